@@ -13,11 +13,13 @@ class Components:
     """Classes to build in place of Eddy's own. `None` keeps Eddy's.
 
     `scheduler` has the constructor and ports of `core.schedulers.RoundRobin`, and overrides
-    `Config.scheduler`. `alu` has those of `execute.alu.Alu`.
+    `Config.scheduler`. `alu` has those of `execute.alu.Alu`. `array` has those of
+    `matrix.array.SystolicArray`, and gives its own `latency`.
     """
 
     scheduler: type | None = None
     alu: type | None = None
+    array: type | None = None
 
 
 def load_class(reference: str) -> type:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import ClassVar
 
+from amaranth import Elaboratable
+
 from eddy_rtl import Gpu
 from eddy_rtl.verilog import without_garbage_collection
 
@@ -27,8 +29,12 @@ class Sources:
     nextpnr_options: tuple[str, ...]
 
 
-@without_garbage_collection()
 def elaborate(board: Board, gpu: Gpu, origins: bool = True) -> Sources:
+    return elaborate_top(board, Top(board, gpu), origins)
+
+
+@without_garbage_collection()
+def elaborate_top(board: Board, top: Elaboratable, origins: bool = True) -> Sources:
     """With `origins`, every cell says where it came from, which survives flattening."""
 
     class Platform(board.platform):  # type: ignore[name-defined]
@@ -42,7 +48,7 @@ def elaborate(board: Board, gpu: Gpu, origins: bool = True) -> Sources:
         command_templates: ClassVar[list[str]] = []
 
     platform = Platform()
-    files = platform.prepare(Top(board, gpu), TOP, emit_src=origins).files
+    files = platform.prepare(top, TOP, emit_src=origins).files
     options = (
         platform._nextpnr_device_options[platform.device],
         *("--package", platform._nextpnr_package_options[platform.package].upper()),

@@ -46,9 +46,9 @@ class MatrixLink(wiring.Component):
     memory: Any
     records: Any
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, array: type | None) -> None:
         self._config = config
-        self._unit = MatrixUnit(config) if config.matrix_dim else None
+        self._unit = MatrixUnit(config, array) if config.matrix_dim else None
         members = {
             "outcome": In(pulses(payloads.outcome(config))),
             "launch": In(payloads.launch(config)),

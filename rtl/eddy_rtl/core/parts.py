@@ -38,7 +38,7 @@ class Parts:
         self.resolve = Resolve(config)
         self.math = MathPipe(config)
         self.divider = Divider(config)
-        self.matrix = MatrixLink(config)
+        self.matrix = MatrixLink(config, components.array)
         self.commit = Commit(config, slow_units=3)
         self.reconvergence = Reconvergence(config)
         self.barriers = Barriers(config)

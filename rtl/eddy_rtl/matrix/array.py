@@ -5,9 +5,22 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from eddy_arch.errors import ConfigError
+
 from .cell import Cell
 from .numbers import Numbers
 from .wires import delayed, delays
+
+
+def _ports(numbers: Numbers) -> dict[str, wiring.Member]:
+    return {
+        "row": In(numbers.operand).array(numbers.dim),
+        "weights": In(numbers.operand).array(numbers.dim),
+        "load": In(1),
+        "swap": In(1),
+        "sums": Out(numbers.sum).array(numbers.dim),
+        "scales": Out(numbers.scale).array(numbers.dim),
+    }
 
 
 class SystolicArray(wiring.Component):
@@ -19,7 +32,11 @@ class SystolicArray(wiring.Component):
     - With `load`, `weights` is column 0 of the next tile. The other columns follow, one a cycle.
     - `swap` brings that tile into use for the rows of later cycles. It may come one cycle after
       `load`, and the next `load` may come with it.
+
+    To try another cell, set `cell` in a subclass, and give that as `Components.array`.
     """
+
+    cell: type[Cell] = Cell
 
     row: list[Signal]
     weights: list[Signal]
@@ -31,16 +48,7 @@ class SystolicArray(wiring.Component):
     def __init__(self, numbers: Numbers) -> None:
         self._numbers = numbers
         self.latency = 2 * numbers.dim
-        super().__init__(
-            {
-                "row": In(numbers.operand).array(numbers.dim),
-                "weights": In(numbers.operand).array(numbers.dim),
-                "load": In(1),
-                "swap": In(1),
-                "sums": Out(numbers.sum).array(numbers.dim),
-                "scales": Out(numbers.scale).array(numbers.dim),
-            }
-        )
+        super().__init__(_ports(numbers))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -48,7 +56,7 @@ class SystolicArray(wiring.Component):
         loads = delays(m, self.load, 2 * dim - 2, reset=True)
         swaps = delays(m, self.swap, 2 * dim - 2, reset=True)
 
-        cells = [[Cell(self._numbers) for _ in range(dim)] for _ in range(dim)]
+        cells = [[self.cell(self._numbers) for _ in range(dim)] for _ in range(dim)]
         for k, row in enumerate(cells):
             left = delayed(m, self.row[k], k)
             weight = delayed(m, self.weights[k], k)
@@ -69,3 +77,16 @@ class SystolicArray(wiring.Component):
                 self.sums[n].eq(delayed(m, cell.sum_below, dim - 1 - n)),
             ]
         return m
+
+
+def build_array(kind: type, numbers: Numbers) -> wiring.Component:
+    """An array of the class `kind`, which may be a user's."""
+    array = kind(numbers)
+    members = array.signature.members if isinstance(array, wiring.Component) else {}
+    for name, member in _ports(numbers).items():
+        if name not in members or members[name] != member:
+            raise ConfigError(f"array {kind.__name__} needs the port {name}: {member!r}")
+    latency = getattr(array, "latency", None)
+    if not isinstance(latency, int) or latency < 1:
+        raise ConfigError(f"array {kind.__name__} needs a latency of at least 1, not {latency!r}")
+    return array

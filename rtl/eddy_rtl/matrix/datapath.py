@@ -13,7 +13,7 @@ from eddy_arch.matrix import MAX_ROWS
 from ..execute.words import registered
 from . import accumulators, layouts
 from .adder import ColumnAdder
-from .array import SystolicArray
+from .array import SystolicArray, build_array
 from .buffers import OperandBuffers
 from .feeder import Feeder
 from .numbers import Numbers
@@ -38,8 +38,8 @@ class Datapath(wiring.Component):
     panel_freed: Signal
     finished: Signal
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, array: type | None = None) -> None:
+        self._config, self._array = config, array or SystolicArray
         self._numbers = Numbers.of(config)
         dim = config.matrix_dim
         super().__init__(
@@ -59,7 +59,7 @@ class Datapath(wiring.Component):
         m = Module()
         update_cycles = READ_LATENCY + ColumnAdder.latency
         m.submodules.feeder = feeder = Feeder(self._config, spacing=update_cycles)
-        m.submodules.array = array = SystolicArray(self._numbers)
+        m.submodules.array = array = build_array(self._array, self._numbers)
 
         wiring.connect(m, wiring.flipped(self.sweep), feeder.sweep)
         m.d.comb += [

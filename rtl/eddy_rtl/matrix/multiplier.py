@@ -32,8 +32,8 @@ class Multiplier(wiring.Component):
     finished: Signal
     record: stream.Interface
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, array: type | None = None) -> None:
+        self._config, self._array = config, array
         super().__init__(
             {
                 "command": In(stream.Signature(layouts.multiply(config))),
@@ -54,7 +54,7 @@ class Multiplier(wiring.Component):
         m.submodules.sweeps = sweeps = fifo.SyncFIFO(
             width=layouts.sweep(config).size, depth=layouts.WEIGHT_TILES
         )
-        datapath = Datapath(config)
+        datapath = Datapath(config, self._array)
         m.submodules.datapath = EnableInserter(self.advance)(datapath)
 
         wiring.connect(m, wiring.flipped(self.command), walker.command)

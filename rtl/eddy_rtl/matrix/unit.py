@@ -51,8 +51,8 @@ class MatrixUnit(wiring.Component):
     events: data.View
     records: Any
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, array: type | None = None) -> None:
+        self._config, self._array = config, array
         records = {
             channel.name: Out(pulses(trace_record(config, channel)))
             for channel in trace.MATRIX_CHANNELS
@@ -79,7 +79,7 @@ class MatrixUnit(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         config, memory, records = self._config, self.memory, self.records
-        commands, multiplier = Commands(config), Multiplier(config)
+        commands, multiplier = Commands(config), Multiplier(config, self._array)
         copies = CommandQueue(config, layouts.copy(config))
         multiplies = CommandQueue(config, layouts.multiply(config))
         stoppable = ResetInserter(self.stop)
