@@ -1,5 +1,6 @@
-"""What each core counts during a launch."""
+"""What each core counts during a launch. `eddy_rtl.count` adds a counter of your own."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 COUNTER_BITS = 48
@@ -48,3 +49,13 @@ COUNTERS = (
     Counter("accumulator_conflicts", "cycles in which the array gave way to a lane's move"),
     Counter("copy_writes", "lines, whole or in part, written by the copy engine"),
 )
+
+
+def pack_names(counters: Iterable[Counter]) -> bytes:
+    """What `Register.USER_NAMES` holds: in UTF-8, a line of name and meaning for each, then 0."""
+    return "".join(f"{each.name} {each.meaning}\n" for each in counters).encode() + b"\0"
+
+
+def unpack_names(packed: bytes) -> tuple[Counter, ...]:
+    lines = packed.partition(b"\0")[0].decode(errors="replace").splitlines()
+    return tuple(Counter(*line.partition(" ")[::2]) for line in lines)

@@ -61,8 +61,14 @@ class Register(IntEnum):
     CONFIG = 0x100  # A word for each of `CONFIG_FIELDS`.
     COUNTERS = 0x200  # Two words for each of `counters.COUNTERS`, of the core that PROBE is in.
 
+    # A user's own counters. A design that has none reads zero here.
+    USER_COUNTERS = 0x400  # Two words for each, summed over the cores.
+    USER_NAMES = 0x800  # Text that ends in a zero: a line of name and meaning for each.
+
 
 CONSOLE_VALID = 1 << 31
+MAX_USER_COUNTERS = 32
+USER_NAME_BYTES = (1 << ADDRESS_BITS) - Register.USER_NAMES
 
 CONFIG_FIELDS = (
     *("cores", "warps", "lanes", "matrix_dim", "accumulator_kib", "shared_kib", "icache_kib"),

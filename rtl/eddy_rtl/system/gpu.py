@@ -7,13 +7,14 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
-from eddy_arch.registers import ADDRESS_BITS
+from eddy_arch.registers import ADDRESS_BITS, Register
 from eddy_arch.table import ISA
 from eddy_arch.trace import ACCESS, MATRIX_CHANNELS, Channel, channels
 
 from ..components import Components
 from ..core.core import Core
 from ..memory import MemorySystem
+from ..user_counters import ElaboratedNow, UserCounters, collecting
 from . import axi
 from .axi_lite import AxiLiteSubordinate
 from .console import Console
@@ -67,10 +68,29 @@ class Gpu(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
+        axi_lite, sequencer = AxiLiteSubordinate(), Sequencer(self._config)
+        with collecting() as declared:
+            self._assemble(m, platform, axi_lite, sequencer)
+        if declared:
+            counters, port = UserCounters(declared), axi_lite.registers
+            m.submodules.user_counters = ResetInserter(sequencer.start)(counters)
+            m.d.comb += [
+                counters.running.eq(sequencer.running),
+                counters.address.eq(port.read_address),
+            ]
+            with m.If(port.read_address >= Register.USER_COUNTERS):
+                m.d.comb += port.read_data.eq(counters.data)
+        return m
+
+    def _assemble(
+        self,
+        m: Module,
+        platform: Platform | None,
+        axi_lite: AxiLiteSubordinate,
+        sequencer: Sequencer,
+    ) -> None:
         config, cores, memory = self._config, self._cores, self._memory
-        m.submodules.axi_lite = axi_lite = AxiLiteSubordinate()
-        m.submodules.registers = registers = Registers(config)
-        m.submodules.sequencer = sequencer = Sequencer(config)
+        registers = Registers(config)
         dispatcher, barrier, console = Dispatcher(config), CoreBarrier(config), Console()
         per_launch: dict[str, Elaboratable] = {
             "dispatcher": dispatcher,
@@ -79,8 +99,10 @@ class Gpu(wiring.Component):
             "memory": memory,
             **{f"core_{number}": core for number, core in enumerate(cores)},
         }
-        for name, part in per_launch.items():
-            m.submodules[name] = ResetInserter(sequencer.start)(part)
+        parts = {"axi_lite": axi_lite, "registers": registers, "sequencer": sequencer}
+        parts |= {name: ResetInserter(sequencer.start)(part) for name, part in per_launch.items()}
+        for name, part in parts.items():
+            m.submodules[name] = ElaboratedNow(part, platform)
 
         connect(m, flipped(self.s_axil), axi_lite.bus)
         connect(m, axi_lite.registers, registers.port)
@@ -132,4 +154,3 @@ class Gpu(wiring.Component):
                 self.trace_valid.eq(Cat(record.valid for record in records)),
                 self.trace_data.eq(Cat(record.payload for record in records)),
             ]
-        return m

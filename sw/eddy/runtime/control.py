@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from eddy.errors import ConfigError
 from eddy.transport import Transport
 from eddy_arch import Config
-from eddy_arch.counters import COUNTERS, Counter
+from eddy_arch.counters import COUNTERS, Counter, unpack_names
 from eddy_arch.faults import Fault
 from eddy_arch.registers import (
     CONFIG_FIELDS,
     CONSOLE_VALID,
     MAGIC,
+    USER_NAME_BYTES,
     VERSION,
     Command,
     Register,
@@ -121,6 +122,19 @@ class Control:
         """Counters summed over the cores."""
         cores = [self.core_counters(core, which) for core in range(self._config.cores)]
         return {each.name: sum(core[each.name] for core in cores) for each in which}
+
+    def user_counters(self) -> tuple[Counter, ...]:
+        """Those that the design declares with `eddy_rtl.count`."""
+        packed = b""
+        while len(packed) < USER_NAME_BYTES and 0 not in packed:
+            packed += self._read(Register.USER_NAMES + len(packed)).to_bytes(4, "little")
+        return unpack_names(packed)
+
+    def user_counts(self, declared: Iterable[Counter]) -> dict[str, int]:
+        return {
+            each.name: self._read_wide(Register.USER_COUNTERS + 8 * index)
+            for index, each in enumerate(declared)
+        }
 
     def fault(self) -> FaultRecord:
         return FaultRecord(

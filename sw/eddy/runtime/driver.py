@@ -45,7 +45,6 @@ class Driver:
     ) -> None:
         self.config = config
         self.cycles = None if mem_latency is None else 0
-        self.counters = Counter({each.name: 0 for each in COUNTERS})
         self.queue = Queue()
         self.mem_latency = mem_latency
         # The transport must not refer back to the driver, or dropping a device would not close it.
@@ -57,10 +56,13 @@ class Driver:
             self.allocator = Allocator(config.heap_bytes, self.connection.sanitizer)
             # Set aside now, so that kernels still launch when arrays have filled the memory.
             self.arguments = self.allocator.low(MAX_ARGUMENT_BYTES, "kernel arguments")
-            Control(self.transport, config).check_identity()
+            control = Control(self.transport, config)
+            control.check_identity()
+            self.user_counters = control.user_counters()
         except BaseException:
             self._close()
             raise
+        self.counters = Counter({each.name: 0 for each in COUNTERS + self.user_counters})
         Driver._opened = [*(ref for ref in Driver._opened if ref()), weakref.ref(self)]
 
     @classmethod
@@ -90,7 +92,8 @@ class Driver:
         self, descriptor: Descriptor, console: Console, limit: int | None, locate: Locate
     ) -> Launch:
         self._locators[:] = [locate]
-        return Launch(self.transport, self.config, self.mem_latency, descriptor, console, limit)
+        device = self.transport, self.config, self.mem_latency
+        return Launch(*device, descriptor, console, limit, self.user_counters)
 
     def close(self) -> None:
         try:

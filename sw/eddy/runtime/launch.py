@@ -83,10 +83,12 @@ class Launch:
         descriptor: Descriptor,
         console: Console,
         limit: int | None,
+        user_counters: tuple[Counter, ...] = (),
     ) -> None:
         self._transport = transport
         self._config = config
         self._console = console
+        self._user_counters = user_counters
         self._control = Control(transport, config)
         self._clocked = mem_latency is not None
         # At worst, 64 queued accesses of every core each make a round trip for every lane.
@@ -147,7 +149,8 @@ class Launch:
 
     def _snapshot(self, ending: Ending) -> Outcome:
         cycles = self._control.cycles() if self._clocked else None
-        return Outcome(ending, cycles, self._control.counters(), self._control.exit_status())
+        counters = self._control.counters() | self._control.user_counts(self._user_counters)
+        return Outcome(ending, cycles, counters, self._control.exit_status())
 
     def _ended(self) -> Outcome:
         outcome = self._snapshot(Ending.FINISHED)

@@ -177,7 +177,7 @@ class Run:
 
     @property
     def counters(self) -> dict[str, int]:
-        """The counters of `eddy_arch.counters`, summed over the cores."""
+        """The counters of `eddy_arch.counters` and your own, summed over the cores."""
         return self._finished().outcome.counters
 
     @property
