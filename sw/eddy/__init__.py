@@ -9,6 +9,7 @@ profile   where the cycles of a launch went: `eddy profile` and `Run.profile`
 board     the host's side of an FPGA board
 soc       C headers and a C driver, for an SoC with no Python
 bench     the workloads and figures of `eddy demo` and `eddy bench`
+labs      the course: handouts, starters and their checkers
 cli       the `eddy` command
 
 Names that need NumPy are imported on first use, so that `eddy --help` answers at once.

@@ -20,6 +20,7 @@ from .compile import compile_file
 from .demo import demo
 from .doctor import doctor
 from .fpga import fpga
+from .lab import lab
 from .profile import profile
 from .run import run
 from .verilog import verilog
@@ -39,6 +40,7 @@ app.command()(verilog)
 app.add_typer(fpga, name="fpga")
 app.command()(profile)
 app.command()(bench)
+app.add_typer(lab, name="lab")
 app.command()(doctor)
 
 

@@ -1,9 +1,9 @@
-"""What Eddy needs from this machine, tried one thing at a time. Nothing is installed."""
+"""What Eddy needs from this machine, tried one thing at a time."""
 
 import platform
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class Check(NamedTuple):
 
 
 def checks() -> Iterator[Check]:
-    """A tool that Eddy will install by itself, or that is optional, is no problem."""
+    """Installs nothing. A tool that Eddy will install by itself, or an optional one, is fine."""
     probes: dict[str, Callable[[], str]] = {
         "System": _system,
         "Cache": _cache,
@@ -37,15 +37,25 @@ def checks() -> Iterator[Check]:
         "cocotb": _cocotb,
     }
     for name, probe in probes.items():
-        try:
-            with progress(f"Checking: {name}"):
-                detail = probe()
-        except PackageNotFoundError as missing:
-            yield Check(name, False, f"the package {missing.name} is missing: install Eddy again")
-        except (Error, OSError) as problem:
-            yield Check(name, False, str(problem))
-        else:
-            yield Check(name, True, detail)
+        with progress(f"Checking: {name}"):
+            check = _tried(name, probe)
+        yield check
+
+
+def prepared(tasks: Mapping[str, Callable[[], object]]) -> Iterator[Check]:
+    """Does each of `tasks`, whatever became of the others. They show their own progress."""
+    for name, task in tasks.items():
+        check = _tried(name, task)
+        yield check._replace(detail="ready") if check.ok else check
+
+
+def _tried(name: str, probe: Callable[[], object]) -> Check:
+    try:
+        return Check(name, True, str(probe()))
+    except PackageNotFoundError as missing:
+        return Check(name, False, f"the package {missing.name} is missing: install Eddy again")
+    except (Error, OSError) as problem:
+        return Check(name, False, str(problem))
 
 
 def _system() -> str:

@@ -1,0 +1,133 @@
+"""Checks a class. It guards against accidents, and is no sandbox."""
+
+import csv
+import io
+import json
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from eddy.errors import Error
+from eddy.sim.cache import progress
+from eddy.sim.jobs import Bundle, Job, run_jobs
+
+from .catalogue import find, preparations
+from .checking import Verdict, check
+from .folder import Marker, read_marker
+from .lab import Lab
+
+FORMAT = 1
+COLUMNS = (
+    *("folder", "lab", "result", "passed", "steps", "unfinished", "message"),
+    *("seed", "start_seed", "seconds", "format"),
+)
+_NOT_WORK = shutil.ignore_patterns(".*", "__pycache__", "venv", "*.fst", "*.vcd")
+
+
+@dataclass
+class Grade:
+    """`error` says why a check did not start, or did not end. Steps passed before that count."""
+
+    folder: Path
+    seed: int
+    marker: Marker | None = None
+    verdicts: list[Verdict] = field(default_factory=list)
+    error: str | None = None
+    seconds: float = 0
+
+    @property
+    def result(self) -> str:
+        if self.error:
+            return "error"
+        return "passed" if all(each.state == "passed" for each in self.verdicts) else "failed"
+
+    def row(self) -> tuple[str | float, ...]:
+        lab, variant = self.marker or (None, "")
+        steps = [step.name for step in lab.steps] if lab else []
+        passed = [each.name for each in self.verdicts if each.state == "passed"]
+        failures = (f"{v.name}: {v.message}" for v in self.verdicts if v.state == "failed")
+        return (
+            *(str(self.folder), lab.name if lab else "", self.result, len(passed), len(steps)),
+            " ".join(name for name in steps if name not in passed),
+            self.error or next(failures, ""),
+            *(self.seed, variant, round(self.seconds, 1), FORMAT),
+        )
+
+
+def grade(
+    folders: Sequence[Path],
+    seed: int,
+    expected: Lab | None = None,
+    seconds: float | None = None,
+    workers: int | None = None,
+) -> list[Grade]:
+    """A grade for each folder, in order. All get the same random inputs."""
+    grades = [_opened(folder, seed, expected) for folder in dict.fromkeys(folders)]
+    markers = {str(n): g.marker for n, g in enumerate(grades) if g.marker and not g.error}
+    if not markers:
+        return grades
+    labs = [marker.lab for marker in markers.values()]
+    # Here, so that a shared build is on no student's clock.
+    for prepare in preparations(labs).values():
+        prepare()
+
+    limit = max(lab.seconds for lab in labs) if seconds is None else seconds
+    with tempfile.TemporaryDirectory(prefix="eddy-grades-") as scratch:
+        jobs = []
+        for name, (lab, variant) in markers.items():
+            folder, log = grades[int(name)].folder.absolute(), Path(scratch, name)
+            log.touch()
+            paths = {"folder": str(folder), "log": str(log)}
+            arguments = paths | {"lab": lab.name, "variant": variant, "seed": seed}
+            jobs.append(Job(name, f"{__name__}:{check_copy.__name__}", arguments))
+        results = run_jobs(jobs, Bundle.of(), workers=workers, job_seconds=limit)
+        for done in range(len(jobs)):
+            with progress(f"Checked {done} of {len(jobs)} folders"):
+                result = next(results)
+            graded = grades[int(result.name)]
+            # The last line is empty, or was cut off when the process was killed.
+            lines = Path(scratch, result.name).read_bytes().split(b"\n")[:-1]
+            graded.verdicts = [Verdict(*json.loads(line)) for line in lines]
+            graded.error, graded.seconds = result.error, result.seconds
+        results.close()
+    return grades
+
+
+def _opened(folder: Path, seed: int, expected: Lab | None) -> Grade:
+    try:
+        marker = read_marker(folder)
+    except (Error, OSError) as error:
+        return Grade(folder, seed, error=str(error))
+    if expected and marker.lab is not expected:
+        wrong = f"this folder holds the lab {marker.lab.name}, not {expected.name}"
+        return Grade(folder, seed, Marker(expected, marker.variant), error=wrong)
+    return Grade(folder, seed, marker)
+
+
+def check_copy(folder: str, lab: str, variant: int, seed: int, log: str) -> None:
+    """A job. It checks a copy, so that what was handed in stays as it is."""
+    # The hyphen keeps Python from importing the folder.
+    copy = Path("handed-in")
+    shutil.copytree(folder, copy, ignore=_NOT_WORK, ignore_dangling_symlinks=True)
+    for each in (copy, *copy.rglob("*")):
+        each.chmod(0o700)
+    with Path(log).open("w", encoding="utf-8") as file:
+        for verdict in check(copy, Marker(find(lab), variant), seed):
+            print(json.dumps(verdict), file=file, flush=True)
+
+
+def as_csv(grades: Sequence[Grade]) -> str:
+    text = io.StringIO()
+    rows = ([_as_text(cell) for cell in each.row()] for each in grades)
+    csv.writer(text).writerows([COLUMNS, *rows])
+    return text.getvalue()
+
+
+def _as_text(cell: str | float) -> str | float:
+    """One line, which a spreadsheet will not take for a formula nor a terminal for a command."""
+    if not isinstance(cell, str):
+        return cell
+    line = "".join(each if each.isprintable() else " " for each in cell)
+    return f"'{line}" if line.lstrip().startswith(("=", "+", "-", "@")) else line

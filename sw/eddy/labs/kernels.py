@@ -1,0 +1,124 @@
+"""For labs in CUDA: launches, their comparison with NumPy, and targets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eddy.compiler import compile_source
+from eddy.errors import KernelFault, KernelTimeout, LaunchError
+from eddy.runtime import Device, Module, Run
+
+from .attempt import Attempt, Failed
+
+Array = NDArray[Any]
+
+
+def gpu(preset: str) -> dict[str, Callable[[], object]]:
+    """For `Lab.prepare`: Verilator, this preset's simulator, and the compiler's headers."""
+    return {f"The {preset} GPU": partial(_build, preset)}
+
+
+def _build(preset: str) -> None:
+    with Device("rtl", preset) as device:
+        device.compile("__global__ void nothing() {}")
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A call of a kernel. Arrays among the `arguments` are copied to the device.
+
+    Afterwards those named in `expected` must hold that, within `tolerance`. A launch that is not
+    over after `patience` cycles (or instructions, under the sanitizer) is taken to be endless.
+    """
+
+    kernel: str
+    grid: int | tuple[int, ...]
+    block: int | tuple[int, ...]
+    arguments: Mapping[str, Array | float]
+    expected: Mapping[str, Array]
+    tolerance: float = 0
+    patience: int = 200_000
+
+    def __str__(self) -> str:
+        scalars = (f"{k} = {v:g}" for k, v in self.arguments.items() if isinstance(v, int))
+        return ", ".join([f"{self.kernel} with grid {self.grid}", f"block {self.block}", *scalars])
+
+
+class Kernels:
+    """The kernels of one file, on a preset."""
+
+    def __init__(self, attempt: Attempt, file: str | Path, preset: str, latency: int = 20) -> None:
+        """A name is one of the student's files, and a `Path` one of the lab's."""
+        self._path = attempt.file(file) if isinstance(file, str) else file
+        self._attempt, self._preset, self._latency = attempt, preset, latency
+
+    def sanitize(self, launch: Launch) -> None:
+        """On the model, which finds the races and overruns that happen to do no harm on the RTL."""
+        with Device("model", self._preset, sanitize=True) as device:
+            self._run(device, launch)
+
+    def run(self, launch: Launch, profile: bool = False) -> Run:
+        """On the RTL. The device is new, so no launch can leave results for the next."""
+        with Device("rtl", self._preset, mem_latency=self._latency, profile=profile) as device:
+            return self._run(device, launch)
+
+    def _run(self, device: Device, launch: Launch) -> Run:
+        kept, key = self._attempt.kept, (self._path, self._preset)
+        if key not in kept:
+            kept[key] = compile_source(self._path, device.config)
+        kernel = Module(device, kept[key]).get_function(launch.kernel)
+        given: dict[str, Any] = {
+            name: device.asarray(value) if isinstance(value, np.ndarray) else value
+            for name, value in launch.arguments.items()
+        }
+        try:
+            run = kernel(launch.grid, launch.block, (*given.values(),), max_cycles=launch.patience)
+        except KernelTimeout as error:
+            where = "\n".join(str(error).splitlines()[1:4])
+            raise Failed(f"{launch}: it does not end, or is far too slow.\n{where}") from None
+        except KernelFault as error:
+            raise Failed(f"{launch}:\n{error}") from None
+        except LaunchError as error:
+            raise Failed(f"The checker cannot launch {launch}:\n{error}") from None
+        for name, expected in launch.expected.items():
+            _compare(launch, name, given[name].get(), expected)
+        return run
+
+
+def _compare(launch: Launch, name: str, got: Array, expected: Array) -> None:
+    wrong = ~np.isclose(got, expected, rtol=0, atol=launch.tolerance)
+    if not wrong.any():
+        return
+    at = tuple(np.argwhere(wrong)[0])
+    element = name + "".join(f"[{index}]" for index in at)
+    before = np.asarray(launch.arguments[name])
+    if np.array_equal(got, before):
+        problem = f"nothing was written to {name}. {element} should be {expected[at]:.8g}."
+    else:
+        held = "was left as it was" if got[at] == before[at] else f"is {got[at]:.10g}"
+        problem = f"{element} {held}, but should be {expected[at]:.10g}."
+        problem += f" Wrong: {wrong.sum():,} of {wrong.size:,}."
+    raise Failed(f"{launch}:\n{problem}")
+
+
+def garbage(rng: np.random.Generator, shape: int | tuple[int, ...], dtype: type) -> Array:
+    """What an output holds beforehand: nothing that a kernel could count on."""
+    return rng.integers(1_000_000, 9_000_000, shape).astype(dtype)
+
+
+def cycles(run: Run) -> int:
+    assert run.cycles is not None
+    return run.cycles
+
+
+def at_most(measured: int, target: int, unit: str, advice: str) -> str:
+    """A line for the report, if the target is met."""
+    line = f"{measured:,} {unit} (target: at most {target:,})"
+    if measured > target:
+        raise Failed(f"The results are right, but it takes {line}.\n{advice}")
+    return line
