@@ -71,23 +71,28 @@ class Kernels:
         kept, key = self._attempt.kept, (self._path, self._preset)
         if key not in kept:
             kept[key] = compile_source(self._path, device.config)
-        kernel = Module(device, kept[key]).get_function(launch.kernel)
-        given: dict[str, Any] = {
-            name: device.asarray(value) if isinstance(value, np.ndarray) else value
-            for name, value in launch.arguments.items()
-        }
-        try:
-            run = kernel(launch.grid, launch.block, (*given.values(),), max_cycles=launch.patience)
-        except KernelTimeout as error:
-            where = "\n".join(str(error).splitlines()[1:4])
-            raise Failed(f"{launch}: it does not end, or is far too slow.\n{where}") from None
-        except KernelFault as error:
-            raise Failed(f"{launch}:\n{error}") from None
-        except LaunchError as error:
-            raise Failed(f"The checker cannot launch {launch}:\n{error}") from None
-        for name, expected in launch.expected.items():
-            _compare(launch, name, given[name].get(), expected)
-        return run
+        return run_on(device, Module(device, kept[key]), launch)
+
+
+def run_on(device: Device, module: Module, launch: Launch) -> Run:
+    """Launches, and compares the results."""
+    kernel = module.get_function(launch.kernel)
+    given: dict[str, Any] = {
+        name: device.asarray(value) if isinstance(value, np.ndarray) else value
+        for name, value in launch.arguments.items()
+    }
+    try:
+        run = kernel(launch.grid, launch.block, (*given.values(),), max_cycles=launch.patience)
+    except KernelTimeout as error:
+        where = "\n".join(str(error).splitlines()[1:4])
+        raise Failed(f"{launch}: it does not end, or is far too slow.\n{where}") from None
+    except KernelFault as error:
+        raise Failed(f"{launch}:\n{error}") from None
+    except LaunchError as error:
+        raise Failed(f"The checker cannot launch {launch}:\n{error}") from None
+    for name, expected in launch.expected.items():
+        _compare(launch, name, given[name].get(), expected)
+    return run
 
 
 def _compare(launch: Launch, name: str, got: Array, expected: Array) -> None:
