@@ -11,7 +11,7 @@ from eddy.sim.jobs.bundle import EDDY
 from eddy_arch.config import SCHEDULERS
 from verif.random.hardware import DRIVERS, Hardware, load_components
 
-from . import pairwise
+from .pairwise import MATRIX
 
 SEEDS_PER_JOB = 50
 COCOTB_EVERY = 25
@@ -48,12 +48,11 @@ def configurations(names, settings):
         if not name.startswith("pairwise") or Path(name).suffix:
             found[name] = resolve(name, settings)
             continue
-        matrix = pairwise.matrix()
-        if name not in ("pairwise", *matrix):
+        if name not in ("pairwise", *MATRIX):
             raise ConfigError(
-                f"there is no {name}: choose pairwise, or {min(matrix)} to {max(matrix)}"
+                f"there is no {name}: choose pairwise, or {min(MATRIX)} to {max(MATRIX)}"
             )
-        found |= {n: resolve(c, settings) for n, c in matrix.items() if name in ("pairwise", n)}
+        found |= {n: resolve(c, settings) for n, c in MATRIX.items() if name in ("pairwise", n)}
     return found
 
 

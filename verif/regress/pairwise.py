@@ -1,70 +1,36 @@
-"""A few configurations in which every two values of different fields meet."""
+"""A few configurations in which the extremes of every two fields meet.
 
-import random
-from dataclasses import fields
-from functools import cache
-from itertools import combinations, product
+Cores, lanes and the array set the cost of a build, so their largest values meet in as few rows as
+they can. test_regress.py names the pairs that a new field, or a new extreme, leaves to be added.
+"""
 
-from eddy_arch import Config, ConfigError
-from eddy_arch.config import SCHEDULERS
+from eddy_arch import Config
 
-_TEXTS = {"scheduler": SCHEDULERS, "matrix_formats": ("int8", "fp16,mxfp4", "all")}
-_TRIES = 12
+_FIELDS = (
+    *("cores", "warps", "lanes", "fpu", "scheduler", "matrix_dim", "accumulator_kib"),
+    *("shared_kib", "icache_kib", "dcache_kib", "dcache_ways", "dcache_misses", "warp_loads"),
+    *("stack_kib", "memory_mib", "bus_bytes", "matrix_formats"),
+)
+# fmt: off
+_ROWS = (
+    (1,  1,  1, False, "rr",   0,   1,  1,  1,   1, 1,   1,  1,   1,    1,   4, "all"),
+    (1, 64,  1, True,  "gto",  0,   1,  1,  1, 128, 8, 256, 16, 256, 1024, 128, "all"),
+    (1, 64,  1, False, "rr",   4, 128, 64,  1,   1, 8, 256,  1,   1, 1024,   4, "int8"),
+    (1,  1,  1, True,  "gto",  4, 128, 64, 64, 128, 1,   1,  1, 256,    1, 128, "int8"),
+    (1,  1,  1, False, "gto",  4, 128,  1,  1, 128, 1,   1, 16, 256,    1,   4, "all"),
+    (1, 64,  1, True,  "gto", 16,   1, 64, 64,   1, 1,   1,  1, 256, 1024,   4, "all"),
+    (1, 64, 32, True,  "gto",  4, 128,  1,  1,   1, 8,   1,  1, 256, 1024, 128, "all"),
+    (1,  1, 32, False, "rr",  16,   1,  1, 64, 128, 8, 256, 16,   1,    1, 128, "int8"),
+    (8, 64,  1, True,  "rr",   4,   1, 64,  1,   1, 1, 256,  1,   1,    1,   4, "all"),
+    (8,  1,  1, False, "gto", 16, 128,  1,  1, 128, 8,   1, 16,   1,    1, 128, "int8"),
+    (8,  1, 32, False, "rr",   0,   1, 64, 64,   1, 1,   1, 16, 256, 1024,   4, "all"),
+    # Values between the extremes, which no preset has.
+    (3,  8,  2, True,  "gto",  0,   1,  2,  2,   2, 2,   2,  2,   2,    2,   8, "all"),
+    (1,  2, 16, False, "rr",   8,   2,  4, 32,   1, 4,   4,  4,  16,    4,  64, "fp16,mxfp4"),
+)
+# fmt: on
 
-
-def levels():
-    """The smallest, a middle and the largest value of each field."""
-    found = {}
-    for each in fields(Config):
-        allowed = each.metadata["allowed"] or _TEXTS[each.name]
-        middle = allowed[(len(allowed) - 1) // 2]
-        found[each.name] = tuple(dict.fromkeys([allowed[0], middle, allowed[-1]]))
-    return found
-
-
-def pairs_of(values):
-    """Without an array its two other fields build nothing, so they meet only each other then."""
-    idle = () if values["matrix_dim"] else ("matrix_formats", "accumulator_kib")
-    return {
-        (one, other)
-        for one, other in combinations(sorted(values.items()), 2)
-        if (one[0] in idle) == (other[0] in idle) or ("matrix_dim", 0) in (one, other)
-    }
-
-
-def _accepted(values):
-    try:
-        Config(**values)
-    except ConfigError:
-        return False
-    return True
-
-
-@cache
-def matrix():
-    """Greedy: each starts from a pair that is missing, and is improved one field at a time."""
-    rng, choices, chosen = random.Random(0), levels(), []
-    # The one constraint is that the stacks fit, so this accepts any pair that can be accepted.
-    roomy = {name: values[0] for name, values in choices.items()}
-    roomy |= {name: choices[name][-1] for name in ("memory_mib", "matrix_dim")}
-    missing = {
-        pair
-        for one, other in combinations(sorted(choices), 2)
-        for pair in product(product([one], choices[one]), product([other], choices[other]))
-        if _accepted(roomy | dict(pair))
-    }
-
-    def gain(values):
-        return len(pairs_of(values) & missing)
-
-    while missing:
-        fixed = dict(min(missing))
-        best = roomy | fixed
-        for _ in range(_TRIES):
-            drawn = {name: rng.choice(values) for name, values in choices.items()} | fixed
-            best = max(filter(_accepted, [best, drawn]), key=gain)
-        for name in (name for name in choices if name not in fixed):
-            best = max(filter(_accepted, (best | {name: v} for v in choices[name])), key=gain)
-        missing -= pairs_of(best)
-        chosen.append(Config(**best))
-    return {f"pairwise-{number:02}": config for number, config in enumerate(chosen)}
+MATRIX = {
+    f"pairwise-{number:02}": Config(**dict(zip(_FIELDS, row, strict=True)))
+    for number, row in enumerate(_ROWS)
+}

@@ -8,9 +8,11 @@ import pytest
 
 from eddy.sim.jobs import Result
 from eddy_arch import Config
+from eddy_arch.config import SCHEDULERS
 from verif.random.runner import Failure
-from verif.regress import batches, command, job, pairwise
+from verif.regress import batches, command, job
 from verif.regress.command import main
+from verif.regress.pairwise import MATRIX
 from verif.regress.report import Report
 
 TINY = {"tiny": Config.preset("tiny")}
@@ -31,21 +33,35 @@ class Mine:
 """
 
 
-def test_the_matrix_has_both_extremes_of_every_field():
+def extremes():
+    found = {"scheduler": SCHEDULERS, "matrix_formats": ("int8", "all")}
     for each in fields(Config):
-        used = {getattr(config, each.name) for config in pairwise.matrix().values()}
-        allowed = each.metadata["allowed"]
-        assert {min(allowed), max(allowed)} <= used if allowed else len(used) > 1, each.name
+        if allowed := each.metadata["allowed"]:
+            found[each.name] = min(allowed), max(allowed)
+    assert len(found) == len(fields(Config))
+    # The smallest array is not none.
+    return found | {"matrix_dim": (*found["matrix_dim"], 4)}
 
 
-def test_every_two_values_meet_in_the_matrix():
-    configs, levels = [asdict(each) for each in pairwise.matrix().values()], pairwise.levels()
-    for names in combinations(levels, 2):
+def test_the_extremes_of_every_two_fields_meet_in_the_matrix():
+    values, missing = extremes(), []
+    for names in combinations(values, 2):
+        # Without an array, these build nothing.
         needs_array = {"matrix_formats", "accumulator_kib"}.intersection(names)
-        counts = len(needs_array) != 1 or "matrix_dim" in names
-        met = {tuple(c[name] for name in names) for c in configs if counts or c["matrix_dim"]}
-        assert met == set(product(*map(levels.get, names))), names
-    assert len(configs) <= 32
+        built = [c for c in MATRIX.values() if c.matrix_dim or not needs_array]
+        met = [{name: getattr(config, name) for name in names} for config in built]
+        for chosen in product(*map(values.get, names)):
+            pair = dict(zip(names, chosen, strict=True))
+            if pair not in met and not (needs_array and pair.get("matrix_dim") == 0):
+                missing.append(pair)
+    assert missing == []
+
+
+def test_tiny_takes_any_usual_shape_with_the_smallest_caches():
+    for cores, lanes, warps in product(range(1, 5), (1, 2, 4, 8, 16, 32), range(7)):
+        shape = {"cores": cores, "lanes": lanes, "warps": 1 << warps}
+        config = Config.preset("tiny", icache_kib=1, dcache_kib=1, **shape)
+        assert config.harts == cores * lanes << warps
 
 
 def test_each_seed_is_in_one_native_job_and_a_longer_run_keeps_the_jobs_of_a_shorter():
