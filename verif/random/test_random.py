@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 from eddy.model import ModelTransport
+from eddy.sim.native import NativeTransport
 from eddy_arch import Config, trace
+from eddy_arch.faults import Fault
 from eddy_arch.registers import Register
 from verif.model import programs
 from verif.random import plan, runner
@@ -17,6 +19,7 @@ from verif.random.case import INTERRUPTIONS, Statement
 from verif.random.generator import generate
 from verif.random.hardware import Hardware
 from verif.random.shrink import shrink
+from verif.regress.pairwise import MATRIX
 
 TINY = Config.preset("tiny")
 ODD_SHAPES = {
@@ -127,3 +130,13 @@ def test_a_failure_is_shrunk_and_says_how_to_replay_it():
 def test_the_replay_command_names_what_differs_from_tiny():
     hardware = Hardware(replace(TINY, cores=2, fpu=False), driver="cocotb")
     assert "--set cores=2 --set fpu=False --cocotb --seed 5" in hardware.replay_command(5)
+
+
+def test_a_stack_ends_where_it_should_even_if_its_size_does_not_divide_its_top():
+    config = replace(MATRIX["pairwise-00"], warps=2, stack_kib=256)
+    with closing(NativeTransport(config)) as rtl:
+        size = config.stack_bytes
+        for used, overflows in {-1: True, 0: False, 64: False, size - 1: False, size: True}.items():
+            code = f"csrr sp, stack_top; li a0, {used}; sub sp, sp, a0; exit"
+            fault = programs.run(rtl, code, 1, 2).fault
+            assert fault is (Fault.STACK_OVERFLOW if overflows else Fault.NONE), used

@@ -126,6 +126,9 @@ class Resolve(wiring.Component):
         """Whether the byte below a lane's new `sp` is in its own stack."""
         config, pointer = self._config, self.outcome.p.a[lane]
         bits = exact_log2(config.stack_bytes)
+        # The largest stacks do not end at multiples of their size.
+        if excess := stack_top(config, 0) % config.stack_bytes:
+            pointer = (pointer - excess)[:32]
         # The stacks lie downwards from the first, so a stack's number falls as its hart's rises.
         number = pointer[bits:] + self._hart(Const(lane, exact_log2(config.lanes)))
         first = stack_top(config, 0) >> bits
