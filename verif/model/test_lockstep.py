@@ -1,7 +1,7 @@
 """Lockstep against the real RTL, whose reports are doctored as a bug would change them."""
 
 import tracemalloc
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pytest
@@ -196,10 +196,34 @@ def test_passed_over_lanes_may_go_first_only_in_a_forced_turn(rtl, device, force
             run(device, code, 1, 2)
 
 
-def test_sc_may_not_succeed_without_a_reservation(rtl, device):
-    rtl.doctor = lambda trace: trace.flip(ACCESS, "failed", 1)
+@pytest.mark.parametrize(
+    ("between", "fails"),
+    [
+        ("lw a0, 0(s0); sw s0, 4(s0)", 0),
+        ("sb s0, 3(s0)", 1),
+        ("mv a0, s0; amocas.w a0, s0, (s0)", 1),
+        ("sc.w zero, zero, (s0)", 1),
+    ],
+)
+def test_sc_fails_exactly_when_its_reservation_is_lost(rtl, device, between, fails):
+    code = f"csrr s0, mscratch; lr.w a0, (s0); {between}; sc.w a0, zero, (s0); sw a0, 8(s0); exit"
+    run(device, code, 1, 1)
+    assert read_words(device, 1, at=8) == [fails]
+    rtl.doctor = lambda trace: trace.flip(ACCESS, "failed", 1, which=-2)
     with pytest.raises(Mismatch, match=r"the outcome of sc\.w"):
-        run(device, "csrr s0, mscratch; sc.w a0, s0, (s0); exit", 1, 1)
+        run(device, code, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("code", "excused"),
+    [("ebreak", False), ("msw zero, 2(zero)", False), ("mmul zero, zero, zero", True)],
+)
+def test_an_abort_may_overtake_no_fault_but_that_of_a_matrix_command(rtl, device, code, excused):
+    start(device, code, 1, 1)
+    rtl.wait(1000)
+    rtl.registers = {Register.FAULT: 0, Register.STATUS: (Status.DONE | Status.ABORTED).value}
+    with nullcontext() if excused else pytest.raises(Mismatch, match="no fault"):
+        device.read_register(Register.STATUS)
 
 
 def test_the_model_takes_a_clock_from_the_rtl_and_computes_with_it(device):

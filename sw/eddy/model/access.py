@@ -73,36 +73,36 @@ class Access:
                 raise LaneFault(Fault.MISALIGNED_ACCESS, lane, pointer)
             self.locations[lane] = memory.locate(launch, warp, lane, pointer, self.atomic)
 
-    def perform(self, mask: int, failed: int = 0) -> Words:
-        """Lanes take effect, lowest first. An `sc.w` may always fail: those in `failed` do."""
+    def perform(self, mask: int) -> Words:
+        """Lanes take effect, lowest first."""
         memory, function, size = self._memory, self.decoded.function, self.size
         values = [0] * self.warp.lanes
         for lane in lanes_of(mask):
             if self.atomic:
-                values[lane] = self._atomic(lane, bool(failed >> lane & 1))
+                values[lane] = self._atomic(lane)
             elif self.data is None:
                 values[lane] = function(memory.load(self.locations[lane], size))
             else:
-                memory.store(
-                    self.locations[lane], size, self.data[lane], self.warp.first_hart + lane
-                )
+                memory.store(self.locations[lane], size, self.data[lane])
         self.remaining &= ~mask
         result = np.array(values, np.uint32)
         if self.decoded.rd is not None:
             self.warp.write(self.decoded.rd, mask, result)
         return result
 
-    def _atomic(self, lane: int, fail: bool) -> int:
+    def _atomic(self, lane: int) -> int:
         memory, location, hart = self._memory, self.locations[lane], self.warp.first_hart + lane
-        result = old = memory.load(location, 4)
+        old = memory.load(location, 4)
         if self.data is None:
             memory.reserve(hart, location)
             return old
-        stores = self._expected is None or self._expected[lane] == old
+        new = self.decoded.function(old, self.data[lane])
         if self.decoded.op is MemoryOp.SC:
-            stores = memory.holds(hart, location) and not fail
-            result = 0 if stores else 1
+            if held := memory.holds(hart, location):
+                memory.store(location, 4, new)
             memory.cancel(hart)
-        if stores:
-            memory.store(location, 4, self.decoded.function(old, self.data[lane]), hart)
-        return result
+            return 0 if held else 1
+        # A compare-and-swap that fails writes back what it read, which ends reservations too.
+        swaps = self._expected is None or self._expected[lane] == old
+        memory.store(location, 4, new if swaps else old)
+        return old

@@ -1,7 +1,7 @@
 """Follows the trace of one launch on the model.
 
 The trace decides only which warp issues next, when an access takes effect, when a turn is forced,
-whether an `sc.w` fails, and what a clock reads. The model computes everything else, and compares.
+and what a clock reads. The model computes everything else, and compares.
 """
 
 from collections import deque
@@ -11,6 +11,7 @@ from eddy_arch import trace
 from eddy_arch.csrs import TIMING_DEPENDENT
 from eddy_arch.disassemble import REGISTER_NAMES
 from eddy_arch.faults import Fault
+from eddy_arch.matrix import COMMANDS
 from eddy_arch.operations import MemoryOp, Unit
 
 from .access import Access
@@ -70,7 +71,7 @@ class Checker:
         # Faults that come within a few cycles of each other may be noticed in either order.
         faults = self._machine.faults or [FaultRecord()]
         # An abort can overtake a faulty command, which is judged only when its queue has room.
-        overtaken = aborted and fault.kind is Fault.NONE and self._machine.config.matrix_dim
+        overtaken = aborted and fault.kind is Fault.NONE and all(map(self._is_of_command, faults))
         if fault not in faults and not overtaken:
             blamed = faults[0] if self._machine.faults else fault
             core, thread = divmod(blamed.hart, self._machine.config.threads)
@@ -92,6 +93,10 @@ class Checker:
             self._blocks.check_all_started()
             for command in (each for matrix in self._matrix for each in matrix.unfinished()):
                 raise Difference("a command never finished", warp=command.warp, pc=command.pc)
+
+    def _is_of_command(self, fault: FaultRecord) -> bool:
+        decoded = self._machine.fetch(fault.pc)
+        return decoded is not None and decoded.unit is Unit.MATRIX and decoded.op in COMMANDS
 
     def _on_launch(
         self, core: int, number: int, x: int, y: int, z: int, index: int, *bases: int
@@ -167,11 +172,12 @@ class Checker:
             raise Difference("the lanes of an access", mask, access.remaining, warp, pc)
         self._check_request(access, pc, mask, offsets, data)
 
-        values = access.perform(mask, failed).tolist()
+        values = access.perform(mask).tolist()
         if access.decoded.op is MemoryOp.SC:
-            for lane in lanes_of(mask & ~failed):
-                if values[lane]:
-                    raise Difference("the outcome of sc.w", "success", "failure", warp, pc, lane)
+            for lane in lanes_of(mask):
+                if values[lane] != failed >> lane & 1:
+                    rtl, model = ("success", "failure") if values[lane] else ("failure", "success")
+                    raise Difference("the outcome of sc.w", rtl, model, warp, pc, lane)
         if rd is not None:
             self._writes[warp].learn(rd, mask)
             self._writes[warp].expect(rd, Write(pc, mask, values, self._no_flags))

@@ -72,8 +72,8 @@ class Memory:
     def load(self, location: int, size: int) -> int:
         return self._views[size][location // size]
 
-    def store(self, location: int, size: int, value: int, hart: int | None = None) -> None:
-        """Stores the low bytes of `value`. Every other hart loses its reservation of the word."""
+    def store(self, location: int, size: int, value: int) -> None:
+        """Stores the low bytes of `value`. Every hart loses its reservation of the word."""
         value &= (1 << 8 * size) - 1
         if location >= self._io:
             self._output(location - self._io, value)
@@ -81,8 +81,8 @@ class Memory:
         self._views[size][location // size] = value
         self.written_pages.add(location // PAGE_BYTES)
         if location // 4 in self._holders:
-            for other in self._holders[location // 4] - {hart}:
-                self.cancel(other)
+            for hart in list(self._holders[location // 4]):
+                self.cancel(hart)
 
     def store_bytes(self, location: int, data: bytearray) -> None:
         """The copy engine's store. Every hart loses its reservation of the words."""
