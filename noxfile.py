@@ -68,6 +68,12 @@ def regress(session: nox.Session) -> None:
 
 
 @nox.session
+def mutation(session: nox.Session) -> None:
+    """Plant random faults in the RTL, and count how many the regression catches."""
+    tool(session, "python", "-m", "verif.mutation", *session.posargs)
+
+
+@nox.session
 def formal(session: nox.Session) -> None:
     """Prove properties of small blocks with SymbiYosys. Needs Yosys and its ABC on PATH."""
     tool(session, "pytest", "-m", "formal", "verif/formal", *session.posargs)

@@ -1,0 +1,107 @@
+"""What a worker runs: some of the regression's checks, on the faults that are left."""
+
+import os
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from eddy.compiler import compile_source
+from eddy_arch import Config
+from eddy_arch.table import ISA
+from verif.model import programs
+from verif.random.generator import generate
+from verif.random.hardware import Hardware
+from verif.random.runner import failure_of
+
+from .mutable import Mutable, observe
+from .search import Search
+
+_LEFT_OUT = ("[model", "cocotb", "ctrl_c", "without_amaranth")
+"""Tests with these in their names use another simulator, or never run the same way twice."""
+
+
+@dataclass(frozen=True)
+class _Mutant(Hardware):
+    design: object = None
+
+
+def _outcome(search):
+    return {
+        "failures": search.failures,
+        "differences": search.differences,
+        "excited": sorted(search.excited),
+        "checks": search.checks,
+        "cycles": search.cycles,
+    }
+
+
+def _failure(case, hardware):
+    try:
+        error = failure_of(case, hardware)
+    except Exception as crash:  # As in the regression, a trace that trips the model is a failure.
+        error = repr(crash)
+    return error and str(error)
+
+
+def run_programs(config, entry, left, noticed, seeds):
+    hardware = _Mutant(Config(**config), design=Mutable(entry).design)
+    search = Search(set(left), set(noticed))
+    with mock.patch.object(programs, "assemble", cache(programs.assemble)):
+        for seed in seeds:
+            check = partial(_failure, generate(hardware.config, seed), hardware)
+            search.apply(f"seed {seed}", partial(observe, check))
+    return _outcome(search)
+
+
+class _Repeater:
+    """A plugin that hands each test to the search, which runs it as often as it needs."""
+
+    def __init__(self, search):
+        self._search = search
+
+    def pytest_runtestloop(self, session):
+        for item in session.items:
+            self._search.apply(item.nodeid, partial(observe, partial(self._failure, item)))
+        return True
+
+    @staticmethod
+    def _failure(item):
+        # With no next item, every fixture ends, so each run opens its devices anew.
+        for report in runtestprotocol(item, log=False, nextitem=None):
+            if report.failed:
+                crash = getattr(report.longrepr, "reprcrash", None)
+                return crash.message if crash else report.longreprtext
+        return None
+
+
+def run_tests(config, entry, left, noticed, file):
+    """A test that opens any other GPU is skipped."""
+    config, design, search = Config(**config), Mutable(entry).design, Search({*left}, {*noticed})
+
+    def design_of(wanted, isa=ISA, components=None):
+        if (wanted, isa, components) != (config, ISA, None):
+            pytest.skip("the faults are in another GPU")
+        return design
+
+    compiled = cache(compile_source)
+
+    def compile_once(source, config, *, options, **others):
+        return compiled(source, config, options=tuple(options), **others)
+
+    root = Path(find_spec("verif").submodule_search_locations[0]).parent
+    options = ["-q", "--import-mode=importlib", f"--rootdir={root}", "-p", "no:cacheprovider"]
+    options += ["--tb=line", "-W", "ignore::pytest.PytestUnknownMarkWarning", "-m", "not large"]
+    with (
+        mock.patch("eddy.sim.native.gpu_design", design_of),
+        mock.patch("eddy.runtime.device.compile_source", compile_once),
+        mock.patch.dict(os.environ, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", EDDY_SEED="1"),
+    ):
+        arguments = [*options, "-k", f"not ({' or '.join(_LEFT_OUT)})", str(root / file)]
+        if status := pytest.main(arguments, [_Repeater(search)]):
+            raise RuntimeError(f"pytest could not run {file}: {status!r}")
+    return _outcome(search)

@@ -1,0 +1,53 @@
+"""The verdicts as a few lines, and in full as Markdown."""
+
+import re
+from collections import Counter
+
+from .verdicts import TARGET, Kind, scores
+
+
+def summary(verdicts):
+    counts, (score, strict) = Counter(verdict.kind for verdict in verdicts), scores(verdicts)
+    tally = ", ".join(f"{counts[kind]} {kind.name.lower()}" for kind in Kind if counts[kind])
+    return (
+        f"Faults: {len(verdicts)} ({tally}).\n"
+        f"The regression catches {score} of those that change behaviour: the target of "
+        f"{TARGET:.0%} is {'met' if score.meets_target else 'not met'}.\n"
+        f"If timing, counters and silent faults all count against it, it catches {strict}."
+    )
+
+
+def details(verdict):
+    fault, kind = verdict.fault, verdict.kind
+    lines = f"fault {fault.number}, {kind.name.lower()}: {fault}", fault.code, verdict.evidence
+    return "\n  ".join(filter(None, lines))
+
+
+def _text(text):
+    return re.sub(r"([\\`*_<>\[\]|&~$])", r"\\\1", text)
+
+
+def _table(header, rows):
+    lines = [header, ["---"] * len(header), *([_text(str(cell)) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def markdown(verdicts, findings, command):
+    parts = sorted({verdict.fault.part for verdict in verdicts})
+    counts = Counter((verdict.kind, verdict.fault.part) for verdict in verdicts)
+    by_part = [[k.name.lower(), k.value, *(counts[k, part] for part in parts)] for k in Kind]
+    first = Counter(stage for stage, _, _ in findings.failures.values())
+    by_stage = [[s, n, f"{findings.cycles[s]:,}", first[s]] for s, n in findings.checks.items()]
+    sections = [
+        "# Mutation",
+        f"```sh\n{command}\n```\n\nAdd `--only N` to replay fault N alone.",
+        summary(verdicts),
+        _table(["Verdict", "Meaning", *parts], by_part),
+        _table(["Stage", "Checks", "Cycles", "Faults that first fail here"], by_stage),
+    ]
+    for kind in sorted(Kind, key=lambda kind: kind is Kind.CAUGHT):
+        chosen = [(v.fault, v.evidence) for v in verdicts if v.kind is kind]
+        if rows := [[f.number, f"{f.file}:{f.line}", f.code, f.change, why] for f, why in chosen]:
+            header = ["Fault", "Line", "Code", "Change", "Evidence"]
+            sections += [f"## {kind.name.capitalize()}", _table(header, rows)]
+    return "\n\n".join(sections) + "\n"

@@ -1,0 +1,71 @@
+"""Finds what each fault does to a sequence of checks, in few runs.
+
+Most checks notice none of the faults that are left. So those are switched on together, and only a
+group that makes a difference is halved. Every finding comes from a run with one fault alone.
+"""
+
+from dataclasses import dataclass, field
+
+from eddy.errors import Error
+
+ASPECTS = ("timing", "values", "counters")
+"""Of the ports: when the handshakes come, what they carry, and what the counters read."""
+SLOWER, GRACE = 10, 100_000
+"""A run is a hang once it has taken so many times its usual cycles, and so many more."""
+
+
+class BrokenCheck(Error):
+    """A check fails with no fault on, so its failures would prove nothing."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    failure: str | None
+    cycles: int
+    excited: frozenset[int]
+    ports: dict  # A sum for each of `ASPECTS`.
+
+
+@dataclass
+class Search:
+    """Faults go by their numbers. `left` are those that no check has failed on."""
+
+    left: set[int]
+    noticed: set[int] = field(default_factory=set)  # They are known to change the ports.
+    excited: set[int] = field(default_factory=set)
+    failures: list = field(default_factory=list)  # A fault, the check, and what it said.
+    differences: list = field(default_factory=list)  # A fault, the check, and the aspect.
+    checks: int = 0
+    cycles: int = 0
+
+    def apply(self, name, run):
+        """`run(faults, limit)` gives an `Observation` of the check."""
+        if not self.left:
+            return
+        clean = run((), None)
+        if clean.failure:
+            raise BrokenCheck(f"{name} fails with no fault on; mend that first:\n{clean.failure}")
+        self.checks += bool(clean.cycles)
+        self.cycles += clean.cycles
+        # The others never change their bit, so each would leave the run exactly as it is.
+        active = self.left & clean.excited
+        self.excited |= active
+        for group in (active - self.noticed, active & self.noticed):
+            self._sift(name, run, clean, sorted(group))
+
+    def _sift(self, name, run, clean, group):
+        if not group:
+            return
+        seen, first = run(group, SLOWER * clean.cycles + GRACE), group[0]
+        changed = [each for each in ASPECTS if seen.ports[each] != clean.ports[each]]
+        if not seen.failure and (not changed or first in self.noticed):
+            return
+        if half := len(group) // 2:
+            self._sift(name, run, clean, group[:half])
+            self._sift(name, run, clean, group[half:])
+        elif seen.failure:
+            self.left.remove(first)
+            self.failures.append([first, name, seen.failure])
+        else:
+            self.noticed.add(first)
+            self.differences.append([first, name, changed[0]])
