@@ -42,22 +42,22 @@ _ALIASES = {
 }
 
 
-def assemble(text, isa=ISA):
-    """The words of a program at MEMORY_BASE. Lines end at a newline or a semicolon.
+def assemble(text, isa=ISA, origin=0):
+    """The words of a program at the offset `origin`. Lines end at a newline or a semicolon.
 
     This is the table read backwards, and thousands of times faster than starting clang.
     """
-    lines, labels = [], {}
+    lines, labels, first = [], {}, MEMORY_BASE + origin
     for line in re.split(r"[;\n]", re.sub(r"#.*", "", text)):
         *names, line = (part.strip() for part in line.split(":"))
-        labels |= dict.fromkeys(names, MEMORY_BASE + 4 * len(lines))
+        labels |= dict.fromkeys(names, first + 4 * len(lines))
         for pattern, expand in _ALIASES.items():
             if match := re.fullmatch(pattern, line):
                 lines += expand(*match.groups())
                 break
         else:
             lines += [line] if line else []
-    return [_encode(line, MEMORY_BASE + 4 * at, labels, isa) for at, line in enumerate(lines)]
+    return [_encode(line, first + 4 * at, labels, isa) for at, line in enumerate(lines)]
 
 
 def _encode(line, pc, labels, isa):
@@ -99,15 +99,17 @@ class Outcome:
     console: list[tuple[int, int]]
 
 
-def start(transport, code, grid=None, block=(1, 1, 1), shared=0, data=b"", accumulators=0):
-    """Starts a kernel, or a bare program if there is no grid."""
-    words = assemble(code) if isinstance(code, str) else code
-    transport.write_memory(0, np.array(words, "<u4").tobytes())
-    transport.write_memory(DATA, bytes(data))
+def start(
+    transport, code, grid=None, block=(1, 1, 1), shared=0, data=b"", accumulators=0, origin=0
+):
+    """Starts a kernel, or a bare program if there is no grid. `origin` moves code and data."""
+    words = assemble(code, origin=origin) if isinstance(code, str) else code
+    transport.write_memory(origin, np.array(words, "<u4").tobytes())
+    transport.write_memory(origin + DATA, bytes(data))
     registers = {
         Register.BARE: int(grid is None),
-        Register.ENTRY: MEMORY_BASE,
-        Register.ARGUMENTS: MEMORY_BASE + DATA,
+        Register.ENTRY: MEMORY_BASE + origin,
+        Register.ARGUMENTS: MEMORY_BASE + origin + DATA,
         Register.SHARED_BYTES: shared,
         Register.ACCUMULATOR_BYTES: accumulators,
     }

@@ -7,6 +7,7 @@ generator   control flow around them, and the launch
 case        a program as a tree, with everything that replays it
 hardware    the GPU under test
 runner      runs a case and judges it
+probe       checks what the probe shows of a stopped launch
 shrink      makes a failing case small
 campaign    many seeds, and the report of a failure
 plan        the cover points

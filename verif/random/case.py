@@ -46,6 +46,7 @@ class Case:
     mem_latency: int
     stall: float
     interruption: tuple[str, int] | None  # One of `INTERRUPTIONS`, and after how many cycles.
+    origin: int = 0  # The offset of the code, which the data follows.
 
     @property
     def source(self):
@@ -55,5 +56,5 @@ class Case:
 
     def __str__(self):
         shape = f"grid {self.grid}, block {self.block}" if self.grid else "a bare program"
-        memory = f"latency {self.mem_latency}, stall {self.stall}"
+        memory = f"origin {self.origin:#x}, latency {self.mem_latency}, stall {self.stall}"
         return f"# {shape}; {memory}; interruption: {self.interruption}\n{self.source}"

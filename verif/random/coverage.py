@@ -31,13 +31,13 @@ class Recorder:
 
 
 class Sampler:
-    """`words` are the program, at the start of memory."""
+    """`words` are the program, at the offset `origin`."""
 
-    def __init__(self, config, words, rows):
+    def __init__(self, config, words, rows, origin):
         self._config, self._rows = config, rows
         decoder = Decoder(config, ISA)
         self._issues = self._select("issue", "core", "warp", "pc", "mask", "turn", "serial")
-        code = {MEMORY_BASE + 4 * at: word for at, word in enumerate(words)}
+        code = {MEMORY_BASE + origin + 4 * at: word for at, word in enumerate(words)}
         self._at = {
             pc: decoded
             for pc in {issue[2] for issue in self._issues}
@@ -115,5 +115,5 @@ class Sampler:
                 yield " with ".join(pair)
 
 
-def sample(config, words, recorder):
-    return Sampler(config, words, np.concatenate(recorder.chunks)).bins()
+def sample(config, words, recorder, origin):
+    return Sampler(config, words, np.concatenate(recorder.chunks), origin).bins()

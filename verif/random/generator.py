@@ -11,7 +11,8 @@ from functools import cache
 
 import numpy as np
 
-from eddy_arch.memory_map import MEMORY_BASE, SHARED_ALIGNMENT
+from eddy.model.memory import PAGE_BYTES
+from eddy_arch.memory_map import SHARED_ALIGNMENT
 from eddy_arch.simt import CALL_LEVELS, LINK_REGISTERS, PATIENCE
 from verif.model.programs import DATA
 
@@ -233,7 +234,12 @@ def _shape(rng, size):
     return tuple(rng.sample([x, y, size // (x * y)], 3))
 
 
-def _statements(rng, config):
+def _origin(config, seed):
+    """Any page that leaves room for the data, so that every bit of an address gets both values."""
+    return random.Random(f"origin {seed}").randrange(0, config.heap_bytes - 4 * DATA, PAGE_BYTES)
+
+
+def _statements(rng, config, origin):
     """Those of a kernel or a bare program, with or without the matrix unit."""
     bare = rng.random() < 0.25
     if config.matrix_dim and rng.random() < 0.3:
@@ -241,19 +247,19 @@ def _statements(rng, config):
             whole if bare else rng.choice([matrix.LEAST_BYTES, matrix.LEAST_BYTES, whole])
             for whole in (config.shared_bytes, config.accumulator_bytes)
         ]
-        return matrix.MatrixStatements(rng, config, bare, *sizes)
+        return matrix.MatrixStatements(rng, config, origin, bare, *sizes)
     shared_bytes = rng.choice([0, 1, 3, 16, 21, config.shared_bytes // 32]) * SHARED_ALIGNMENT
-    return Statements(rng, config, bare, config.shared_bytes if bare else shared_bytes)
+    return Statements(rng, config, origin, bare, config.shared_bytes if bare else shared_bytes)
 
 
 def generate(config, seed):
-    rng = random.Random(seed)
-    plain = _statements(rng, config)
+    rng, origin = random.Random(seed), _origin(config, seed)
+    plain = _statements(rng, config, origin)
     generator, bare = Generator(plain), plain.bare
     uses_matrix = isinstance(plain, matrix.MatrixStatements)
 
     prologue = f"csrr sp, stack_top; addi sp, sp, -{FRAME_BYTES}; csrr s8, shared_base\n"
-    prologue += f"li s0, {MEMORY_BASE + DATA}; csrr s1, mhartid"
+    prologue += f"li s0, {plain.data}; csrr s1, mhartid"
     if bare:
         warps, lanes = rng.randint(1, config.warps), rng.choice([-1, rng.getrandbits(32) | 1])
         spawn = f"li t5, {warps}; li t6, spawned; wspawn t5, t6"
@@ -278,6 +284,7 @@ def generate(config, seed):
         mem_latency=rng.choice([1, 2, 5, 20, 20, 100]),
         stall=rng.choice([0, 0, 0.3, 0.7]),
         interruption=None,
+        origin=origin,
     )
     if rng.random() < 0.15:
         # After the last two, lockstep has to copy all of memory.

@@ -8,9 +8,8 @@ from dataclasses import replace
 
 from eddy_arch.formats import SCALE_BIAS, SCALE_BLOCK, SCALE_NAN, Format
 from eddy_arch.matrix import MAX_ROWS, Descriptor
-from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
+from eddy_arch.memory_map import ACCUMULATOR_BASE, SHARED_BASE
 from eddy_arch.operations import Unit
-from verif.model.programs import DATA
 
 from .statements import DATA_BYTES, LOCK_BYTES, Statements
 
@@ -18,7 +17,6 @@ TILE_BYTES, SCALE_BYTES = 768, 256
 """The start of shared memory: tiles, then scales."""
 LEAST_BYTES = TILE_BYTES + SCALE_BYTES
 """Of shared memory and of accumulators. Every configuration has as much."""
-_DATA = MEMORY_BASE + DATA
 
 
 def scales(rng):
@@ -33,8 +31,8 @@ def _render(steps):
 
 
 class MatrixStatements(Statements):
-    def __init__(self, rng, config, bare, shared_bytes, accumulator_bytes):
-        super().__init__(rng, config, bare, shared_bytes)
+    def __init__(self, rng, config, origin, bare, shared_bytes, accumulator_bytes):
+        super().__init__(rng, config, origin, bare, shared_bytes)
         self.writable_shared_bytes = TILE_BYTES
         self.accumulator_bytes = accumulator_bytes
         self._stride = 8 * max(config.matrix_dim, config.lanes)
@@ -49,8 +47,10 @@ class MatrixStatements(Statements):
             tile = Descriptor(source, 0, 1, size)
             return [("mset.a", tile), ("mcopy", replace(tile, address=target))]
 
-        steps = fetch(_DATA + 2 * DATA_BYTES + LOCK_BYTES, SHARED_BASE + TILE_BYTES, SCALE_BYTES)
-        steps += fetch(_DATA + self.rng.choice([0, DATA_BYTES]), SHARED_BASE, TILE_BYTES)
+        steps = fetch(
+            self.data + 2 * DATA_BYTES + LOCK_BYTES, SHARED_BASE + TILE_BYTES, SCALE_BYTES
+        )
+        steps += fetch(self.data + self.rng.choice([0, DATA_BYTES]), SHARED_BASE, TILE_BYTES)
         return f"{_render(steps)}\nmwait.copy zero"
 
     def _tile(self, start, size, rows, columns, format, transposed=0):
@@ -63,7 +63,7 @@ class MatrixStatements(Statements):
 
     def _copy(self):
         rng, format = self.rng, self.rng.choice(list(Format))
-        places = [(SHARED_BASE, TILE_BYTES), (_DATA, 512), (_DATA, 2 * DATA_BYTES)]
+        places = [(SHARED_BASE, TILE_BYTES), (self.data, 512), (self.data, 2 * DATA_BYTES)]
         return [
             (name, self._tile(*rng.choice(places), rng.randint(0, 4), rng.randint(0, 24), format))
             for name in ("mset.a", "mcopy")

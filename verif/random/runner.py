@@ -9,9 +9,9 @@ from eddy.runtime.control import Control
 from eddy_arch.counters import STALLS
 from eddy_arch.faults import Fault
 from eddy_arch.registers import Command, Status, WarpState
-from eddy_arch.simt import LaneState
 from verif.model import programs
 
+from . import probe
 from .coverage import Recorder, sample
 
 SLICE = 2000
@@ -30,9 +30,9 @@ class Failure(Exception):
 
 def start(transport, case):
     """Gives the program's words."""
-    words = programs.assemble(case.source)
+    words = programs.assemble(case.source, origin=case.origin)
     launch = case.grid, case.block, case.shared_bytes, case.data, case.accumulator_bytes
-    programs.start(transport, words, *launch)
+    programs.start(transport, words, *launch, case.origin)
     return words
 
 
@@ -63,10 +63,12 @@ def _judge(case, device, rtl):
     words = start(device, case)
     rtl.chunks.clear()
     ending = _finish(device, control, rtl, case)
+    if ending == "faulted":
+        _require_none(probe.identity(device.machine, control, control.fault().hart))
     counters = _check_counters(device.machine, control, ending)
     bins.add(f"ending: {control.fault().kind.name if ending == 'faulted' else ending}")
     bins.update(f"counter: {name}" for name in +counters)
-    return counters + Counter([ending, *bins, *sample(case.config, words, rtl)])
+    return counters + Counter([ending, *bins, *sample(case.config, words, rtl, case.origin)])
 
 
 def _interrupt(device, control, rtl, case):
@@ -81,12 +83,14 @@ def _interrupt(device, control, rtl, case):
     if how == "bus error" and hasattr(rtl, "fail_memory"):
         return _fail_memory(device, control, rtl, case) and how
     _abort(device, control)
+    if not device.machine.faults:
+        _require_none(probe.differences(device.machine, control, settled=False))
     return control.status() & Status.ABORTED and "abort"
 
 
 def _fail_memory(device, control, rtl, case):
     """Code or data, or both, answer with errors for a while. Says whether the GPU met one."""
-    data = range(programs.DATA, case.config.memory_bytes)
+    data = range(case.origin + programs.DATA, case.config.memory_bytes)
     rtl.fail_memory([range(data.stop), data, range(data.start)][case.seed % 3])
     device.wait(SLICE)
     # A launch that has faulted must end by itself.
@@ -113,7 +117,7 @@ def _finish(device, control, rtl, case):
         states = {warp.state for core in machine.cores for warp in core.live_warps()}
         if quiet and states and WarpState.RUNNING not in states and not machine.faults:
             _abort(device, control)
-            _check_probe(machine, control)
+            _require_none(probe.differences(machine, control, settled=True))
             return "deadlocked"
         if quiet > patience:
             raise Failure(f"nothing happened for {quiet} cycles; on the model, warps are {states}")
@@ -142,17 +146,9 @@ def _await_end(device, control, cause):
         raise Failure(f"{cause} did not end the launch")
 
 
-def _check_probe(machine, control):
-    live = [warp for core in machine.cores for warp in core.live_warps()]
-    model = [(w.core, w.number, w.block.position, w.state, w.pc) for w in live]
-    probes = control.live_warps()
-    if (rtl := [(p.core, p.warp, p.block, p.state, p.pc) for p in probes]) != model:
-        raise Failure(f"the probe shows the warps {rtl}, not {model}")
-    for warp, probe in zip(live, probes, strict=True):
-        if warp.state is WarpState.DEADLOCKED:
-            rtl = {p.lane: (p.state, p.pc) for p in probe.parked if p.state != LaneState.RUNNABLE}
-            if rtl != (model := {lane: warp.lane(lane) for lane in warp.waiting}):
-                raise Failure(f"the probe shows the lanes {rtl}, not {model}")
+def _require_none(differences):
+    for difference in differences:
+        raise Failure(difference)
 
 
 def _check_counters(machine, control, ending):

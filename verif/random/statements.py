@@ -9,6 +9,7 @@ from eddy_arch.csrs import Csr
 from eddy_arch.memory_map import CONSOLE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import Unit
 from eddy_arch.table import ISA
+from verif.model.programs import DATA
 
 from . import values
 
@@ -19,9 +20,9 @@ FRAME_BYTES = 64
 
 
 class Statements:
-    def __init__(self, rng, config, bare, shared_bytes):
+    def __init__(self, rng, config, origin, bare, shared_bytes):
         self.rng, self.config, self.bare, self.shared_bytes = rng, config, bare, shared_bytes
-        self.writable_shared_bytes = shared_bytes
+        self.data, self.writable_shared_bytes = MEMORY_BASE + origin + DATA, shared_bytes
         # The fewer the registers, the more hazards.
         count = rng.choice([2, 3, 5, 8, 12])
         self.integers = [*(f"a{n}" for n in range(8)), "t1", "t2", "t3", "t4"][:count]
