@@ -16,7 +16,8 @@ def started(name, folder, variant=1):
 
 
 def solved(name, folder, variant=1):
-    return shutil.copytree(SOLUTIONS / name, started(name, folder, variant), dirs_exist_ok=True)
+    solution = SOLUTIONS / find(name).name
+    return shutil.copytree(solution, started(name, folder, variant), dirs_exist_ok=True)
 
 
 def edit(path, old, new):

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 import textwrap
 from collections import Counter
@@ -115,7 +116,7 @@ def grade(
     seed: Seed = None,
     timeout: Annotated[
         float | None,
-        Option(metavar="SECONDS", min=1, help="For each folder. By default, the lab's own limit."),
+        Option(metavar="SECONDS", min=1, help="For each folder. By default, what the labs need."),
     ] = None,
     workers: Annotated[
         int | None, Option(metavar="N", min=1, help="Folders at once. By default, one a core.")
@@ -147,8 +148,11 @@ def _print_verdict(verdict: "Verdict", width: int, earlier: list["Verdict"]) -> 
     """One compile error fails many steps, and is shown once."""
     failed = (each for each in earlier if each.state == "failed")
     same = next((each for each in failed if each.message == verdict.message), None)
-    first, _, rest = (f"as for {same.name}" if same else verdict.message).partition("\n")
+    message = f"as for {same.name}" if same else verdict.message
+    indent, lines = " " * (width + 8), message.splitlines() or [""]
+    if sys.stdout.isatty():
+        room = max(shutil.get_terminal_size().columns - len(indent), 40)
+        lines = [part for line in lines for part in textwrap.wrap(line, room) or [""]]
     mark, colour = _MARKS[verdict.state]
-    typer.echo(f"{typer.style(f'{mark:4}', fg=colour)}  {verdict.name:{width}}  {first}".rstrip())
-    if rest:
-        typer.echo(textwrap.indent(rest, " " * (width + 8)))
+    typer.echo(f"{typer.style(f'{mark:4}', fg=colour)}  {verdict.name:{width}}  ", nl=False)
+    typer.echo(f"\n{indent}".join(lines))

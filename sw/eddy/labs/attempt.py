@@ -82,6 +82,16 @@ class Attempt:
             raise Failed(f"`{name}` in {ANSWERS} must be one number, not {given[:40]!r}.")
         return value
 
+    def mask(self, name: str, lanes: int) -> str:
+        """An answer in the notation of `trace.mask_text`."""
+        given = self.answer(name).lower().replace("\N{HORIZONTAL ELLIPSIS}", "...").replace(" ", "")
+        if not re.fullmatch(f"[x.]{{{lanes}}}", given):
+            raise Failed(
+                f"`{name}` in {ANSWERS} must be a mask, not {given[:40]!r}: write {lanes} "
+                "characters, lane 0 first, with x for an active lane and . for an idle one."
+            )
+        return given
+
     def _forget_imports(self) -> None:
         while str(self.folder) in sys.path:
             sys.path.remove(str(self.folder))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from eddy.errors import Error
 from eddy.sim.cache import progress
+from eddy.sim.doctor import prepared
 from eddy.sim.jobs import Bundle, Job, run_jobs
 
 from .catalogue import find, preparations
@@ -23,7 +24,7 @@ COLUMNS = (
     *("folder", "lab", "result", "passed", "steps", "unfinished", "message"),
     *("seed", "start_seed", "seconds", "format"),
 )
-_NOT_WORK = shutil.ignore_patterns(".*", "__pycache__", "venv", "*.fst", "*.vcd")
+_CLUTTER = shutil.ignore_patterns(".*", "__pycache__", "venv", "*.fst", "*.vcd")
 
 
 @dataclass
@@ -65,15 +66,11 @@ def grade(
 ) -> list[Grade]:
     """A grade for each folder, in order. All get the same random inputs."""
     grades = [_opened(folder, seed, expected) for folder in dict.fromkeys(folders)]
+    _prepare(grades)
     markers = {str(n): g.marker for n, g in enumerate(grades) if g.marker and not g.error}
     if not markers:
         return grades
-    labs = [marker.lab for marker in markers.values()]
-    # Here, so that a shared build is on no student's clock.
-    for prepare in preparations(labs).values():
-        prepare()
-
-    limit = max(lab.seconds for lab in labs) if seconds is None else seconds
+    limit = max(lab.seconds for lab, _ in markers.values()) if seconds is None else seconds
     with tempfile.TemporaryDirectory(prefix="eddy-grades-") as scratch:
         jobs = []
         for name, (lab, variant) in markers.items():
@@ -106,11 +103,26 @@ def _opened(folder: Path, seed: int, expected: Lab | None) -> Grade:
     return Grade(folder, seed, marker)
 
 
+def _prepare(grades: Sequence[Grade]) -> None:
+    """Beforehand, so that a shared build is on no student's clock."""
+    waiting = [(each, each.marker.lab) for each in grades if each.marker and not each.error]
+    for name, ok, detail in prepared(preparations(lab for _, lab in waiting)):
+        for each, lab in waiting:
+            if not ok and name in lab.prepare:
+                each.error = f"this machine cannot check the lab: {detail}"
+
+
+def _not_work(directory: str, names: list[str]) -> set[str]:
+    """A link could lead anywhere: to a device without end, or to another student's work."""
+    links = {name for name in names if Path(directory, name).is_symlink()}
+    return links | _CLUTTER(directory, names)
+
+
 def check_copy(folder: str, lab: str, variant: int, seed: int, log: str) -> None:
     """A job. It checks a copy, so that what was handed in stays as it is."""
     # The hyphen keeps Python from importing the folder.
     copy = Path("handed-in")
-    shutil.copytree(folder, copy, ignore=_NOT_WORK, ignore_dangling_symlinks=True)
+    shutil.copytree(folder, copy, ignore=_not_work)
     for each in (copy, *copy.rglob("*")):
         each.chmod(0o700)
     with Path(log).open("w", encoding="utf-8") as file:

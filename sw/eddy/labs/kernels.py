@@ -1,7 +1,7 @@
 """For labs in CUDA: launches, their comparison with NumPy, and targets."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from eddy.runtime import Device, Module, Run
 from .attempt import Attempt, Failed
 
 Array = NDArray[Any]
+MODEL_PATIENCE = 60_000
+"""Instructions, which take the sanitizer a few seconds."""
 
 
 def gpu(preset: str) -> dict[str, Callable[[], object]]:
@@ -33,7 +35,7 @@ class Launch:
     """A call of a kernel. Arrays among the `arguments` are copied to the device.
 
     Afterwards those named in `expected` must hold that, within `tolerance`. A launch that is not
-    over after `patience` cycles (or instructions, under the sanitizer) is taken to be endless.
+    over after `patience` cycles is taken to be endless.
     """
 
     kernel: str
@@ -57,8 +59,14 @@ class Kernels:
         self._path = attempt.file(file) if isinstance(file, str) else file
         self._attempt, self._preset, self._latency = attempt, preset, latency
 
-    def sanitize(self, launch: Launch) -> None:
-        """On the model, which finds the races and overruns that happen to do no harm on the RTL."""
+    def sanitize(self, launch: Launch, blocks: tuple[int, ...] | None = None) -> None:
+        """On the model, which finds the races and overruns that happen to do no harm on the RTL.
+
+        It is slow. Given a smaller grid of `blocks`, it runs those and compares no results.
+        """
+        launch = replace(launch, patience=min(launch.patience, MODEL_PATIENCE))
+        if blocks:
+            launch = replace(launch, grid=blocks, expected={})
         with Device("model", self._preset, sanitize=True) as device:
             self._run(device, launch)
 
@@ -121,9 +129,19 @@ def cycles(run: Run) -> int:
     return run.cycles
 
 
+def active_lanes(run: Run) -> float:
+    """In an average instruction."""
+    return run.counters["thread_instructions"] / run.counters["instructions"]
+
+
+def lines_touched(run: Run) -> int:
+    """By loads and stores in device memory, whether or not the cache had them."""
+    return sum(run.counters[f"dcache_{kind}"] for kind in ("hits", "misses", "writes"))
+
+
 def at_most(measured: int, target: int, unit: str, advice: str) -> str:
     """A line for the report, if the target is met."""
     line = f"{measured:,} {unit} (target: at most {target:,})"
     if measured > target:
-        raise Failed(f"The results are right, but it takes {line}.\n{advice}")
+        raise Failed(f"The results are right, but not yet the cost: {line}.\n{advice}")
     return line

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import Attempt, Failed, Lab, Step
-from ..kernels import Kernels, Launch, gpu
+from ..kernels import Kernels, Launch, active_lanes, gpu
 from ..trace import mask_text
 
-PRESET = "tiny"
+PRESET, LANES = "tiny", 4
 GRID, BLOCK, N = 2, 6, 9
 """The launch in `run.py`, which the handout asks about."""
 WAIT_TOLERANCE = 8
@@ -47,7 +47,7 @@ def predict(attempt: Attempt) -> str:
 
 def trace(attempt: Attempt) -> str:
     count, wait = attempt.number("instructions"), attempt.number("longest_wait")
-    mask = attempt.answer("store_mask").lower().translate(str.maketrans("10", "x.", " "))
+    mask = attempt.mask("store_mask", LANES)
     kernels = Kernels(attempt, "kernels.cu", PRESET)
     profile = kernels.run(_launch(attempt, "saxpy", GRID, BLOCK, N), profile=True).profile()
     assembly = {site.pc: site.assembly for site in profile.recording.sites}
@@ -59,9 +59,9 @@ def trace(attempt: Attempt) -> str:
         raise Failed("Warp 2 stores nothing. In `saxpy`, give each thread one element.")
     if count != len(first):
         raise Failed(f"`instructions` is not {count:g}. Count the rows of `python run.py 0`.")
-    if mask not in (mask_text(each.mask, profile.config.lanes) for each in stores):
+    if mask not in (mask_text(each.mask, LANES) for each in stores):
         raise Failed(
-            f"`store_mask` is not {mask[:40]}. Find `fsw` in `python run.py 2`, and copy its mask."
+            f"`store_mask` is not {mask}. Find `fsw` in `python run.py 2`, and copy its mask."
         )
     if abs(wait - longest) > WAIT_TOLERANCE:
         raise Failed(
@@ -77,8 +77,7 @@ def any_size(attempt: Attempt) -> str:
     launches = [_launch(attempt, "saxpy_any", *shape) for shape in shapes]
     _both(attempt, launches)
 
-    run = Kernels(attempt, "kernels.cu", PRESET).run(launches[1])
-    lanes = run.counters["thread_instructions"] / run.counters["instructions"]
+    lanes = active_lanes(Kernels(attempt, "kernels.cu", PRESET).run(launches[1]))
     if lanes < 2:
         raise Failed(
             f"The results are right, but only {lanes:.1f} of 4 lanes work in an average "
