@@ -7,6 +7,8 @@ folder      a student's folder: `eddy lab start`, and the file that says which l
 checking    runs the steps, and turns whatever goes wrong into a message
 grading     checks a class, each folder in a process of its own, and writes the CSV
 kernels     for labs in CUDA: launches, their comparison with NumPy, and targets
+hardware    for labs in Amaranth: a student's block alone, and then in a small GPU
+            `alus` and `arrays` add what is needed to replace an ALU or the systolic array
 trace       a launch's instructions as text, for students to read
 """
 

@@ -1,0 +1,90 @@
+"""From a dot product to a bitstream, with the tools and the reports of `eddy fpga build`."""
+
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from amaranth.lib import wiring
+
+from eddy.errors import ToolError
+from eddy.sim.cache import cached, digest, progress
+from eddy_fpga import boards
+from eddy_fpga.board import Area
+from eddy_fpga.flow.build import BITSTREAM, NETLIST
+from eddy_fpga.flow.netlist import Netlist
+from eddy_fpga.flow.sources import TOP, elaborate_top
+from eddy_fpga.flow.timing import Timing
+from eddy_fpga.flow.tools import BuildError, Tool
+
+from .. import Failed
+from .surroundings import BLINKY_AREA, Blinky
+
+BOARD = "ulx3s-25f"
+MAX_LUTS = 3000
+"""A design past this is not placed, which could take many minutes."""
+_AIM_MHZ = 200
+_SYNTHESIS = f"""\
+read_rtlil {TOP}.il
+synth_ecp5 -top {TOP} -nodsp -nobram -nolutram -nowidelut -run :check
+hierarchy -purge_lib
+blackbox =A:whitebox
+write_json {NETLIST}
+"""
+
+
+class Result(NamedTuple):
+    area: Area
+    """Of the dot product alone."""
+    timing: Timing
+    bitstream: Path
+
+
+@cache
+def tools() -> dict[Tool, str]:
+    """With their versions. The first run of a WebAssembly tool compiles it, for a minute or two."""
+    try:
+        found = [Tool.find(name) for name in ("yosys", "nextpnr-ecp5", "ecppack")]
+    except BuildError as error:
+        raise ToolError(f"lab 10 cannot run: {error}") from None
+    with progress("Starting the FPGA tools, which is slow the first time"):
+        return {tool: tool.version() for tool in found}
+
+
+def build(dot: wiring.Component, folder: Path) -> Result:
+    """Leaves every step's file and log in `folder`. A design is built only once."""
+    yosys, nextpnr, ecppack = tools()
+    sources = elaborate_top(boards.find(BOARD), Blinky(dot))
+    # Without the names of folders, the same design has the same hash wherever it is.
+    rtlil = re.sub(r'(?m)^ *attribute \\src "[^@\n]*\n|(?<=@)\w+/', "", sources.rtlil)
+    # The board's own 25 MHz would give the placer nothing to try for.
+    pins = re.sub(r"FREQUENCY .*\n", "", sources.constraints)
+    files = {f"{TOP}.il": rtlil, f"{TOP}.lpf": pins, f"{TOP}.ys": _SYNTHESIS}
+    placing = [
+        *sources.nextpnr_options,
+        *("--freq", str(_AIM_MHZ), "--timing-allow-fail", "--seed", "1"),
+        *("--json", NETLIST, "--lpf", f"{TOP}.lpf"),
+        *("--textcfg", f"{TOP}.config", "--report", "nextpnr.json"),
+    ]
+
+    def make(entry: Path) -> None:
+        for name, text in files.items():
+            (entry / name).write_text(text, encoding="utf-8")
+        with progress("Synthesising"):
+            yosys.run([f"{TOP}.ys"], entry)
+        if (luts := _area(Netlist(entry / NETLIST)).luts) > MAX_LUTS:
+            raise Failed(f"It takes {luts:,} LUTs. The checker places at most {MAX_LUTS:,}.")
+        with progress("Placing and routing"):
+            nextpnr.run(placing, entry)
+            ecppack.run(["--compress", f"{TOP}.config", BITSTREAM], entry)
+
+    entry = cached("labs", digest(*files.values(), *placing, *tools().values()), make)
+    shutil.copytree(entry, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    netlist = Netlist(entry / NETLIST)
+    return Result(_area(netlist), Timing.read(entry / "nextpnr.json", netlist), folder / BITSTREAM)
+
+
+def _area(netlist: Netlist) -> Area:
+    whole = netlist.blocks(0)[""]
+    return Area(*(used - around for used, around in zip(whole, BLINKY_AREA, strict=True)))
