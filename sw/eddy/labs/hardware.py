@@ -91,7 +91,7 @@ def check_netlist(
     try:
         rtlil.convert(block, missing_domain=only_sync)
     except TypeError as error:
-        if "None" not in str(error) or "elaborat" not in str(error):
+        if not str(error).startswith("Object None is not"):
             raise
         raise Failed("`elaborate` must return its Module: end it with `return m`.") from None
     except CombinationalCycle as error:
