@@ -23,6 +23,8 @@ ANY_LANGUAGE = (
     # A null store faults and an endless loop runs on, where C++ would let them vanish.
     *("-fno-delete-null-pointer-checks", "-fno-finite-loops", "-fno-strict-return"),
 )
+NO_FOLDERS = ("-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__")
+"""Where a file lies must not change its program, and with that its cycles."""
 DEBUG_INFO = ("-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.")
 
 _LANGUAGE = (
@@ -113,7 +115,7 @@ def _flags_with_prelude(target: Target) -> list[str]:
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `lowering` describes."""
     flags = [*_flags_with_prelude(target), *DEBUG_INFO, "-fkeep-persistent-storage-variables"]
-    flags += [*options.preprocessor, "-iquote", str(source.directory)]
+    flags += [*NO_FOLDERS, *options.preprocessor, "-iquote", str(source.directory)]
     has_host_code = re.search(r"<<<|\bmain\s*\(", source.text)
     text = _HOST_PRELUDE * bool(has_host_code) + source.marked
     return clang([*flags, "-emit-llvm"], directory, text)

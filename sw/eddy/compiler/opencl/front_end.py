@@ -42,6 +42,7 @@ _LANGUAGE = (
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `lowering` describes."""
     flags = [*target.flags, *cuda.ANY_LANGUAGE, *cuda.DEBUG_INFO, *_LANGUAGE, *target.macros]
+    flags += cuda.NO_FOLDERS
     flags += [*options.preprocessor, "-I", str(source.directory)]
     module = Module(clang([*flags, "-emit-llvm"], directory, source.marked))
     _mark_kernels(module)
