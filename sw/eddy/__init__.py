@@ -6,11 +6,12 @@ compiler  CUDA, OpenCL and assembly to RISC-V, with stock clang
 model     the NumPy model, alone or in lockstep with the RTL
 sim       the RTL under Verilator
 profile   where the cycles of a launch went: `eddy profile` and `Run.profile`
+sweep     a script on many configurations: `eddy sweep`
 board     the host's side of an FPGA board
 soc       C headers and a C driver, for an SoC with no Python
 bench     the workloads and figures of `eddy demo` and `eddy bench`
 labs      the course: handouts, starters and their checkers
-cli       the `eddy` command
+cli       the `eddy` command; `script` runs a user's for it, and `provenance` labels what it saves
 
 Names that need NumPy are imported on first use, so that `eddy --help` answers at once.
 """

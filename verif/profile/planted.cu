@@ -20,6 +20,20 @@ __global__ void divergence(int* x) {
     x[threadIdx.x] = a + b;
 }
 
+__global__ void two_ways(int* x) {
+    int a = x[threadIdx.x], b = a + 1, c = a + 2, d = a + 3;
+#pragma unroll 32
+    for (int i = 0; i < 32; i++) a ^= b >> 1, b += c, c ^= d >> 3, d += a;
+    if (threadIdx.x % 2) {  // two_ways
+#pragma unroll 64
+        for (int i = 0; i < 64; i++) a ^= b >> 1, b += c, c ^= d >> 3, d += a;
+    } else {
+#pragma unroll 64
+        for (int i = 0; i < 64; i++) a += b >> 2, b ^= c, c += d >> 5, d ^= a;
+    }
+    x[threadIdx.x] = a + b + c + d;
+}
+
 __global__ void uncoalesced(volatile int* x) {
     volatile int* mine = x + threadIdx.x * 1024;
 #pragma unroll 16
@@ -110,6 +124,12 @@ __global__ void crowded(float* x) {
     for (int i = 0; i < 64; i++)
         a = fmaf(a, a, a);  // crowded
     x[threadIdx.x] = a;
+}
+
+__global__ void late_split(volatile int* x) {
+    for (int i = 0; i < 200; i++) x[0] += 1;
+    if (threadIdx.x == 0)
+        for (int i = 0; i < 9; i++) x[1] += 1;
 }
 
 __global__ void long_run(int* x, int n) {

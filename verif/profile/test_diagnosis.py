@@ -9,6 +9,7 @@ import pytest
         ("issue", {}, "instruction issue"),
         ("issue", {"grid": 4, "block": 1}, "partly filled warps"),
         ("divergence", {}, "divergence"),
+        ("two_ways", {"grid": 3}, "divergence"),
         ("uncoalesced", {}, "uncoalesced access"),
         ("conflicts", {}, "bank conflicts"),
         ("atomics", {}, "atomics"),

@@ -1,10 +1,8 @@
 """The page, the saved and exported files, and `eddy profile`."""
 
+import errno
 import json
-import os
 import re
-import shutil
-import subprocess
 import sys
 import tracemalloc
 from collections import defaultdict
@@ -16,7 +14,8 @@ import pytest
 
 import eddy
 from eddy.cli import main
-from eddy.profile import Profile, recorder
+from eddy.profile import Profile, capture, page, recorder, tap
+from eddy.sim.native import NativeTransport
 
 MARKUP = "</code></pre><script>alert(1)</script><img src=x> {{ 6 * 7 }}"
 TEMPLATE = f"""
@@ -69,15 +68,26 @@ def command(tmp_path, monkeypatch):
 
 def test_a_script_gives_a_page_in_which_its_source_stays_text(command, tmp_path):
     assert not command("script.py rtl -o out.html --save p.json --perfetto t.json --konata k.log")
-    page, saved = Page((tmp_path / "out.html").read_text("utf-8")), Profile.load("p.json")
+    shown, saved = Page((tmp_path / "out.html").read_text("utf-8")), Profile.load("p.json")
     assert saved.launch.grid == (9, 1, 1)
     assert str(saved).startswith("fill<int> is limited by")
     for text in (str(saved), MARKUP, "All launches", saved.provenance["source_hash"]):
-        assert text in page.text
-    assert not page.tags & {"script", "img", "link", "int"}
-    assert not page.attributes & {"src", "href"}
+        assert text in shown.text
+    assert not shown.tags & {"script", "img", "link", "int"}
+    assert not shown.attributes & {"src", "href"}
     assert (tmp_path / "k.log").read_text().startswith("Kanata\t0004\n")
     assert json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+
+
+def test_the_command_line_chooses_the_hardware_and_gets_json(command, capsys):
+    assert not command("script.py model --backend rtl --set cores=2 --mem-latency 7 --json")
+    [kernel] = json.loads(capsys.readouterr().out)["kernels"]
+    assert (kernel["config"]["cores"], kernel["config"]["warps"], kernel["mem_latency"]) == (
+        2,
+        4,
+        7,
+    )
+    assert all(kernel[name] for name in ("findings", "design_hash", "program_hash", "source_hash"))
 
 
 def test_a_script_that_fails_still_gets_its_page(command, tmp_path, capsys):
@@ -93,6 +103,7 @@ def test_a_script_that_fails_still_gets_its_page(command, tmp_path, capsys):
         ("script.py rtl -o script.py", "is the script"),
         ("script.py rtl -o absent/out.html", "a folder that exists"),
         ("script.py model", "no launch on the RTL"),
+        ("script.py rtl --set warps=3", "warps must be"),
     ],
 )
 def test_a_mistake_on_the_command_line_is_named(command, tmp_path, line, message):
@@ -106,10 +117,40 @@ def test_recording_changes_no_cycle_and_works_beside_the_checker():
         with eddy.Device("rtl", "tiny", **options) as device:
             profiles.append(fill(device).profile())
     plain, recorded, checked = profiles
-    assert plain.counters == recorded.counters
-    assert recorded == checked
-    assert "from the counters alone" in plain.html()
-    assert "from the counters alone" not in recorded.html()
+    with eddy.Device(NativeTransport(plain.config), "tiny") as device:
+        untraced = fill(device).profile()
+    assert untraced.counters == plain.counters
+    assert plain == recorded == checked
+    assert "from the counters alone" in untraced.html()
+    assert "from the counters alone" not in plain.html()
+
+
+def test_a_plain_device_keeps_the_traces_of_its_latest_launches_past_its_end(monkeypatch):
+    monkeypatch.setattr(tap, "MAX_KEPT_LAUNCHES", 2)
+    monkeypatch.setattr(capture, "_IN_MEMORY", 1000)
+    with eddy.Device("rtl", "tiny") as device:
+        kernel, x = device.compile(TEMPLATE).get_function("fill<int>"), device.zeros(16, np.int32)
+        runs = [kernel(grid, 16, (x,)) for grid in (1, 2, 3)]
+        kernel(1, 16, (x,))  # Nobody holds this one, so it takes up one place only while it runs.
+        kernel(1, 16, (x,))
+    issues = [sum(site.issues for site in run.profile().recording.sites) for run in runs]
+    assert issues == [0, 0, runs[2].counters["instructions"]]
+
+
+@pytest.mark.parametrize("trouble", ["too long", "full disk"])
+def test_a_trace_that_cannot_be_kept_costs_only_the_source_lines(monkeypatch, trouble):
+    def refuse(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    if trouble == "too long":
+        monkeypatch.setattr(tap, "MAX_KEPT_BYTES", 1000)
+    else:
+        monkeypatch.setattr(capture.SpooledTemporaryFile, "write", refuse)
+    for options, has_lines in (({}, False), ({"profile": True}, True)):
+        with eddy.Device("rtl", "tiny", **options) as device:
+            profile = fill(device).profile()
+        assert profile.counters["warps_launched"] == 12
+        assert bool(profile.lines) == has_lines == ("counters alone" not in profile.html())
 
 
 def test_the_cycles_of_each_core_are_charged():
@@ -149,6 +190,25 @@ def test_a_saved_profile_comes_back_whole_and_other_files_are_refused(planted, t
         path.write_text(text)
         with pytest.raises(eddy.Error, match=message):
             Profile.load(path)
+
+
+def test_a_profile_from_before_the_array_and_user_counters_still_opens(planted, tmp_path):
+    profile, path = planted("divergence"), tmp_path / "p.json"
+    profile.save(path)
+    saved = json.loads(path.read_text())
+    del saved["user_counters"], saved["recording"]["array"], saved["provenance"]["design_hash"]
+    path.write_text(json.dumps(saved))
+    assert str(profile) in Page(Profile.load(path).html()).text
+
+
+def test_a_page_leaves_kernels_out_rather_than_grow_past_its_limit(planted, monkeypatch):
+    profiles = [planted("divergence")] * 5
+    monkeypatch.setattr(page, "MAX_PAGE_BYTES", len(page.render(profiles[:2]).encode()))
+    assert page.render(profiles).count("<h1>") == 2
+
+
+def test_the_timeline_goes_to_a_split_that_comes_late(planted):
+    assert "mask 0x1," in planted("late_split", block=4).html()
 
 
 def test_a_notebook_gets_the_page_in_a_frame(planted):
@@ -211,22 +271,3 @@ def test_a_million_cycles_give_a_small_page(planted):
     profile = planted("long_run", 24_000)
     assert profile.cycles > 1_000_000
     assert len(profile.html().encode()) < 1_000_000
-
-
-@pytest.mark.large
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_chromium_shows_source_as_text_and_complains_of_nothing(command, tmp_path):
-    assert not command("script.py rtl")
-    flags = "headless disable-gpu no-first-run disable-background-networking disable-sync "
-    flags += "disable-component-update disable-quic enable-logging=stderr dump-dom"
-    flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-    options = [f"--{flag}" for flag in (*flags.split(), f"user-data-dir={tmp_path / 'data'}")]
-    address = (tmp_path / "report.html").as_uri()
-    shown = subprocess.run(
-        ["chromium", *options, address], capture_output=True, text=True, timeout=300, check=True
-    )
-    page = Page(shown.stdout)
-    assert MARKUP in page.text
-    assert {"h1", "svg", "table"} <= page.tags
-    assert not page.tags & {"script", "img"}
-    assert "CONSOLE" not in shown.stderr

@@ -2,6 +2,7 @@
 
 workloads    kernels from `kernels/`, with their inputs and NumPy's answers
 measurement  the cycles, counters and processor time of some launches
+tally        the same for all the launches of a program, whatever devices it opens
 demo         the table of the demo's workloads
 suites       the table of benchmark suites, and those about the core
 matrix       the suites about how busy `eddy.ops` keeps the array

@@ -1,12 +1,13 @@
 """One row of results with its target, and the devices that a suite measures on."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from eddy import Config, Device
 
 from .measurement import Measurement, Work
+from .tally import Tally, Totals
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Figure:
     at_most: float | None = None
     note: str = ""
     """What limits the figure, or how it came about."""
+    totals: Totals = field(default_factory=Totals)
+    """Of the launches that were made for it in this process. `counted` fills it in."""
 
     @property
     def met(self) -> bool | None:
@@ -34,6 +37,17 @@ class Figure:
         if self.at_least is not None:
             return f">= {self.style.format(self.at_least)}"
         return "" if self.at_most is None else f"<= {self.style.format(self.at_most)}"
+
+
+def counted(suite: Iterable[Figure]) -> Iterator[Figure]:
+    """Gives each figure the launches since the one before it."""
+    figures = iter(suite)
+    while True:
+        with Tally() as tally:
+            figure = next(figures, None)
+        if figure is None:
+            return
+        yield replace(figure, totals=tally.totals)
 
 
 @dataclass(frozen=True)

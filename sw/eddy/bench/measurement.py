@@ -1,7 +1,7 @@
 """The cycles, counters and processor time of some launches."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -33,18 +33,21 @@ class Measurement:
 
     @property
     def limited_by(self) -> str:
-        """The shares of the cycles that went to issuing and to the largest stall, if over 5%."""
-        if not self.cycles:
-            return ""
-        total = self.cycles * self.config.cores
-        stall = max((each.name for each in STALLS), key=self.counters.__getitem__)
-        shares = {"issue": self.counters["instructions"], stall: self.counters[stall]}
-        ranked = sorted(shares.items(), key=lambda share: -share[1])
-        return ", ".join(
-            f"{name.removeprefix('stall_')} {count / total:.0%}"
-            for name, count in ranked
-            if count >= total / 20
-        )
+        return limited_by(self.counters) if self.cycles else ""
+
+
+def cycle_shares(counters: Mapping[str, int]) -> dict[str, float]:
+    """How the cores' cycles divide between "issue" and each stall."""
+    cycles = {"issue": counters["instructions"]}
+    cycles |= {each.name.removeprefix("stall_"): counters[each.name] for each in STALLS}
+    return {name: count / sum(cycles.values()) for name, count in cycles.items()}
+
+
+def limited_by(counters: Mapping[str, int]) -> str:
+    """The shares of the cycles that went to issuing and to the largest stall, if over 5%."""
+    issue, *stalls = cycle_shares(counters).items()
+    ranked = sorted([issue, max(stalls, key=lambda each: each[1])], key=lambda each: -each[1])
+    return ", ".join(f"{name} {share:.0%}" for name, share in ranked if share >= 0.05)
 
 
 class Work(Protocol):

@@ -30,7 +30,7 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Measure the RTL and its simulator against their targets."""
-    from eddy.bench.figures import Rig
+    from eddy.bench.figures import Rig, counted
     from eddy.bench.record import read_values, record
     from eddy.bench.suites import ON_REQUEST, SUITES
     from eddy.sim.cache import progress
@@ -47,18 +47,21 @@ def bench(
     figures: list[Figure] = []
     for index, name in enumerate(names, 1):
         with progress(f"Measuring {name} ({index} of {len(names)})"):
-            figures += SUITES[name](rig)
+            figures += counted(SUITES[name](rig))
     ratios = {f.name: f.value / earlier[f.name] for f in figures if earlier.get(f.name)}
 
     if as_json:
         print_json(record(rig, figures) | ({"ratios": ratios} if compare else {}))
         return
     print(f"Eddy, {describe(rig.config)}, memory latency {mem_latency}, unless a row says\n")
-    columns = ["Figure", ">Value", ">Target", "Met", *([">New/old"] if compare else []), "Bound by"]
-    print_table(columns, (_cells(each, ratios if compare else None) for each in figures))
+    own = list(dict.fromkeys(name for each in figures for name in each.totals.user_counters))
+    columns = ["Figure", ">Value", ">Target", "Met", *([">New/old"] if compare else [])]
+    columns += [*(f">{name}" for name in own), "Bound by"]
+    print_table(columns, (_cells(each, ratios if compare else None, own) for each in figures))
 
 
-def _cells(figure: "Figure", ratios: dict[str, float] | None) -> list[str]:
+def _cells(figure: "Figure", ratios: dict[str, float] | None, counters: list[str]) -> list[str]:
     ratio = [] if ratios is None else [number(ratios.get(figure.name), "{:.3f}")]
+    counts = [number(figure.totals.counters.get(name)) for name in counters]
     value = figure.style.format(figure.value)
-    return [figure.title, value, figure.target, _VERDICTS[figure.met], *ratio, figure.note]
+    return [figure.title, value, figure.target, _VERDICTS[figure.met], *ratio, *counts, figure.note]

@@ -24,6 +24,17 @@ Backend = Annotated[str, Option(metavar="NAME", help="rtl, model, or serial:PORT
 MemLatency = Annotated[int, Option(metavar="CYCLES", help="Of the simulated memory.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 
+Script = Annotated[Path, Argument(metavar="SCRIPT.py", help="A program that uses eddy.Device.")]
+ScriptArguments = Annotated[
+    list[str] | None, Argument(metavar="[-- ARGUMENT...]", help="For the script.")
+]
+ScriptConfig = Annotated[
+    str | None,
+    Option(
+        "--config", metavar="NAME|FILE", help="A preset or a TOML file, in place of the script's."
+    ),
+]
+
 Source = Annotated[Path, Argument(metavar="FILE", help="A .cu, .cl, .S or .elf file.")]
 Defines = Annotated[
     list[str] | None,

@@ -1,50 +1,67 @@
 """`eddy profile`."""
 
-import runpy
 import sys
-import traceback
+from contextlib import redirect_stdout
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from eddy import Error
 
+from . import options
+from .output import check_writable, print_json
+
+if TYPE_CHECKING:
+    from eddy.profile import Profile
+
 
 def profile(
-    script: Annotated[Path, Argument(metavar="SCRIPT.py", help="A program that uses eddy.Device.")],
-    arguments: Annotated[
-        list[str] | None, Argument(metavar="[-- ARGUMENT...]", help="For the script.")
-    ] = None,
+    script: options.Script,
+    arguments: options.ScriptArguments = None,
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE.html", help="The report.")
     ] = Path("report.html"),
+    config: options.ScriptConfig = None,
+    settings: options.Settings = None,
+    mem_latency: Annotated[
+        int | None, Option(metavar="CYCLES", help="In place of the script's.")
+    ] = None,
+    backend: Annotated[str | None, Option(metavar="rtl", help="In place of the script's.")] = None,
     kernel: Annotated[str | None, Option(metavar="NAME", help="The one to export.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE.json", help="Export the profile.")] = None,
     perfetto: Annotated[Path | None, Option(metavar="FILE", help="Export for Perfetto.")] = None,
     konata: Annotated[Path | None, Option(metavar="FILE", help="Export for Konata.")] = None,
+    as_json: options.Json = False,
 ) -> None:
     """Run a Python script, and report where the cycles of its kernels went."""
     from eddy.profile import Profile
     from eddy.profile.profile import write
     from eddy.profile.session import Session
+    from eddy.runtime.configuration import parse_setting, resolve
+    from eddy.script import LATENCY, Overrides, check_script, run_script
 
-    if not script.is_file():
-        raise Error(f"there is no script {script}")
+    check_script(script)
     if save and save.suffix.lower() != ".json":
         raise Error(f"--save writes JSON: name the file *.json, not {save.name!r}")
-    _check_outputs(script, [path for path in (output, save, perfetto, konata) if path])
+    check_writable([path for path in (output, save, perfetto, konata) if path], script)
+    changes = dict(map(parse_setting, settings or ()))
+    changes |= {} if mem_latency is None else {LATENCY: mem_latency}
+    overrides = Overrides(changes, resolve(config) if config else None, backend)
     # The script may change the working directory.
     output = output.absolute()
     wanted = (save, Profile.save), (perfetto, Profile.save_perfetto), (konata, Profile.save_konata)
     exports = [(path.absolute(), export) for path, export in wanted if path]
 
-    with Session() as session:
-        failure = _run(script, arguments or [])
+    with overrides, Session() as session, redirect_stdout(sys.stderr if as_json else sys.stdout):
+        failure = run_script(script, arguments or [])
     if profiles := session.profiles:
         write(output, session.html())
         print(*profiles, f"Wrote {output}", sep="\n", file=sys.stderr)
+        if as_json:
+            print_json({"kernels": [_summary(each) for each in profiles]})
         chosen = next((each for each in profiles if kernel in (None, each.kernel)), None)
         if chosen is None:
             launched = ", ".join(each.kernel for each in profiles)
@@ -52,39 +69,19 @@ def profile(
         for path, export in exports:
             export(chosen, path)
     elif not failure:
-        raise Error(f'{script} finished no launch on the RTL; it must use eddy.Device("rtl")')
+        raise Error(
+            f'{script} finished no launch on the RTL; it must use eddy.Device("rtl"), '
+            "or add --backend rtl"
+        )
     if failure:
-        raise failure
+        raise typer.Exit(1) if isinstance(failure, Exception) else failure
 
 
-def _check_outputs(script: Path, paths: list[Path]) -> None:
-    """Finds out now, and not after a long run, whether the files can be written."""
-    taken = {script.resolve()}
-    for path in paths:
-        if path.resolve() in taken:
-            raise Error(f"{path} is the script or another output; name another file")
-        if path.is_dir() or not path.absolute().parent.is_dir():
-            raise Error(f"cannot write {path}: name a file in a folder that exists")
-        taken.add(path.resolve())
-
-
-def _run(script: Path, arguments: list[str]) -> BaseException | None:
-    """Runs it as `python SCRIPT` would. If it fails, gives what ends the command likewise."""
-    argv, path = sys.argv, sys.path[:]
-    sys.argv = [str(script), *arguments]
-    sys.path.insert(0, str(script.resolve().parent))
-    try:
-        runpy.run_path(str(script.absolute()), run_name="__main__")
-    except SystemExit as stop:
-        return stop if stop.code else None
-    except KeyboardInterrupt as interrupt:
-        return interrupt
-    except Exception as error:
-        frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename != str(script.absolute()):
-            frames = frames.tb_next
-        traceback.print_exception(type(error), error, frames)
-        return typer.Exit(1)
-    finally:
-        sys.argv, sys.path[:] = argv, path
-    return None
+def _summary(profile: "Profile") -> dict[str, Any]:
+    return {
+        "kernel": profile.kernel,
+        "cycles": profile.cycles,
+        "findings": [asdict(each) for each in profile.findings],
+        "counters": profile.counters,
+        **profile.provenance,
+    }

@@ -27,7 +27,7 @@ _WASTEFUL = 0.3
 _LOW_OCCUPANCY = 0.5
 
 ADVICE = {
-    "instruction issue": "Only fewer instructions will help: unroll, and hoist work out of loops.",
+    "instruction issue": "Use fewer instructions: unroll, and hoist work out of loops.",
     "divergence": "Give the threads of a warp the same path, or the same number of iterations.",
     "partly filled warps": "Make the block a multiple of warpSize.",
     "uncoalesced access": "Let neighbouring threads touch neighbouring addresses.",
@@ -89,7 +89,10 @@ class _Doctor:
         metrics = self._metrics
         rate, active = metrics.issue_rate, metrics.active_lanes
         evidence = f"{rate:.0%} of cycles issue an instruction"
-        yield self._finding("instruction issue", rate * active, evidence, lambda site: site.issues)
+        # Work counts half as much as a loss. And a core that mostly waits is limited by that, even
+        # if it waits for many things.
+        weight = rate * active / 2 if rate >= 0.5 else 0
+        yield self._finding("instruction issue", weight, evidence, lambda site: site.issues)
         yield self._idle_lanes()
         yield from self._with_too_few_warps(
             self._memory(),

@@ -1,24 +1,28 @@
-"""The geometry of the page's pictures. `page.html` turns it into SVG."""
+"""The geometry of the page's pictures. `pictures.html` turns it into SVG."""
 
 import math
 import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import struct
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .diagnosis import short_name
+from .recording import Event
 
 if TYPE_CHECKING:
     from .profile import Profile
 
-MAX_SPANS = 1000
-_MAX_TIMELINE_CYCLES = 4000
+MAX_SPANS = 2000
+_TIMELINE_CYCLES = 2000
 _STALL_CYCLES = 12
-"""A warp that issues nothing for longer than a branch takes is drawn as stalled."""
+"""A warp that issues nothing for longer than a branch takes is drawn as waiting."""
 
 
 @dataclass
 class Span:
-    """Instructions that one warp issued in a row, with one mask."""
+    """Cycles in which a warp has one mask. `line` is that of its first instruction."""
 
-    row: int
     start: int
     end: int
     mask: int
@@ -32,34 +36,82 @@ class Span:
         return "".join(f"M{self.start} {n.start()}h{width}v{len(n[0])}h-{width}z" for n in runs)
 
 
+@dataclass
+class Strip:
+    """One warp: the masks that it `held`, and the parts of those in which it was `issuing`."""
+
+    held: list[Span] = field(default_factory=list)
+    issuing: list[Span] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Timeline:
-    warps: list[tuple[int, int]]
-    spans: list[Span]
+    warps: dict[tuple[int, int], Strip]
+    start: int
     cycles: int
+
+    @property
+    def ticks(self) -> range:
+        steps = (first * 10**power for power in range(9) for first in (1, 2, 5))
+        step = next(each for each in steps if self.cycles <= 12 * each)
+        return range(-(-self.start // step) * step, self.start + self.cycles + 1, step)
 
 
 def timeline(profile: "Profile") -> Timeline:
-    """The start of the launch, as far as `MAX_SPANS` reach."""
-    events = profile.recording.events
+    """From the start of the launch, or from just before its first split if that comes late."""
+    events, entry = profile.recording.events, profile.launch.entry
     lines = {site.pc: site.line for site in profile.recording.sites}
-    warps = sorted({(event.core, event.warp) for event in events})
-    rows = {warp: row for row, warp in enumerate(warps)}
-    spans: list[Span] = []
-    latest: dict[int, Span] = {}
-    for event in events:
-        if len(spans) == MAX_SPANS or event.cycle > events[0].cycle + _MAX_TIMELINE_CYCLES:
+    start = _first_split(events, entry) - _TIMELINE_CYCLES // 10
+    start = min(start, events[-1].cycle + 1 - _TIMELINE_CYCLES)
+    if start < _TIMELINE_CYCLES // 2:
+        start = 0 if events[0].cycle < _TIMELINE_CYCLES // 2 else events[0].cycle
+    warps, end, room = defaultdict[tuple[int, int], Strip](Strip), start, MAX_SPANS
+    for event in (each for each in events if each.cycle >= start):
+        if room <= 0 or event.cycle >= start + _TIMELINE_CYCLES:
             break
-        row = rows[event.core, event.warp]
-        span = latest.get(row)
-        if span and event.cycle - span.end < _STALL_CYCLES:
-            span.end = event.cycle
-            if span.mask == event.mask:
-                span.end += 1
-                continue
-        latest[row] = Span(row, event.cycle, event.cycle + 1, event.mask, lines[event.pc])
-        spans.append(latest[row])
-    return Timeline(warps, spans, max((span.end for span in spans), default=0))
+        strip, end = warps[event.core, event.warp], event.cycle + 1
+        for spans, longest_gap in ((strip.held, math.inf), (strip.issuing, _STALL_CYCLES)):
+            # A mask is held from the instruction before, unless that was another warp's last.
+            goes_on = spans and event.pc != entry and event.cycle - spans[-1].end < longest_gap
+            if goes_on and spans[-1].mask == event.mask:
+                spans[-1].end = end
+            else:
+                begin = spans[-1].end if goes_on else event.cycle
+                spans.append(Span(begin, end, event.mask, lines[event.pc]))
+                room -= 1
+    return Timeline(dict(sorted(warps.items())), start, end - start)
+
+
+def _first_split(events: list[Event], entry: int) -> int:
+    masks: dict[tuple[int, int], int] = {}
+    for event in events:
+        if event.pc != entry and masks.get((event.core, event.warp), 0) & ~event.mask:
+            return event.cycle
+        masks[event.core, event.warp] = event.mask
+    return 0
+
+
+def array(profile: "Profile") -> dict[str, Any]:
+    """What `array.js` draws from."""
+    trace = profile.recording.array
+    sites = (site for site in profile.recording.sites if site.line is not None)
+    lines = {site.pc: short_name(profile.lines[site.line or 0]) for site in sites}
+    sweeps = [
+        {"multiply": s.multiply, "line": lines.get(s.pc), "k": s.k, "n": s.n, "weights": s.weights}
+        for s in trace.sweeps
+    ]
+    rows = [
+        {"cycle": row.cycle, "sweep": row.sweep, "m": row.m, "inputs": row.inputs}
+        | {"sums": [_accumulator(bits, trace.sweeps[row.sweep].integer) for bits in row.sums]}
+        for row in trace.rows
+    ]
+    facts = {"dim": profile.config.matrix_dim, "latency": trace.latency, "agrees": trace.agrees}
+    return facts | {"sweeps": sweeps, "rows": rows}
+
+
+def _accumulator(bits: int, integer: bool) -> str:
+    [value] = struct.unpack("<i" if integer else "<f", struct.pack("<I", bits))
+    return f"{value:{'d' if integer else '.5g'}}"
 
 
 class RooflinePlot:
@@ -70,9 +122,10 @@ class RooflinePlot:
         self.rate = roofline.operations / profile.cycles
         self.intensity = roofline.operations / max(roofline.bytes, 1)
         self.ridge = roofline.peak / roofline.bandwidth
+        self.roof = min(roofline.peak, self.intensity * roofline.bandwidth)
         self.x_ticks = _decades(min(self.intensity, self.ridge), max(self.intensity, self.ridge))
         lowest_roof = self.x_ticks[0] * roofline.bandwidth
-        self.y_ticks = _decades(min(self.rate, lowest_roof), roofline.peak)
+        self.y_ticks = _decades(min(self.rate, lowest_roof), 1.5 * roofline.peak)
 
     def x(self, intensity: float) -> float:
         return _position(intensity, self.x_ticks)

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from eddy_arch.counters import STALLS
+
 if TYPE_CHECKING:
     from .profile import Profile
 
@@ -26,6 +28,9 @@ class Metrics:
         config, counts, recording = profile.config, profile.counters, profile.recording
         self.core_cycles = total = profile.cycles * config.cores
         self.issue_rate = counts["instructions"] / total
+        stalls = [(each, counts[each.name]) for each in STALLS if counts.get(each.name)]
+        self.stalls = sorted(stalls, key=lambda each: -each[1])
+        """The causes that took any cycles, with those cycles, most first."""
         slots = counts["instructions"] * config.lanes
         self.active_lanes = counts["thread_instructions"] / slots if slots else 1.0
         self.occupancy = _ratio(recording.warp_cycles, total * config.warps) or None

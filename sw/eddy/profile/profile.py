@@ -3,21 +3,23 @@
 import html
 import json
 import os
-from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from eddy import provenance
 from eddy.compiler.image import SourceLine
 from eddy.errors import Error
 from eddy.runtime.control import Descriptor
+from eddy.sim.cache import digest
 from eddy_arch import Config
 
 from . import export
 from .diagnosis import Finding, diagnose
 from .metrics import Metrics
 from .page import render
-from .recording import Event, Period, Recording, Site
+from .recording import Recording
 
 if TYPE_CHECKING:
     from eddy.runtime.run import LaunchJob
@@ -37,30 +39,34 @@ class Profile:
     cycles: int
     counters: dict[str, int]
     provenance: dict[str, Any]
-    """The configuration, the memory's latency, a hash of Eddy's source and the tools' versions."""
+    """The configuration, the memory's latency, the tools' versions, and hashes of what ran."""
     lines: list[SourceLine]
     recording: Recording
-    """Empty unless the device was opened with `profile=True`."""
+    """Empty if there is no trace, as on a board."""
+    user_counters: dict[str, str] = field(default_factory=dict)
+    """The meaning of each of `counters` that the design declared with `eddy_rtl.count`."""
 
     @classmethod
     def of(cls, job: "LaunchJob") -> Self:
         outcome, driver = job.outcome, job.driver
         if outcome.cycles is None:
-            raise Error('the model has no cycles to profile; use Device("rtl", profile=True)')
-        recording = job.recording or Recording()
+            raise Error('the model has no cycles to profile; use Device("rtl")')
+        recording = (job.capture and job.capture.recording()) or Recording()
         lines: dict[SourceLine, int] = {}
         sites = []
         for site in sorted(recording.sites, key=lambda each: each.pc):
             line = job.image.source_line(site.pc)
             sites.append(replace(site, line=lines.setdefault(line, len(lines)) if line else None))
+        program = {"program_hash": digest(*(each.data for each in job.image.segments))}
         return cls(
             job.name,
             job.descriptor,
             outcome.cycles,
             dict(outcome.counters),
-            _provenance(driver.config, driver.mem_latency),
+            provenance.of_device(driver) | program | provenance.of_installation(),
             list(lines),
             replace(recording, sites=sites),
+            {each.name: each.meaning for each in driver.user_counters},
         )
 
     @cached_property
@@ -105,12 +111,10 @@ class Profile:
             saved = json.loads(Path(path).read_bytes())
             if (version := saved.pop("format")) != FORMAT:
                 raise Error(f"{path} has format {version!r}, but this Eddy reads {FORMAT}")
-            recording, launch = saved["recording"], saved["launch"]
-            for name, kind in (("sites", Site), ("events", Event), ("periods", Period)):
-                recording[name] = [kind(**each) for each in recording[name]]
+            recording, launch = Recording.from_json(saved["recording"]), saved["launch"]
             launch |= {name: tuple(launch[name]) for name in ("grid", "block")}
             saved["lines"] = [SourceLine(**each) for each in saved["lines"]]
-            saved |= {"recording": Recording(**recording), "launch": Descriptor(**launch)}
+            saved |= {"recording": recording, "launch": Descriptor(**launch)}
             return cls(**saved)
         except OSError as error:
             raise Error(f"cannot read {path}: {error.strerror}") from None
@@ -125,8 +129,8 @@ class Profile:
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
-        style = "width: 100%; height: 48em; border: 0"
-        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html())}"></iframe>'
+        style, page = "width: 100%; height: 48em; border: 0", html.escape(self.html())
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def write(path: PathLike, text: str) -> None:
@@ -134,11 +138,3 @@ def write(path: PathLike, text: str) -> None:
         Path(path).write_bytes(text.encode(errors="replace"))
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
-
-
-@cache
-def _provenance(config: Config, mem_latency: int) -> dict[str, Any]:
-    from eddy.bench.figures import Rig
-    from eddy.bench.record import provenance
-
-    return provenance(Rig(config, mem_latency))

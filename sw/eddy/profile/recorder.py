@@ -5,16 +5,17 @@ Cycles that issue nothing go to whatever had held up the instruction that ends t
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from eddy_arch import Config, trace
+from eddy_arch import trace
 from eddy_arch.disassemble import disassemble
-from eddy_arch.isa import FLOAT_BASE, InstructionSet
+from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.memory_map import SHARED_BASE
-from eddy_arch.operations import ControlOp, DivideOp, FpuOp, MemoryOp, Unit
+from eddy_arch.operations import AccumulatorOp, ControlOp, DivideOp, FpuOp, MatrixOp, MemoryOp, Unit
 
+from .capture import Subject
 from .recording import Event, Period, Recording, Site
+from .systolic import ArrayFollower
 
 MAX_EVENTS = 20_000
 """The first instructions of a launch are kept one by one."""
@@ -44,6 +45,8 @@ class _Code:
     immediate: int = 0
     size: int = 0
     flops: int = 0
+    stores: bool = False
+    is_matrix: bool = False
 
 
 @dataclass(slots=True)
@@ -68,11 +71,15 @@ class _Access:
 
 
 class Recorder:
-    """`word_at(pc)` reads the program."""
-
-    def __init__(self, config: Config, isa: InstructionSet, word_at: Callable[[int], int]) -> None:
+    def __init__(self, subject: Subject) -> None:
         self.recording = Recording()
-        self._config, self._isa, self._word_at = config, isa, word_at
+        self._subject, config = subject, subject.config
+        self._config, self._isa = config, subject.isa
+        # For each core, what follows its array, while anything does.
+        self._arrays: list[ArrayFollower | None] = [None] * config.cores
+        if subject.may_multiply:
+            self._arrays[0] = follower = ArrayFollower(subject)
+            self.recording.array = follower.trace
         self._code: dict[int, _Code] = {}
         self._warps: dict[tuple[int, int], _Warp] = {}
         self._accesses: dict[tuple[int, int], _Access] = {}
@@ -87,7 +94,8 @@ class Recorder:
             trace.ACCESS: self._access,
             trace.WRITE: self._write,
             trace.COPY_READ: self._copy,
-            trace.COPY_WRITE: self._copy,
+            trace.MOVE: self._move,
+            trace.COPY_WRITE: self._copy_write,
             trace.ROW: self._row,
         }
         self._followers = [followers.get(channel) for channel in trace.channels(config)]
@@ -100,6 +108,8 @@ class Recorder:
 
     def _launch(self, cycle: int, core: int, record: list[int]) -> None:
         self._warps[core, record[0]] = _Warp(cycle)
+        if array := self._arrays[core]:
+            array.launch(record[0], *record[5:7])
 
     def _issue(self, cycle: int, core: int, record: list[int]) -> None:
         serial, number, pc, mask = record[:4]
@@ -133,6 +143,8 @@ class Recorder:
             self._accesses[core, serial] = _Access(code, event, mask, shared)
         if code.rd:
             warp.producers[code.rd] = site, event
+        if code.is_matrix and (array := self._arrays[core]):
+            array.issue(number, pc, mask)
         warp.cycle, warp.last = cycle, site
 
     def _culprit(self, warp: _Warp, code: _Code, cycle: int) -> Site:
@@ -157,12 +169,15 @@ class Recorder:
 
     def _access(self, cycle: int, core: int, record: list[int]) -> None:
         serial, mask, _, *offsets = record
-        access = self._accesses[core, serial]
+        if (access := self._accesses.get((core, serial))) is None:  # Code outside the program.
+            return
         site, access.event.end = access.code.site, cycle
         if mask & access.shared_lanes:
             site.passes += 1
             site.conflicts += access.passes > 0
             access.passes += 1
+            if access.code.stores and (array := self._arrays[core]):
+                array.store(mask, access.code.size, offsets, offsets[self._config.lanes :])
         else:
             site.parts += 1
             touched = {offsets[lane] for lane in range(self._config.lanes) if mask >> lane & 1}
@@ -176,6 +191,8 @@ class Recorder:
         number, register, mask, *values = record
         if producer := self._warps[core, number].producers.get(register):
             producer[1].end = cycle
+        if array := self._arrays[core]:
+            array.write(number, register, mask, values)
         if 0 < register < FLOAT_BASE:
             held = self._registers[core, number, register]
             if mask.bit_count() == len(held):
@@ -187,8 +204,20 @@ class Recorder:
         # Here only the offset tells the memories apart. Arrays lie far above any shared one.
         self.recording.copied_lines += record[0] >= self._config.shared_bytes
 
+    def _copy_write(self, cycle: int, core: int, record: list[int]) -> None:
+        self._copy(cycle, core, record)
+        if array := self._arrays[core]:
+            array.copy_write(record[1])
+
+    def _move(self, cycle: int, core: int, record: list[int]) -> None:
+        if array := self._arrays[core]:
+            array.move()
+
     def _row(self, cycle: int, core: int, record: list[int]) -> None:
         self._period(cycle).matrix_rows += 1
+        if array := self._arrays[core]:
+            array.row(cycle, record[2:])
+            self._arrays[core] = None if array.done else array
 
     def _period(self, cycle: int) -> Period:
         recording, periods = self.recording, self.recording.periods
@@ -203,7 +232,7 @@ class Recorder:
         return periods[cycle // recording.period_cycles]
 
     def _decode(self, pc: int) -> _Code:
-        word = self._word_at(pc)
+        word = self._subject.word_at(pc)
         site = Site(pc, disassemble(word, pc, self._isa))
         self.recording.sites.append(site)
         code = _Code(site)
@@ -221,6 +250,8 @@ class Recorder:
                 immediate.extract(word) if immediate else 0,
                 op.size if isinstance(op, MemoryOp) else 0,
                 _FLOPS.get((instruction.unit, op), 0),
+                isinstance(op, MemoryOp) and op.is_store,
+                isinstance(op, MatrixOp | AccumulatorOp),
             )
         self._code[pc] = code
         return code

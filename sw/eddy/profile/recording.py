@@ -1,6 +1,7 @@
 """What is kept of the trace of one launch."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
 
 @dataclass(slots=True)
@@ -54,6 +55,40 @@ class Period:
     matrix_rows: int = 0
 
 
+@dataclass(slots=True)
+class Sweep:
+    """Rows of A pass the tile of B that starts at `k`, `n`. Multiplies count from 1."""
+
+    multiply: int
+    pc: int
+    integer: bool
+    k: int
+    n: int
+    weights: list[list[str]]
+
+
+@dataclass(slots=True)
+class ArrayRow:
+    """Row `m` of A passed the tile of a sweep. In `cycle`, its accumulators got the bits `sums`."""
+
+    cycle: int
+    sweep: int
+    m: int
+    inputs: list[str]
+    sums: list[int]
+
+
+@dataclass
+class ArrayTrace:
+    """The first rows of core 0's array. Each entered it `latency` cycles before its `cycle`."""
+
+    latency: int = 0
+    sweeps: list[Sweep] = field(default_factory=list)
+    rows: list[ArrayRow] = field(default_factory=list)
+    agrees: bool = True
+    """Whether the weights and inputs, which are derived, give the sums, which are traced."""
+
+
 @dataclass
 class Recording:
     sites: list[Site] = field(default_factory=list)
@@ -65,3 +100,15 @@ class Recording:
     flops: int = 0
     copied_lines: int = 0
     """Lines that the copy engine read or wrote in device memory."""
+    array: ArrayTrace = field(default_factory=ArrayTrace)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        def each(kind: type, rows: list[dict[str, Any]]) -> list[Any]:
+            return [kind(**row) for row in rows]
+
+        array = saved.pop("array", None) or asdict(ArrayTrace())  # Older files have none.
+        array |= {"sweeps": each(Sweep, array["sweeps"]), "rows": each(ArrayRow, array["rows"])}
+        kinds = {"sites": Site, "events": Event, "periods": Period}
+        parts: dict[str, Any] = {name: each(kind, saved[name]) for name, kind in kinds.items()}
+        return cls(array=ArrayTrace(**array), **saved | parts)

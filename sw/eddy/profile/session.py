@@ -1,26 +1,21 @@
 """The launches of a whole script. Of each kernel, only the longest is kept."""
 
-from typing import Self
+from dataclasses import replace
 
-from eddy.runtime.run import LaunchJob, observers
+from eddy.runtime.backends import Backend
+from eddy.runtime.run import LaunchJob
+from eddy.runtime.watchers import Watcher
 
 from .page import KernelTotal, render
 from .profile import Profile
 
 
-class Session:
+class Session(Watcher):
     """Inside its `with` block, every `Device("rtl")` that is opened records its launches."""
 
     def __init__(self) -> None:
         self._longest: dict[str, Profile] = {}
         self._totals: dict[str, KernelTotal] = {}
-
-    def __enter__(self) -> Self:
-        observers.append(self._add)
-        return self
-
-    def __exit__(self, *details: object) -> None:
-        observers.remove(self._add)
 
     @property
     def totals(self) -> list[KernelTotal]:
@@ -34,7 +29,10 @@ class Session:
     def html(self) -> str:
         return render(self.profiles, self.totals)
 
-    def _add(self, job: LaunchJob) -> None:
+    def adjust(self, backend: Backend) -> Backend:
+        return replace(backend, profile=True) if backend.kind == "rtl" else backend
+
+    def finished(self, job: LaunchJob) -> None:
         name, cycles = job.name, job.outcome.cycles
         if cycles is None:
             return

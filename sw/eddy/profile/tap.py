@@ -1,34 +1,47 @@
-"""The RTL as a transport, with the trace of each launch recorded on its way out."""
+"""The RTL as a transport, with the trace of each launch captured on its way out."""
+
+from collections import deque
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eddy.compiler import Image
+from eddy.runtime.control import Descriptor
 from eddy.transport import TracedTransport
 from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
-from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Command, Register
 
-from .recorder import Recorder
-from .recording import Recording
+from .capture import Capture, Subject
+
+MAX_KEPT_LAUNCHES = 32
+MAX_KEPT_BYTES = 256 << 20
+"""Of the traces that a device keeps in case they are asked for. The oldest go first."""
 
 
 class Tap:
     """Takes the trace itself, unless it is `followed` by a checker that does.
 
-    It makes no access of its own to a register, and so changes no cycle.
+    If `eager`, it records each launch as that runs. It makes no access of its own to a register,
+    and so changes no cycle.
     """
 
     def __init__(
-        self, rtl: TracedTransport, config: Config, isa: InstructionSet, followed: bool
+        self, rtl: TracedTransport, config: Config, isa: InstructionSet, followed: bool, eager: bool
     ) -> None:
-        self._rtl, self._config, self._isa, self._followed = rtl, config, isa, followed
-        self._recorder = self._new_recorder()
+        self._rtl, self._config, self._isa = rtl, config, isa
+        self._followed, self._eager = followed, eager
+        self._current: ref[Capture] | None = None
+        # Weak, so that a trace goes as soon as its run does.
+        self._kept: deque[ref[Capture]] = deque()
 
-    @property
-    def recording(self) -> Recording:
-        """Of the last launch."""
-        return self._recorder.recording
+    def capture(self, image: Image, launch: Descriptor) -> Capture:
+        """Of the launch that has just been started."""
+        capture = Capture(Subject(self._config, self._isa, image, launch), self._eager)
+        self._current = ref(capture)
+        self._kept = deque(each for each in (*self._kept, self._current) if each())
+        return capture
 
     def read_memory(self, offset: int, size: int) -> bytes:
         return self._rtl.read_memory(offset, size)
@@ -44,8 +57,8 @@ class Tap:
 
     def write_register(self, address: int, value: int) -> None:
         if (address, value) == (Register.COMMAND, Command.START):
+            self._current = None
             self._rtl.take_trace()
-            self._recorder = self._new_recorder()
         self._rtl.write_register(address, value)
 
     def wait(self, limit: int) -> bool:
@@ -55,7 +68,9 @@ class Tap:
 
     def take_trace(self) -> NDArray[np.uint32]:
         rows = self._rtl.take_trace()
-        self._recorder.follow(rows.tolist())
+        if len(rows) and self._current and (capture := self._current()):
+            capture.add(rows, self._rtl.read_memory)
+            self._make_room()
         return rows
 
     def reset(self) -> None:
@@ -69,10 +84,8 @@ class Tap:
         if not self._followed:
             self.take_trace()
 
-    def _new_recorder(self) -> Recorder:
-        rtl, size = self._rtl, self._config.memory_bytes
-
-        def word_at(pc: int) -> int:
-            return int.from_bytes(rtl.read_memory((pc - MEMORY_BASE) % size, 4), "little")
-
-        return Recorder(self._config, self._isa, word_at)
+    def _make_room(self) -> None:
+        kept = [capture for each in self._kept if (capture := each())]
+        while len(kept) > MAX_KEPT_LAUNCHES or sum(c.raw_bytes for c in kept) > MAX_KEPT_BYTES:
+            kept.pop(0).drop_raw()
+        self._kept = deque(map(ref, kept))

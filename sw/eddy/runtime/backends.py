@@ -32,6 +32,13 @@ def board_config(address: str) -> Config:
         return board.config
 
 
+def check_latency(latency: object) -> None:
+    if isinstance(latency, bool) or not isinstance(latency, Integral) or latency not in LATENCIES:
+        raise ConfigError(
+            f"mem_latency must be {LATENCIES[0]} to {LATENCIES[-1]} cycles, not {latency!r}"
+        )
+
+
 @dataclass(frozen=True)
 class Backend:
     """`kind` is a backend's name, or a transport that is ready for use."""
@@ -54,15 +61,7 @@ class Backend:
         for name in ("check", "profile", "sanitize"):
             if getattr(self, name) not in (True, False):
                 raise ConfigError(f"{name} must be True or False, not {getattr(self, name)!r}")
-        latency = self.mem_latency
-        if (
-            isinstance(latency, bool)
-            or not isinstance(latency, Integral)
-            or latency not in LATENCIES
-        ):
-            raise ConfigError(
-                f"mem_latency must be {LATENCIES[0]} to {LATENCIES[-1]} cycles, not {latency!r}"
-            )
+        check_latency(self.mem_latency)
         if self.check and not (self.kind in ("rtl", "model") or hasattr(self.kind, "take_trace")):
             raise ConfigError('check=True needs the trace of simulated RTL; use the "rtl" backend')
         if self.profile and not (self.kind == "rtl" or hasattr(self.kind, "take_trace")):
@@ -98,17 +97,18 @@ class Backend:
 
             return Connection(SerialTransport(address))
         transport = self._simulator() if isinstance(self.kind, str) else self.kind
+        design = transport.design.identity if isinstance(transport, NativeTransport) else None
         tap = None
-        if self.profile:
+        if self.profile or self.kind == "rtl":
             from eddy.profile.tap import Tap
 
             traced = cast(TracedTransport, transport)
-            transport = tap = Tap(traced, self.config, self.isa, followed=self.check)
+            transport = tap = Tap(traced, self.config, self.isa, self.check, eager=self.profile)
         if self.check:
             from eddy.model import Lockstep
 
             transport = Lockstep(cast(TracedTransport, transport), self.config, self.isa, locate)
-        return Connection(transport, tap)
+        return Connection(transport, tap, design=design)
 
     def _simulator(self) -> Transport:
         return NativeTransport(
@@ -118,5 +118,5 @@ class Backend:
             mem_latency=int(self.mem_latency),
             waves=self.waves,
             wave_cycles=self.wave_cycles,
-            trace=bool(self.check or self.profile),
+            trace=True,
         )

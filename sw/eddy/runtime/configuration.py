@@ -21,7 +21,7 @@ ConfigLike = Config | str | os.PathLike[str]
 
 def resolve(config: ConfigLike, settings: Iterable[str] = ()) -> Config:
     """The configuration that `config` names, with each `key=value` of `settings` applied."""
-    overrides = dict(map(_setting, settings))
+    overrides = dict(map(parse_setting, settings))
     if isinstance(config, Config):
         return Config(**asdict(config) | overrides) if overrides else config
     if not isinstance(config, str | os.PathLike):
@@ -43,7 +43,7 @@ def _names_a_file(text: str) -> bool:
     return "." in text or os.sep in text or os.path.isfile(text)  # noqa: PTH113 (never raises)
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def parse_setting(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals and value):
         raise ConfigError(f"a setting must be key=value, such as warps=8, not {text!r}")

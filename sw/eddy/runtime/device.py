@@ -17,12 +17,12 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 from eddy_arch.table import ISA
 
+from . import watchers
 from .arrays import DeviceArray, ShapeLike, device_dtype, device_shape, host_array
 from .backends import Backend, board_config, serial_address
 from .configuration import ConfigLike, resolve
 from .driver import Driver
 from .module import Module
-from .run import observers
 
 if TYPE_CHECKING:
     from eddy_rtl.components import Components
@@ -45,7 +45,7 @@ class Device:
     waves        an FST file to write; `wave_cycles=(start, end)` keeps it to a window
     isa          an instruction table with instructions of your own
     components   replacements for parts of the RTL
-    profile      record the RTL's trace, so that `Run.profile` has source lines and a timeline
+    profile      record each launch as it runs, so that `Run.profile` has no limit of length
     sanitize     on the model: report races, unwritten or stray accesses, and divergent barriers
     """
 
@@ -63,7 +63,6 @@ class Device:
         profile: bool = False,
         sanitize: bool = False,
     ) -> None:
-        profile = profile or (bool(observers) and backend == "rtl")
         chosen = Backend(
             backend,
             resolve(config),
@@ -76,10 +75,12 @@ class Device:
             profile,
             sanitize,
         )
-        if config is _DEFAULT and (address := serial_address(backend)) is not None:
+        for watcher in watchers.active:
+            chosen = watcher.adjust(chosen)
+        if config is _DEFAULT and (address := serial_address(chosen.kind)) is not None:
             chosen = replace(chosen, config=board_config(address))
         self._backend = chosen
-        latency = int(mem_latency) if chosen.clocked else None
+        latency = int(chosen.mem_latency) if chosen.clocked else None
         self.driver = Driver(chosen.config, latency, chosen.connect)
         self.library: dict[Hashable, Module] = {}
         """The modules of `eddy.ops` that are loaded, which live as long as the device."""

@@ -28,11 +28,12 @@ Locate = Callable[[int], str | None]
 
 @dataclass(frozen=True)
 class Connection:
-    """A transport, and the instruments inside it."""
+    """A transport, the instruments inside it, and the hash of the Verilog that it simulates."""
 
     transport: Transport
     tap: "Tap | None" = None
     sanitizer: "Sanitizer | None" = None
+    design: str | None = None
 
 
 class Driver:

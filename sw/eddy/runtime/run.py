@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from eddy.compiler import Image
 from eddy_arch.memory_map import MEMORY_BASE
 
+from . import watchers
 from .console import Console
 from .control import Descriptor
 from .driver import Driver
@@ -17,20 +18,17 @@ from .reports import Report
 
 if TYPE_CHECKING:
     from eddy.profile import Profile
-    from eddy.profile.recording import Recording
+    from eddy.profile.capture import Capture
 
 BARE_SCRATCH = 16 << 20
 """A bare program may use this many bytes past its image without harm to arrays or modules."""
-
-observers: list[Callable[["LaunchJob"], None]] = []
-"""Each is told of every launch that finishes. While there is one, new RTL devices record."""
 
 
 class LaunchJob(Job):
     """However it ends, it leaves the device idle. Subclasses `_prepare` memory and `_tidy` it."""
 
     outcome: Outcome
-    recording: "Recording | None" = None
+    capture: "Capture | None" = None
     _launch: Launch
 
     def __init__(
@@ -58,6 +56,8 @@ class LaunchJob(Job):
             self._launch = self.driver.launch(
                 self.descriptor, self._console, self._limit, self.image.locate
             )
+            if tap := self.driver.connection.tap:
+                self.capture = tap.capture(self.image, self.descriptor)
 
     def step(self) -> bool:
         with self._resetting_on_error():
@@ -71,8 +71,8 @@ class LaunchJob(Job):
             raise report.error(self._limit, self.stdout)
         if (sanitizer := self.driver.connection.sanitizer) and sanitizer.hazards:
             raise hazard_error(self.name, self.image, sanitizer.hazards.values(), self.stdout)
-        for observer in observers:
-            observer(self)
+        for watcher in watchers.active:
+            watcher.finished(self)
         return True
 
     def abort(self) -> None:
@@ -82,8 +82,8 @@ class LaunchJob(Job):
 
     def _end(self, outcome: Outcome) -> None:
         self.outcome = outcome
-        if tap := self.driver.connection.tap:
-            self.recording = tap.recording
+        if self.capture:
+            self.capture.finish()
         self._count(outcome.duration)
         self.driver.counters.update(outcome.counters)
         self.stdout = self._tidy(outcome.ending is Ending.FINISHED) + self._console.finish()
@@ -190,7 +190,7 @@ class Run:
         return self._finished().outcome.exit_status
 
     def profile(self) -> "Profile":
-        """Where the cycles went: by source line, if the device has `profile=True`."""
+        """Where the cycles went. A notebook shows it as a page."""
         from eddy.profile import Profile
 
         return Profile.of(self._finished())

@@ -72,7 +72,8 @@ class NativeTransport:
             raise ConfigError(f"stall must be at least 0 and below 1, not {stall!r}")
         wave_start, wave_end = _window(waves, wave_cycles)
         wave_file = None if waves is None else _writable(waves)
-        self._library = library.load(design or gpu_design(config, isa, components), bool(wave_file))
+        self.design = design or gpu_design(config, isa, components)
+        self._library = library.load(self.design, bool(wave_file))
 
         self.config = config
         self._memory = HostMemory(config.memory_bytes)

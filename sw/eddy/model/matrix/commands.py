@@ -82,7 +82,7 @@ class Multiply:
         self.warp, self.block, self.pc = warp, warp.block, warp.pc
         self._tiles = tiles = Judge(state, warp).multiply()
         self._overwrite = overwrite
-        self._integer = Format(tiles[Slot.A].format).is_integer
+        self.integer = Format(tiles[Slot.A].format).is_integer
         self._dim = state.config.matrix_dim
         self._accumulators = state.cores[warp.core].accumulators
         start = state.memory.shared_location(warp.core)
@@ -96,11 +96,15 @@ class Multiply:
         state.cores[warp.core].counters["matrix_rows"] += target.rows * sweeps
 
     def perform(self) -> None:
-        memories: dict[int, Array] = dict.fromkeys(Slot, self._shared)
-        everything = slice(None)
-        a, b = (self._operand(slot, memories, everything, everything) for slot in _SCALES)
+        a, b = self.operands()
         old = self._accumulators[self._indices]
         self._accumulators[self._indices] = self._add(a, b, old, self._overwrite)
+
+    def operands(self) -> list[Numbers]:
+        """A and B, as shared memory has them now."""
+        memories: dict[int, Array] = dict.fromkeys(Slot, self._shared)
+        everything = slice(None)
+        return [self._operand(slot, memories, everything, everything) for slot in _SCALES]
 
     def read(self, slot: int, offset: int, size: int) -> None:
         """Notes some bytes of shared memory as they are now, for `rows` to use."""
@@ -134,9 +138,7 @@ class Multiply:
                     yield first, words.tolist(), last
 
     def _add(self, a: Numbers, b: Numbers, old: Array, overwrite: bool) -> Array:
-        return multiply_add(
-            a, b, np.zeros_like(old) if overwrite else old, self._dim, self._integer
-        )
+        return multiply_add(a, b, np.zeros_like(old) if overwrite else old, self._dim, self.integer)
 
     def _operand(
         self, slot: Slot, memories: Mapping[int, Array], rows: slice, columns: slice

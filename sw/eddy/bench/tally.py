@@ -1,0 +1,59 @@
+"""The launches of a program, added up."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from eddy import provenance
+from eddy.runtime.run import LaunchJob
+from eddy.runtime.watchers import Watcher
+
+
+@dataclass(eq=False)
+class Tally(Watcher):
+    """Adds up the launches that finish, or only those of `kernel`.
+
+    The model's do not count beside the RTL's: they have no cycles, and are there as a reference.
+    """
+
+    kernel: str | None = None
+    launched: Counter[str] = field(default_factory=Counter)
+    """By name, whether they count or not."""
+    _sums: dict[bool, "Totals"] = field(default_factory=dict)
+
+    @property
+    def totals(self) -> "Totals":
+        return self._sums.get(True) or self._sums.get(False) or Totals()
+
+    def finished(self, job: LaunchJob) -> None:
+        self.launched[job.name] += 1
+        if self.kernel in (None, job.name):
+            self._sums.setdefault(job.outcome.cycles is not None, Totals()).add(job)
+
+
+@dataclass
+class Totals:
+    """`cycles` is None on the model. `lane_slots` is warp instructions times their warps' lanes."""
+
+    launches: int = 0
+    cycles: int | None = None
+    lane_slots: int = 0
+    counters: dict[str, int] = field(default_factory=dict)
+    user_counters: dict[str, str] = field(default_factory=dict)
+    """The meaning of each of `counters` that the design declared with `eddy_rtl.count`."""
+    kernel_cycles: dict[str, int] = field(default_factory=dict)
+    devices: list[dict[str, Any]] = field(default_factory=list)
+    """Each different one that ran a launch."""
+
+    def add(self, job: LaunchJob) -> None:
+        outcome, driver = job.outcome, job.driver
+        self.launches += 1
+        self.lane_slots += outcome.counters["instructions"] * driver.config.lanes
+        for name, count in outcome.counters.items():
+            self.counters[name] = self.counters.get(name, 0) + count
+        self.user_counters |= {each.name: each.meaning for each in driver.user_counters}
+        if outcome.cycles is not None:
+            self.cycles = (self.cycles or 0) + outcome.cycles
+            self.kernel_cycles[job.name] = self.kernel_cycles.get(job.name, 0) + outcome.cycles
+        if (device := provenance.of_device(driver)) not in self.devices:
+            self.devices.append(device)

@@ -1,0 +1,114 @@
+"""The trace of one launch: recorded as it comes, or put by until a profile is asked for.
+
+Following a trace in Python takes longer than simulating it. Putting it by is only a copy.
+"""
+
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from eddy.compiler import Image
+from eddy.runtime.control import Descriptor
+from eddy_arch import Config, trace
+from eddy_arch.isa import InstructionSet
+
+if TYPE_CHECKING:
+    from .recorder import Recorder
+    from .recording import Recording
+
+_IN_MEMORY = 1 << 20
+"""A longer trace waits in a temporary file."""
+_ROWS_AT_ONCE = 4096
+_PAGE_BYTES, _MAX_PAGES = 4096, 256
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What it takes to make sense of a launch's trace."""
+
+    config: Config
+    isa: InstructionSet
+    image: Image
+    launch: Descriptor
+    pages: dict[int, bytes] = field(default_factory=dict)
+    """By offset, the first pages of device memory that copies read. The trace has no such data."""
+
+    @property
+    def may_multiply(self) -> bool:
+        return bool(self.config.matrix_dim and (self.launch.accumulator_bytes or self.launch.bare))
+
+    def word_at(self, pc: int) -> int:
+        """Zero, which is no instruction, outside the program."""
+        for segment in self.image.segments:
+            if 0 <= (at := pc - segment.address) < len(segment.data):
+                return int.from_bytes(segment.data[at : at + 4], "little")
+        return 0
+
+
+class Capture:
+    def __init__(self, subject: Subject, eager: bool) -> None:
+        self._subject = subject
+        self._recording: Recording | None = None
+        self._recorder = self._new_recorder() if eager else None
+        self._raw = SpooledTemporaryFile(_IN_MEMORY, prefix="eddy-trace-")  # noqa: SIM115
+        self._close_raw = weakref.finalize(self, _discard, self._raw)
+        self.raw_bytes = 0
+
+    def add(self, rows: NDArray[np.uint32], read_memory: Callable[[int, int], bytes]) -> None:
+        if self._recorder:
+            self._keep_pages(rows, read_memory)
+            self._recorder.follow(rows.tolist())
+        elif self._close_raw.alive:
+            self._keep_pages(rows, read_memory)
+            try:
+                self.raw_bytes += self._raw.write(rows.data.cast("B"))
+                self._raw.flush()
+            except OSError:  # A full disk costs the profile, and not the launch.
+                self.drop_raw()
+
+    def finish(self) -> None:
+        """The launch is over, so only what was recorded need be kept."""
+        if self._recorder:
+            self._recording, self._recorder = self._recorder.recording, None
+            self.drop_raw()
+
+    def drop_raw(self) -> None:
+        self.raw_bytes = 0
+        self._subject.pages.clear()
+        self._close_raw()
+
+    def recording(self) -> "Recording | None":
+        """None if the trace was dropped."""
+        if self._close_raw.alive:
+            recorder, words = self._new_recorder(), trace.row_words(self._subject.config)
+            self._raw.seek(0)
+            while data := self._raw.read(4 * words * _ROWS_AT_ONCE):
+                recorder.follow(np.frombuffer(data, np.uint32).reshape(-1, words).tolist())
+            self._recorder = recorder
+            self.finish()
+        return self._recording
+
+    def _new_recorder(self) -> "Recorder":
+        from .recorder import Recorder
+
+        return Recorder(self._subject)
+
+    def _keep_pages(self, rows: NDArray[np.uint32], read: Callable[[int, int], bytes]) -> None:
+        config, pages = self._subject.config, self._subject.pages
+        if self._subject.may_multiply and len(pages) < _MAX_PAGES:
+            copies = rows[:, 2] == trace.channels(config).index(trace.COPY_READ)
+            offsets = rows[copies, trace.HEADER_WORDS] // _PAGE_BYTES * _PAGE_BYTES
+            for offset in dict.fromkeys(offsets.tolist()):
+                if offset not in pages and len(pages) < _MAX_PAGES:
+                    pages[offset] = read(offset, _PAGE_BYTES)
+
+
+def _discard(file: "SpooledTemporaryFile[bytes]") -> None:
+    with suppress(OSError):  # Closing tries again to write what a full disk refused.
+        file.close()

@@ -1,0 +1,148 @@
+"""Follows the first rows that core 0's systolic array multiplies.
+
+The trace has the cycle and the sums of each row, but not its operands. The model's matrix unit
+works those out from the traced registers and stores, and from the memory that copies read. They are
+kept only if they give the traced sums, bit for bit.
+"""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import numpy as np
+
+from eddy.model.decode import Decoder
+from eddy.model.lanes import lanes_of
+from eddy.model.launch import Block, LaneFault, Launch
+from eddy.model.matrix.arithmetic import Numbers
+from eddy.model.matrix.commands import Copy, Multiply
+from eddy.model.matrix.instructions import Move, execute
+from eddy.model.state import State
+from eddy_arch.matrix import Slot
+from eddy_arch.table import ISA
+
+from .capture import Subject
+from .recording import ArrayRow, ArrayTrace, Sweep
+
+MAX_ROWS = 256
+MAX_SWEEPS = 32
+
+
+class ArrayFollower:
+    """The recorder passes it the records of core 0, until it is `done`."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject, config = subject, subject.config
+        self.trace = ArrayTrace(_latency(config.matrix_dim))
+        self.done = False
+        launch = Launch(**asdict(subject.launch))
+        if launch.bare:
+            launch = Launch(
+                shared_bytes=config.shared_bytes, accumulator_bytes=config.accumulator_bytes
+            )
+        self._state = State(config)
+        self._state.begin(launch)
+        self._warps, self._decoder = self._state.cores[0].warps, Decoder(config, ISA)
+        self._loaded: set[int] = set()
+        self._moves: deque[Move] = deque()
+        self._copies: deque[Copy] = deque()
+        self._unwritten: deque[int] = deque()  # Bytes of each of those.
+        self._multiplies: deque[Multiply] = deque()
+        self._commands = 0
+        self._rows: Iterator[tuple[ArrayRow, list[int]]] = iter(())
+
+    def launch(self, number: int, shared_base: int, accumulator_base: int) -> None:
+        self._warps[number].block = Block((0, 0, 0), shared_base, accumulator_base)
+
+    def write(self, number: int, register: int, mask: int, values: list[int]) -> None:
+        warp = self._warps[number]
+        warp.write(register, mask, np.array(values[: warp.lanes], np.uint32))
+
+    def store(self, mask: int, size: int, offsets: list[int], data: list[int]) -> None:
+        """To shared memory."""
+        memory = self._state.memory
+        for lane in lanes_of(mask):
+            value = bytearray(data[lane].to_bytes(4, "little")[:size])
+            memory.store_bytes(memory.shared_location(0) + offsets[lane], value)
+
+    def issue(self, number: int, pc: int, mask: int) -> None:
+        """Of a matrix instruction or an accumulator move."""
+        warp, decoded = self._warps[number], self._decoder.decode(self._subject.word_at(pc))
+        warp.pc, warp.mask = pc, mask
+        try:
+            effect = decoded and execute(self._state, warp, decoded)
+        except LaneFault:  # The launch is about to fault, or used a register of an earlier one.
+            self.done = True
+            return
+        if isinstance(effect, Move):
+            effect.rd = effect.rd and 0  # The register's value comes with the trace.
+            self._moves.append(effect)
+        elif isinstance(effect, Multiply):
+            self._multiplies.append(effect)
+        elif isinstance(effect, Copy) and effect.target.left_in_row:
+            target = warp.descriptors[Slot.TARGET]
+            self._copies.append(effect)
+            self._unwritten.append(target.rows * target.row_bytes)
+
+    def move(self) -> None:
+        if self._moves:
+            self._moves.popleft().perform()
+
+    def copy_write(self, size: int) -> None:
+        """A copy takes effect whole, with its last write."""
+        if not self._copies:
+            return
+        self._unwritten[0] -= size
+        if self._unwritten[0] <= 0:
+            for offset in self._subject.pages.keys() - self._loaded:
+                self._state.memory.write(offset, self._subject.pages[offset])
+                self._loaded.add(offset)
+            self._unwritten.popleft()
+            self._copies.popleft().perform()
+
+    def row(self, cycle: int, values: list[int]) -> None:
+        if (following := next(self._rows, None)) is None and self._multiplies:
+            self._rows = self._rows_of(self._multiplies.popleft())
+            following = next(self._rows, None)
+        if following is None:
+            self.done = True
+            return
+        (row, expected), trace = following, self.trace
+        row.cycle, row.sums = cycle, values[: len(expected)]
+        trace.rows.append(row)
+        trace.agrees &= row.sums == expected
+        self.done = len(trace.rows) == MAX_ROWS
+
+    def _rows_of(self, multiply: Multiply) -> Iterator[tuple[ArrayRow, list[int]]]:
+        """In the array's order, each with the sums that the model gets."""
+        config, sweeps = self._subject.config, self.trace.sweeps
+        dim, self._commands = config.matrix_dim, self._commands + 1
+        # A kernel may not change the operands before the command's last row.
+        for slot in Slot:
+            multiply.read(slot, 0, config.shared_bytes)
+        (a, b), sums, integer = multiply.operands(), multiply.rows(), multiply.integer
+        for k, n in itertools.product(*(range(0, side, dim) for side in b.significand.shape)):
+            if len(sweeps) == MAX_SWEEPS:
+                self._multiplies.clear()
+                return
+            weights = _values(b.part(slice(k, k + dim), slice(n, n + dim)), integer)
+            sweeps.append(Sweep(self._commands, multiply.pc, integer, k, n, weights))
+            for m, inputs in enumerate(_values(a.part(slice(None), slice(k, k + dim)), integer)):
+                with np.errstate(all="ignore"):
+                    _, expected, _ = next(sums)
+                yield ArrayRow(0, len(sweeps) - 1, m, inputs, []), expected
+
+
+def _latency(dim: int) -> int:
+    """Cycles from a row's entering the corner cell until its sums are written."""
+    from eddy_rtl.matrix.adder import ColumnAdder
+
+    return 2 * dim + ColumnAdder.latency
+
+
+def _values(numbers: Numbers, integer: bool) -> list[list[str]]:
+    """As text, in which JSON can hold NaN and the infinities too."""
+    exact = np.ldexp(numbers.significand.astype(np.float64), numbers.exponent.astype(np.int32))
+    values = np.where(numbers.special == 0, exact, numbers.special)
+    return [[f"{value:{'.0f' if integer else '.6g'}}" for value in row] for row in values.tolist()]

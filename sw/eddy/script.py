@@ -1,0 +1,92 @@
+"""A user's unmodified script, run on the hardware that a command line asks for."""
+
+import ast
+import runpy
+import sys
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from eddy_arch import Config
+
+from .errors import ConfigError, Error
+from .runtime.backends import Backend, check_latency
+from .runtime.watchers import Watcher
+
+LATENCY = "mem_latency"
+"""The one setting that is no field of `Config`."""
+_ROOMIEST = Config(warps=1, lanes=1, stack_kib=1, memory_mib=1024)
+"""What this refuses is bad whatever configuration the script has."""
+
+
+@dataclass(eq=False)
+class Overrides(Watcher):
+    """Gives every device the `settings`, on top of `config` if there is one, or else its own."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    config: Config | None = None
+    backend: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.backend not in (None, "rtl", "model"):
+            raise ConfigError(f'the backend must be "rtl" or "model", not {self.backend!r}')
+        if LATENCY in self.settings:
+            check_latency(self.settings[LATENCY])
+        self.configured(_ROOMIEST)
+
+    def configured(self, own: Config) -> Config:
+        fields = {name: value for name, value in self.settings.items() if name != LATENCY}
+        return replace(self.config or own, **fields)
+
+    def adjust(self, backend: Backend) -> Backend:
+        kind, components = self.backend or backend.kind, backend.components
+        if kind not in ("rtl", "model") and (self.settings or self.config):
+            raise ConfigError(
+                f"the script opens the backend {kind!r}, whose hardware is fixed; "
+                "add --backend rtl to simulate it instead"
+            )
+        if components and "scheduler" in self.settings:
+            components = replace(components, scheduler=None)
+        if kind != backend.kind:  # These instruments belong to one backend each.
+            backend = replace(backend, waves=None, wave_cycles=None, profile=False, sanitize=False)
+        return replace(
+            backend,
+            kind=kind,
+            config=self.configured(backend.config),
+            mem_latency=self.settings.get(LATENCY, backend.mem_latency),
+            components=components,
+        )
+
+
+def check_script(script: Path) -> None:
+    """Refuses what could not even start."""
+    if not script.is_file():
+        raise Error(f"there is no script {script}")
+    try:
+        ast.parse(script.read_bytes(), script)
+    except (SyntaxError, ValueError) as error:
+        raise Error(f"{script} must be a Python program that uses eddy.Device: {error}") from None
+
+
+def run_script(script: Path, arguments: Sequence[str]) -> BaseException | None:
+    """Runs it as `python SCRIPT` would, traceback included. Gives what it failed with."""
+    argv, path, file = sys.argv, sys.path[:], str(script.absolute())
+    sys.argv = [str(script), *arguments]
+    sys.path.insert(0, str(script.resolve().parent))
+    try:
+        runpy.run_path(file, run_name="__main__")
+    except SystemExit as stop:
+        return stop if stop.code else None
+    except KeyboardInterrupt as interrupt:
+        return interrupt
+    except Exception as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename != file:
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        return error
+    finally:
+        sys.argv, sys.path[:] = argv, path
+    return None
