@@ -23,6 +23,7 @@ from .fpga import fpga
 from .lab import lab
 from .profile import profile
 from .run import run
+from .sweep import sweep
 from .verilog import verilog
 
 app = typer.Typer(
@@ -39,6 +40,7 @@ app.command("compile")(compile_file)
 app.command()(verilog)
 app.add_typer(fpga, name="fpga")
 app.command()(profile)
+app.command()(sweep)
 app.command()(bench)
 app.add_typer(lab, name="lab")
 app.command()(doctor)

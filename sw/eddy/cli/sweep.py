@@ -1,0 +1,176 @@
+"""`eddy sweep`."""
+
+import json
+import sys
+import textwrap
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from eddy import Error
+
+from . import options
+from .output import check_writable, number, print_json, print_table
+
+if TYPE_CHECKING:
+    from eddy.sweep.results import Point, Results
+
+_PICTURES = (".png", ".svg", ".pdf")
+_OUTPUT_LINES = 20
+
+
+def sweep(
+    script: options.Script,
+    arguments: options.ScriptArguments = None,
+    settings: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=A,B,...",
+            help="Values for a field of the configuration, or for mem_latency. May be repeated.",
+        ),
+    ] = None,
+    mem_latency: Annotated[
+        str | None, Option(metavar="A,B,...", help="The same as --set mem_latency=A,B,...")
+    ] = None,
+    config: options.ScriptConfig = None,
+    backend: Annotated[
+        str | None, Option(metavar="rtl|model", help="In place of the script's.")
+    ] = None,
+    kernel: Annotated[str | None, Option(metavar="NAME", help="Count only its launches.")] = None,
+    show: Annotated[
+        list[str] | None, Option(metavar="COUNTER", help="Add it to the table and the plot.")
+    ] = None,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="NAME", help="Write NAME.csv, .png and .json.")
+    ] = Path("sweep"),
+    csv: Annotated[Path | None, Option(metavar="FILE", help="In place of NAME.csv.")] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="A PNG, SVG or PDF in place of NAME.png.")
+    ] = None,
+    as_json: options.Json = False,
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", min=0.1, help="For each point, with its build.")
+    ] = 1800,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="Points at once. One a core, unless given.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    send: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Another file or folder for the cluster.")
+    ] = None,
+) -> None:
+    """Run a Python script on many configurations, and compare its cycles."""
+    from eddy.runtime.configuration import resolve
+    from eddy.sim.cache import progress
+    from eddy.sweep import dispatch
+    from eddy.sweep.plan import Plan, parse_axes
+    from eddy.sweep.results import Results
+
+    axes = parse_axes([*(settings or ()), *([f"mem_latency={mem_latency}"] if mem_latency else ())])
+    plan = Plan(script, arguments or [], axes, resolve(config) if config else None, backend, kernel)
+    files = _files(output, csv, plot)
+    check_writable(files, script)
+
+    results, total = Results(plan), len(plan.points)
+    try:
+        with closing(dispatch.run(plan, scheduler, workers, timeout, send or ())) as points:
+            for done in range(total):
+                with progress(f"Sweeping: {done} of {total} points done"):
+                    results.add(next(points))
+    finally:
+        # Neither Ctrl-C nor the loss of a cluster loses the points that had ended.
+        if any(point.ran for point in results.points):
+            _report(results, show or [], files, as_json)
+    if len(results.measured) < total:
+        raise typer.Exit(1)
+
+
+def _files(output: Path, csv: Path | None, plot: Path | None) -> list[Path]:
+    """The CSV, the record and the plot."""
+    if plot and plot.suffix.lower() not in _PICTURES:
+        raise Error(f"a plot is a {', '.join(_PICTURES)} file, not {plot.name!r}")
+    suffix = "" if output.is_dir() else output.suffix.lower()
+    stem = output / "sweep" if output.is_dir() else output
+    stem = stem.with_suffix("") if suffix in (".csv", ".json", *_PICTURES) else stem
+    picture = suffix if suffix in _PICTURES else _PICTURES[0]
+    return [csv or Path(f"{stem}.csv"), Path(f"{stem}.json"), plot or Path(f"{stem}{picture}")]
+
+
+def _report(results: "Results", wanted: list[str], files: list[Path], as_json: bool) -> None:
+    shown = [*results.user_counters, *(name for name in wanted if name in results.counters)]
+    shown, record = list(dict.fromkeys(shown)), results.record()
+    if as_json:
+        print_json(record)
+    else:
+        _print_table(results, shown)
+    sys.stdout.flush()
+    _print_failures(results.points)
+    if not results.measured:
+        return
+    if unknown := [name for name in wanted if name not in shown]:
+        _tell(f"There is no counter {unknown[0]!r} to show, only {', '.join(results.counters)}.")
+    if any(point.totals.cycles is None for point in results.measured):
+        _tell("The script ran on the model, which has no cycles: add --backend rtl for them.")
+
+    from eddy.sweep.plot import draw
+
+    table, saved, picture = files
+    table.write_text(results.csv(), encoding="utf-8", errors="replace", newline="")
+    saved.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    draw(results, shown, picture)
+    _tell(f"Wrote {table}, {saved} and {picture}")
+
+
+def _print_table(results: "Results", counters: list[str]) -> None:
+    from eddy.sweep.plan import spell
+
+    first = next((point.totals.cycles for point in results.measured), None)
+    rows = []
+    for point in results.points:
+        figures, cycles = point.figures, point.totals.cycles
+        verdict = "FAILED" if point.ran else "not run"
+        rows.append(
+            [
+                *map(spell, point.settings.values()),
+                verdict if point.error else number(cycles),
+                number(first / cycles if first and cycles else None, "{:.2f}"),
+                number(point.totals.counters.get("instructions")),
+                number(figures["active_lanes"], "{:.0%}"),
+                *(number(point.totals.counters.get(name)) for name in counters),
+                figures["limited_by"] or "",
+            ]
+        )
+    axes = results.plan.axes
+    columns = [">" * (type(values[0]) is int) + name for name, values in axes.items()]
+    columns += [">Cycles", ">Speed-up", ">Instructions", ">Lanes"]
+    print_table([*columns, *(f">{name}" for name in counters), "Bound by"], rows)
+
+
+def _print_failures(points: list["Point"]) -> None:
+    """Each reason once, and the last words of the first script that had any."""
+    from eddy.sweep.plan import label
+
+    failed: dict[str, list[Point]] = defaultdict(list)
+    for point in points:
+        if point.error and point.ran:
+            failed[point.error].append(point)
+    for error, group in failed.items():
+        _tell(f"\nFailed at {'; '.join(label(each.settings) for each in group)}:", _indent(error))
+    if first := next((p for group in failed.values() for p in group if p.output.strip()), None):
+        ending = "\n".join(first.output.splitlines()[-_OUTPUT_LINES:])
+        _tell(f"\nAt {label(first.settings)}, the script's output ended with:", _indent(ending), "")
+
+
+def _indent(text: str) -> str:
+    return textwrap.indent(text, "  ")
+
+
+def _tell(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr)

@@ -1,0 +1,61 @@
+"""One point of a sweep, in the process of its job."""
+
+import io
+import os
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from eddy import provenance
+from eddy.bench.tally import Tally
+from eddy.runtime.backends import Backend
+from eddy.script import Overrides, run_script
+from eddy_arch import Config
+
+
+class _Point(Overrides):
+    def adjust(self, backend: Backend) -> Backend:
+        # Every point would write the same file, and waves need a build of their own.
+        return super().adjust(replace(backend, waves=None, wave_cycles=None))
+
+
+def measure(
+    *,
+    folder: str,
+    script: str,
+    arguments: list[str],
+    search_path: list[str],
+    settings: dict[str, Any],
+    config: dict[str, Any] | None,
+    backend: str | None,
+    kernel: str | None,
+) -> dict[str, Any]:
+    """Runs the script in `folder`. Other paths are from where the job starts."""
+    file = Path(script).absolute()
+    for holder in (settings, config or {}):
+        if ".py:" in holder.get("scheduler", ""):
+            holder["scheduler"] = str(Path(holder["scheduler"]).absolute())
+    os.chdir(folder)
+    sys.path += search_path
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # So that a script that hangs has said where.
+
+    base = None if config is None else Config(**config)
+    with _Point(settings, base, backend), Tally(kernel) as tally:
+        failure = run_script(file, arguments)
+    if failure:
+        return {"error": _describe(failure)}
+    if not tally.launched:
+        return {"error": "the script finished no launch in its own process"}
+    if not tally.totals.launches:
+        launched = ", ".join(tally.launched)
+        return {"error": f"the script launched no kernel {kernel!r}, only {launched}"}
+    return {"totals": asdict(tally.totals), "installation": provenance.of_installation()}
+
+
+def _describe(failure: BaseException) -> str:
+    if not isinstance(failure, SystemExit):
+        return f"{type(failure).__name__}: {failure}".strip().removesuffix(":")
+    code = failure.code
+    return f"the script exited with status {code}" if isinstance(code, int) else str(code)
