@@ -62,7 +62,9 @@ SKIPPING = """for (int i = 0; i < n; i++) {
     }"""
 FOLDING = "__syncthreads();\n        if (t < half) partial[t] += partial[t + half];"
 SUMMING = "#pragma unroll 8\n    for (int i = 0; i < each / BLOCK; i++) sum += mine[i * BLOCK];"
-TURNING = """tile[i][t] = in[(top + i) * N + left + t];
+TURNING = """ + 1];
+    int top = blockIdx.y * TILE, left = blockIdx.x * TILE, t = threadIdx.x;
+    for (int i = 0; i < TILE; i++) tile[i][t] = in[(top + i) * N + left + t];
     __syncthreads();
     for (int i = 0; i < TILE; i++) out[(left + i) * N + top + t] = tile[t][i];"""
 
@@ -110,7 +112,8 @@ CHANGES = [
     change("no padding", "4", "padded", "TILE + 1", "TILE", "bank conflicts", large=False),
     change("padding of 8", "4", "padded", "TILE + 1", "TILE + 8", "bank conflicts"),
     change("swizzled", "4", "padded", TURNING,
-           TURNING.replace("[i][t]", "[i][t ^ i]").replace("[t][i]", "[t][i ^ t]")),
+           TURNING.removeprefix(" + 1")
+           .replace("[i][t]", "[i][t ^ i % 8]").replace("[t][i]", "[t][i ^ t % 8]")),
 
     change("barrier in the if", "5", "fold", FOLDING,
            "if (t < half) { __syncthreads(); partial[t] += partial[t + half]; }", "barrier"),
@@ -134,7 +137,7 @@ CHANGES = [
            "race"),
     change("tiles unused", "8", "shared", "a_tile[y][i] * b_tile[i][x]",
            "a[row * k + start + i] * b[(start + i) * n + column]", "lines (target"),
-    change("not zeroed", "8", "registers", "sums[4][4] = {}", "sums[4][4]", "registers with"),
+    change("sums transposed", "8", "registers", "= sums[r][s];", "= sums[s][r];", "should be"),
     change("old sums", "8", "array", "start == 0", "false", "should be", large=False),
     change("copies not awaited", "8", "array", "eddy::wait_copies();", "", "should be"),
     change("sums not awaited", "8", "buffered", "}\n        eddy::wait_multiplies();", "}",

@@ -14,8 +14,8 @@ PRESET = "default"
 N, TILE = 128, 32
 LINES = N * N // 8
 """That the matrix fills."""
-TILED_LINES = 2 * LINES + 500
-"""Warps also read their arguments."""
+TILED_LINES = 4 * LINES
+"""Twice the least, which leaves room for arguments and spilt registers."""
 TILED_CYCLES = 16_500
 
 
