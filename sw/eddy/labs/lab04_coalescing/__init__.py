@@ -16,7 +16,7 @@ LINES = N * N // 8
 """That the matrix fills."""
 TILED_LINES = 4 * LINES
 """Twice the least, which leaves room for arguments and spilt registers."""
-TILED_CYCLES = 16_500
+TILED_CYCLES = 19_000
 
 
 def _launch(attempt: Attempt, kernel: str) -> Launch:
@@ -60,11 +60,9 @@ def tiled(attempt: Attempt) -> str:
 
 def padded(attempt: Attempt) -> str:
     run = _run(attempt, "tiled")
+    advice = f"That makes {cycles(run):,} cycles. In which banks does a column of the tile lie?"
+    at_most(run.counters["bank_conflicts"], 0, "bank conflicts", advice)
     advice = "`eddy profile run.py -- tiled` names the line that costs the most."
-    if conflicts := run.counters["bank_conflicts"]:
-        advice = (
-            f"It has {conflicts:,} bank conflicts. In which banks does a column of the tile lie?"
-        )
     return at_most(cycles(run), TILED_CYCLES, "cycles", advice)
 
 

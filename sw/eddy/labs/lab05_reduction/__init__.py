@@ -56,7 +56,7 @@ def tree(attempt: Attempt) -> str:
 def fold(attempt: Attempt) -> str:
     run = _run(attempt, "fold")
     advice = "Have threads t and t + 1 touch neighbouring words, in every round."
-    at_most(run.counters["bank_conflicts"], 0, "replays after bank conflicts", advice)
+    at_most(run.counters["bank_conflicts"], 0, "bank conflicts", advice)
     advice = "Keep the threads that still work side by side, so that the other warps can skip."
     return f"no bank conflict; {at_most(cycles(run), FOLD_CYCLES, 'cycles', advice)}"
 
