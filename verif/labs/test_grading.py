@@ -42,6 +42,22 @@ def test_a_class_gets_one_row_each_whatever_its_folders_hold(eddy):
     assert sorted(Path().rglob("*")) == sorted([*before, Path("all.csv")])
 
 
+def test_a_process_that_dies_keeps_the_steps_that_it_had_passed(eddy):
+    (solved("scheduler", Path("ann")) / "scheduler.py").write_text("import os; os._exit(0)")
+    [row] = rows(eddy("lab", "grade", "ann").out)
+    assert (row["result"], row["passed"]) == ("error", "1") and "no result" in row["message"]
+
+
+def test_folders_that_never_end_are_each_stopped_at_the_limit(eddy):
+    for name in ("ann", "bob"):
+        (solved("scheduler", Path(name)) / "scheduler.py").write_text(
+            "import time; time.sleep(999)"
+        )
+    table = rows(eddy("lab", "grade", "ann", "bob", "--timeout", 1, "--workers", 1).out)
+    assert [row["result"] for row in table] == ["error", "error"]
+    assert all("at most 1 s" in row["message"] for row in table)
+
+
 def test_a_lab_that_this_machine_cannot_check_is_an_error_and_no_failure(eddy, monkeypatch):
     def broken():
         raise ToolError("install the extra")

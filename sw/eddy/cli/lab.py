@@ -80,9 +80,11 @@ def check(
     """Check your work. The exit status is 0 when every step passes."""
     from eddy.labs.checking import check
     from eddy.labs.folder import new_seed, read_marker
+    from eddy.sim.toolchain import toolchain
 
     marker, verdicts = read_marker(folder), list["Verdict"]()
     seed = new_seed() if seed is None else seed
+    toolchain()  # Installing Verilator must not use up a step's time.
     width = max(len(each.name) for each in marker.lab.steps)
     if not as_json:
         print(f"Lab {marker.lab.number}: {marker.lab.title}\n", flush=True)
