@@ -4,20 +4,26 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from itertools import pairwise
+from pathlib import Path
 
 from eddy.errors import ToolError
 from eddy.sim.jobs import Bundle, Job, run_jobs
 from eddy.sim.jobs.bundle import EDDY
 from verif.regress.batches import SEEDS_PER_JOB
 
+REASONS = Path(__file__).with_name("reasons.toml")
 DIRECTED = (
-    *("core/test_pipeline.py", "kernels", "runtime/test_failures.py", "sim/test_whole_kernels.py"),
+    *(
+        "corners",
+        "core/test_pipeline.py",
+        "kernels",
+        "runtime/test_failures.py",
+        "sim/test_whole_kernels.py",
+    ),
     *("matrix/test_kernels.py", "matrix/test_errors.py", "matrix/test_streams.py"),
 )
 """The tests of `make test` that run kernels on the whole GPU to check its hardware."""
 PROGRAMS, TESTS, WIDER = "random programs", "directed tests", "wider stimulus"
-_FIRST_CUT = 5
-"""Most faults fall to the first few programs, and the jobs after those need not carry them."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,7 @@ def steps(seeds, wider):
     """The regression is the first `seeds` programs, then the tests. `wider` programs follow."""
 
     def programs(stage, start, stop):
-        cuts = {*range(start, stop, SEEDS_PER_JOB), _FIRST_CUT, stop}
-        for first, end in pairwise(sorted(cut for cut in cuts if start <= cut <= stop)):
+        for first, end in pairwise([*range(start, stop, SEEDS_PER_JOB), stop]):
             arguments = {"seeds": list(range(first, end))}
             yield Step(stage, f"seeds {first}-{end - 1}", "run_programs", arguments)
 
@@ -60,7 +65,8 @@ class Findings:
 
 def run(config, mutable, faults, plan, workers, journal, on_progress):
     """Steps go `workers` at a time, each time with the faults that are still left."""
-    bundle, findings = Bundle.of(packages=[*EDDY, "verif"]), Findings()
+    # A new reason changes no result, so it must not make the journal stale.
+    bundle, findings = Bundle.of(packages=[*EDDY, "verif"], without=[REASONS]), Findings()
     for start in range(0, len(plan), workers):
         left = [f.number for f in faults if f.connected and f.number not in findings.failures]
         on_progress(start, len(left))

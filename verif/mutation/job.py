@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
+from math import prod
 from pathlib import Path
 from unittest import mock
 
@@ -48,13 +49,18 @@ def _failure(case, hardware):
     return error and str(error)
 
 
+def _size(case):
+    threads = prod(case.grid + case.block) if case.grid else case.config.harts
+    return len(case.source) * -(-threads // case.config.lanes)
+
+
 def run_programs(config, entry, left, noticed, seeds):
     hardware = _Mutant(Config(**config), design=Mutable(entry).design)
     search = Search(set(left), set(noticed))
     with mock.patch.object(programs, "assemble", cache(programs.assemble)):
-        for seed in seeds:
-            check = partial(_failure, generate(hardware.config, seed), hardware)
-            search.apply(f"seed {seed}", partial(observe, check))
+        # Short programs first: they take the gross faults cheaply, a few at a time.
+        for case in sorted((generate(hardware.config, seed) for seed in seeds), key=_size):
+            search.apply(f"seed {case.seed}", partial(observe, partial(_failure, case, hardware)))
     return _outcome(search)
 
 

@@ -4,14 +4,12 @@ import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum
-from pathlib import Path
 
 from eddy.errors import ConfigError
 
-from .campaign import WIDER
+from .campaign import REASONS, WIDER
 from .faults import Fault
 
-REASONS = Path(__file__).with_name("reasons.toml")
 TARGET = 0.95
 _VERSION, _KEY = 1, ("file", "code", "change")
 

@@ -25,7 +25,7 @@ def scales(rng):
     return bytes(rng.choices([*usual, *usual, 0, SCALE_NAN - 1, SCALE_NAN], k=SCALE_BYTES))
 
 
-def _render(steps):
+def render(steps):
     line = "li t5, {1}; li t6, {2}; li s10, {3}; {0} t5, t6, s10"
     return "\n".join(line.format(name, *tile.words) for name, tile in steps)
 
@@ -51,7 +51,7 @@ class MatrixStatements(Statements):
             self.data + 2 * DATA_BYTES + LOCK_BYTES, SHARED_BASE + TILE_BYTES, SCALE_BYTES
         )
         steps += fetch(self.data + self.rng.choice([0, DATA_BYTES]), SHARED_BASE, TILE_BYTES)
-        return f"{_render(steps)}\nmwait.copy zero"
+        return f"{render(steps)}\nmwait.copy zero"
 
     def _tile(self, start, size, rows, columns, format, transposed=0):
         rows, columns = (columns, rows) if transposed else (rows, columns)
@@ -97,10 +97,10 @@ class MatrixStatements(Statements):
                 return steps
 
     def copy(self):
-        return _render(self._copy())
+        return render(self._copy())
 
     def multiply(self):
-        return _render(self._multiply())
+        return render(self._multiply())
 
     def matrix_wait(self):
         kind = self.rng.choice(["copy", "mul"])
@@ -132,4 +132,4 @@ class MatrixStatements(Statements):
             ]
         )
         steps[at] = name, replace(tile, **wrong)
-        return _render(steps)
+        return render(steps)

@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,11 +27,14 @@ class Bundle:
 
     @classmethod
     def of(
-        cls, files: Iterable[str | os.PathLike[str]] = (), packages: Iterable[str] = EDDY
+        cls,
+        files: Iterable[str | os.PathLike[str]] = (),
+        packages: Iterable[str] = EDDY,
+        without: Collection[Path] = (),
     ) -> Self:
         """Jobs can import `packages`, and find each of `files` under its last name.
 
-        A directory goes whole, but for hidden files and bytecode.
+        A directory goes whole, but for hidden files, bytecode and the files in `without`.
         """
         roots: dict[str, Path] = {}
         for name in packages:
@@ -44,6 +47,8 @@ class Bundle:
 
         contents, room = {}, MAX_BYTES
         for name, file in (each for root in sorted(roots.items()) for each in _walk(*root)):
+            if file in without:
+                continue
             if (room := room - file.stat().st_size) < 0:
                 raise ConfigError(f"at most {MAX_BYTES >> 20} MiB can travel; {file} is past that")
             contents[name] = file.read_bytes()
