@@ -53,19 +53,23 @@ class Search:
         for group in (active - self.noticed, active & self.noticed):
             self._sift(name, run, clean, sorted(group))
 
-    def _sift(self, name, run, clean, group):
+    def _sift(self, name, run, clean, group, suspect=False):
+        """Gives whether the group made a difference. A `suspect` one is taken to, untried."""
         if not group:
-            return
-        seen, first = run(group, SLOWER * clean.cycles + GRACE), group[0]
-        changed = [each for each in ASPECTS if seen.ports[each] != clean.ports[each]]
-        if not seen.failure and (not changed or first in self.noticed):
-            return
-        if half := len(group) // 2:
-            self._sift(name, run, clean, group[:half])
-            self._sift(name, run, clean, group[half:])
+            return False
+        first, half = group[0], len(group) // 2
+        if not (suspect and half):
+            seen = run(group, SLOWER * clean.cycles + GRACE)
+            changed = [each for each in ASPECTS if seen.ports[each] != clean.ports[each]]
+            if not seen.failure and (not changed or first in self.noticed):
+                return False
+        if half:
+            found = self._sift(name, run, clean, group[:half])
+            self._sift(name, run, clean, group[half:], suspect=not found)
         elif seen.failure:
             self.left.remove(first)
             self.failures.append([first, name, seen.failure])
         else:
             self.noticed.add(first)
             self.differences.append([first, name, changed[0]])
+        return True
