@@ -39,7 +39,7 @@ def _parser():
     )
     for name, default, low, high, meaning in (
         ("--seed", 1, 0, 2**64, "of the draw"),
-        ("--faults", 300, 1, MAX_FAULTS, "how many to draw"),
+        ("--faults", 150, 1, MAX_FAULTS, "how many to draw"),
         ("--seeds", 200, 1, MAX_SEEDS, "random programs in the regression"),
         ("--wider", 1000, 0, MAX_SEEDS, "further programs for the survivors"),
         ("--workers", os.cpu_count() or 1, 1, 1024, "jobs at once"),

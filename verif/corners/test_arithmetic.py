@@ -1,0 +1,120 @@
+"""Every combination of special operands, which random ones meet too seldom."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+
+from eddy_arch.faults import Fault
+from eddy_arch.formats import OPERAND_FORMATS, Format
+from eddy_arch.matrix import Descriptor
+from eddy_arch.memory_map import ACCUMULATOR_BASE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
+from eddy_arch.operations import Unit
+from eddy_arch.registers import Register
+from eddy_arch.table import ISA
+from verif.corners.launching import fault_of
+from verif.model import programs
+from verif.random import values
+from verif.random.matrix import render
+
+# Zero, the least and the greatest number, one and a half, infinity, and both kinds of NaN.
+MAGNITUDES = 0, 1, 0x7F7F_FFFF, 0x3FC0_0000, 0x7F80_0000, 0x7FC0_0000, 0x7F80_0001
+SPECIALS = [sign << 31 | magnitude for magnitude in MAGNITUDES for sign in (0, 1)]
+OPERANDS = {
+    **{"xd": "a0", "xs1": "a1", "xs2": "a2", "fd": "f0", "fs1": "f1", "fs2": "f2", "fs3": "f3"},
+    **{"rm": "dyn", "imm_i": "-1", "imm_u": "1"},
+}
+
+
+def lines(*units):
+    return [
+        f"{each.name} {', '.join(OPERANDS.get(name, '7') for name in each.operands)}"
+        for each in ISA
+        if each.unit in units
+    ]
+
+
+def run_on_each(gpu, config, rows, body):
+    """A thread for each row of three words, which it has in a1 to a3 and in f1 to f3."""
+    loads = "; ".join(f"lw a{n + 1}, {4 * n}(s0); fmv.w.x f{n + 1}, a{n + 1}" for n in range(3))
+    start = "csrr s1, global_x; csrr s0, mscratch; sh1add s2, s1, s1; sh2add s0, s2, s0"
+    code, data = "\n".join([start, loads, *body, "exit"]), np.array(rows, "<u4").tobytes()
+    blocks = -(-len(rows) // config.lanes)
+    assert fault_of(gpu, code, blocks, config.lanes, data=data) is Fault.NONE
+
+
+def test_each_pair_of_special_numbers_gives_the_right_value_and_its_own_flags(gpu, config, seed):
+    rng, units = random.Random(seed), (Unit.FPU, Unit.MULTIPLY, Unit.DIVIDE)
+    rows = [(a, b, rng.choice(SPECIALS)) for a, b in itertools.product(SPECIALS, repeat=2)]
+    rng.shuffle(rows)
+    body = (f"{line}; csrrw a4, fflags, zero" for line in lines(*units))
+    run_on_each(gpu, config, rows, ["andi a4, s1, 3; csrrw zero, frm, a4", *body])
+
+
+def test_each_triple_of_special_numbers_is_fused_rightly(gpu, config):
+    rows = list(itertools.product(SPECIALS[::2], SPECIALS[::2], SPECIALS))
+    run_on_each(gpu, config, rows, ["fmadd.s f0, f1, f2, f3, rne; fnmsub.s f0, f1, f2, f3, rdn"])
+
+
+def test_each_shuffle_takes_every_offset_clamp_and_segment(gpu, config):
+    fields = itertools.product(range(config.lanes + 1), range(config.lanes), range(config.lanes))
+    controls = [offset | clamp << 6 | segment << 12 for offset, clamp, segment in fields]
+    rows = [(lane + 1, control, 0) for control in controls for lane in range(config.lanes)]
+    run_on_each(gpu, config, rows, lines(Unit.CROSS_LANE))
+
+
+@pytest.mark.parametrize("mode", [5, 6, 7])
+def test_a_reserved_rounding_mode_faults_only_where_it_is_used(gpu, config, mode):
+    exact = [line for line in lines(Unit.ALU, Unit.MULTIPLY, Unit.FPU) if "dyn" not in line]
+    for lane in range(config.lanes):
+        start = f"csrr a1, lane_id; xori a1, a1, {lane}; li a2, {mode}; czero.nez a2, a2, a1"
+        code = "\n".join([start, "csrrw zero, frm, a2", *exact, "fadd.s f0, f1, f2, rmm", "{}exit"])
+        assert fault_of(gpu, code.format(""), 1, config.lanes) is Fault.NONE
+        rounds = code.format("fadd.s f0, f1, f2, dyn; ")
+        assert fault_of(gpu, rounds, 1, config.lanes) is Fault.ILLEGAL_INSTRUCTION
+
+
+@pytest.mark.parametrize(("store", "bits"), [("sb", 8), ("sh", 16), ("sw", 32)])
+def test_the_exit_status_gets_as_many_bits_as_are_stored(gpu, store, bits):
+    for value in (0x5555_5555, 0xAAAA_AAAA):
+        assert fault_of(gpu, f"li a0, {value}; {store} a0, {EXIT_STATUS}(zero); exit") is Fault.NONE
+        assert gpu.read_register(Register.EXIT_STATUS) == value % 2**bits
+
+
+def corner_codes(rng, format, count):
+    """The high bits are often all the same, which makes zeros, subnormals, infinities and NaNs."""
+    bits = max(format.bits, 8)
+
+    def code():
+        low = rng.randrange(bits)
+        high = rng.choice([0, -1, rng.getrandbits(bits), rng.getrandbits(bits), 1 << bits - 2])
+        tail = rng.choice([0, 1 << low >> 1, rng.getrandbits(low)])
+        return (high & -1 << low | tail) % 2**bits ^ rng.getrandbits(1) << bits - 1
+
+    return b"".join(code().to_bytes(bits // 8, "little") for _ in range(count))
+
+
+@pytest.mark.parametrize("format", OPERAND_FORMATS, ids=lambda each: each.name)
+def test_the_array_adds_corner_codes_to_corner_sums(gpu, config, seed, format):
+    rng, size, side, data = random.Random(seed), 4096, 16, MEMORY_BASE + programs.DATA
+    sums = np.array([values.single(rng) for _ in range(size // 4)], "<u4").tobytes()
+    codes = corner_codes(rng, format, 8 * size // max(format.bits, 8))
+    whole = Descriptor(data + size, 0, 1, size)
+    code = f"""csrr a0, lane_id; csrr s0, mscratch; sh2add s0, a0, s0
+        li s1, {ACCUMULATOR_BASE}; li s2, {ACCUMULATOR_BASE + size}
+        top: lw a0, 0(s0); msw a0, 0(s1); addi s0, s0, 16; addi s1, s1, 16; bne s1, s2, top
+        {render([("mset.a", whole), ("mcopy", Descriptor(SHARED_BASE, 0, 1, size))])}
+        mwait.copy zero\n"""
+    # A short K, since one NaN hides all the other terms of its sum.
+    for number, k in enumerate([1, 1, 2, 3]):
+        steps, start = [], SHARED_BASE + number * size // 4
+        for name, at, turned in (("a", start, 0), ("b", start + 512, 1)):
+            steps += [
+                (f"mset.{name}", Descriptor(at, 16, side, k, format, turned)),
+                (f"mset.{name}s", Descriptor(at + 256, 1, side, 1, Format.E8M0, turned)),
+            ]
+        target = Descriptor(ACCUMULATOR_BASE + number * size // 4, 4 * side, side, side)
+        code += render([*steps, ("mmadd", target)]) + "\n"
+    launch = 1, config.lanes, size, sums + codes, size
+    assert fault_of(gpu, f"{code}exit", *launch) is Fault.NONE

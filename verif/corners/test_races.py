@@ -1,0 +1,126 @@
+"""Warps, blocks and commands that overlap far more densely than in a random program."""
+
+import random
+
+import pytest
+
+from eddy.runtime.control import Control
+from eddy_arch.faults import Fault
+from eddy_arch.matrix import Descriptor
+from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
+from eddy_arch.registers import Command, Status
+from eddy_arch.trace import SERIAL_BITS
+from verif.corners.launching import fault_of
+from verif.model import programs
+from verif.random.matrix import render
+
+DATA = MEMORY_BASE + programs.DATA
+
+
+def delay(label, count):
+    """Spins for as many rounds as the register `count` says."""
+    return f"mv t1, {count}\n{label}: addi t1, t1, -1; bge t1, zero, {label}\n"
+
+
+@pytest.mark.parametrize("base", [DATA, SHARED_BASE], ids=["device memory", "shared memory"])
+def test_a_reservation_ends_with_a_write_to_its_word_or_with_its_warp(gpu, config, seed, base):
+    rng, word = random.Random(seed), Descriptor(0, 0, 1, 4).words[2]
+    pointers = "a1", "a2", "a3"
+    # Three words for each thread. A new block's first `sc.w` meets what the last one reserved.
+    code = f"csrr s1, mhartid; li s0, {base}; li s4, {word}; mset.a s0, zero, s4\n"
+    for pointer, factor in zip(pointers, (4, 76, 372), strict=True):
+        code += f"li t1, {factor}; mul t1, t1, s1; andi t1, t1, 0x3FC; add {pointer}, s0, t1\n"
+    code += "sc.w a0, s1, (a1)\n"
+    for n in range(60):
+        first, other = rng.choice(pointers), rng.choice(pointers)
+        between = rng.choice(
+            [
+                *("", f"sb s1, 1({other})", f"amoor.w a0, s1, ({other})", f"lr.w a0, ({other})"),
+                f"mcopy {other}, zero, s4; mwait.copy zero",
+            ]
+        )
+        some = f"andi t1, s1, {rng.choice([0, 1, 2, 3, 4])}; {rng.choice(['beqz', 'bnez'])} t1"
+        code += f"lr.w a0, ({first}); {some}, skip{n}; {between}\nskip{n}: sc.w a0, s1, ({first})\n"
+    for grid, block in ((2, config.threads), (3, 3)):
+        assert fault_of(gpu, f"{code}lr.w a0, (a1); exit", grid, block, 1024) is Fault.NONE
+
+
+@pytest.mark.parametrize("warps", [1, 2, 3])
+def test_resident_blocks_wait_only_for_their_own_late_warps(gpu, config, warps):
+    code = "csrr s1, global_x; srli s1, s1, 2; li s2, 13; mul s1, s1, s2; andi s2, s1, 15\n"
+    code += f"sync.block\n{delay('one', 's2')}sync.block; andi s2, s1, 27\n{delay('two', 's2')}exit"
+    assert fault_of(gpu, code, 24, warps * config.lanes, 256) is Fault.NONE
+
+
+@pytest.mark.parametrize("across_cores", [0, 1])
+def test_a_bar_waits_for_each_late_warp(gpu, config, across_cores):
+    code = f"li a0, {config.warps}; li a1, go; wspawn a0, a1\ngo: csrr s1, warp_id\n"
+    for late in range(config.warps):
+        code += f"xori s2, s1, {late}; li a0, 9; czero.nez s2, a0, s2\n{delay(f'w{late}', 's2')}"
+        number, count = across_cores << 31 | 9 * late, 1 if across_cores else config.warps
+        code += f"li a0, {number}; li a1, {count}; bar a0, a1\n"
+    assert fault_of(gpu, f"{code}exit") is Fault.NONE
+
+
+@pytest.mark.parametrize("share", [1, 2])
+def test_a_block_keeps_its_memories_until_its_last_command_ends(gpu, config, share):
+    tile = Descriptor(SHARED_BASE, 0, 8, 8)
+    steps = [("mset.a", tile), ("mset.b", tile), ("mmadd", Descriptor(ACCUMULATOR_BASE, 32, 8, 8))]
+    sizes = {"shared": config.shared_bytes // share, "accumulators": 256}
+    for warps in (1, 2, config.warps):
+        for last in range(warps):
+            code = f"csrr a0, thread_x; srli a0, a0, 2; xori a0, a0, {last}; bnez a0, out\n"
+            code += f"{render(steps)}\nout: exit"
+            assert fault_of(gpu, code, 4, warps * config.lanes, **sizes) is Fault.NONE
+
+
+def test_an_abort_in_the_middle_of_copies_ends_when_all_is_quiet(open_gpu, config):
+    gpu, chunks = open_gpu(mem_latency=30, stall=0.3)
+    far, near = Descriptor(DATA, 64, 12, 64), Descriptor(SHARED_BASE, 64, 12, 64)
+    code = render([("mset.a", far), ("mcopy", near), ("mset.a", near), ("mcopy", far)])
+    control = Control(gpu, config)
+    for cycles in range(100, 500, 13):
+        programs.start(gpu, f"top: {code}; j top", 1, 1, 1024)
+        gpu.wait(cycles)
+        control.command(Command.ABORT)
+        assert programs.finish(gpu).status == Status.DONE | Status.ABORTED
+        seen = len(chunks)
+        gpu.wait(100)
+        assert len(chunks) == seen
+
+
+@pytest.mark.parametrize(("latency", "stall"), [(200, 0), (20, 0.7)])
+def test_memory_keeps_its_order_with_every_queue_full(open_gpu, config, seed, latency, stall):
+    gpu, rng = open_gpu(mem_latency=latency, stall=stall, seed=seed)[0], random.Random(seed)
+    code = "csrr s1, mhartid; csrr s2, mscratch; slli a0, s1, 7; add s0, s2, a0\n"
+    for n in range(12):
+        kinds = f"lw a{n % 8}, {{}}(s0)", "sw s1, {}(s0)", "amoadd.w t1, s1, (s2)"
+        for burst in rng.sample(range(8), 8):
+            kind = f"lw a{burst}, {{}}(s0)" if n % 2 else rng.choice(kinds)
+            code += kind.format(16 * burst) + "\n"
+        code += "addi s0, s0, 2032\n" * (n % 3)
+    data = rng.randbytes(1 << 15)
+    assert fault_of(gpu, f"{code}exit", 1, config.threads, data=data) is Fault.NONE
+
+
+def test_each_lane_can_be_the_one_that_faults(gpu, config):
+    uses = {
+        Fault.MISALIGNED_ACCESS: (DATA, DATA + 1, "lh a1, 0(a0)"),
+        Fault.OUT_OF_RANGE: (DATA, 0, "sw a1, 0(a0)"),
+        Fault.SHARED_OUT_OF_RANGE: (SHARED_BASE, SHARED_BASE + 16, "lw a1, 0(a0)"),
+        Fault.BAD_JUMP: ("out", 0, "jalr zero, 0(a0)"),
+        Fault.STACK_OVERFLOW: (0, 1, "csrr a1, stack_top; add sp, a1, a0"),
+    }
+    for fault, (good, bad, use) in uses.items():
+        for thread in range(0, config.threads, config.lanes + 1):
+            code = f"""csrr a0, thread_x; xori a0, a0, {thread}; li a1, {good}; li a2, {bad}
+                czero.eqz a1, a1, a0; czero.nez a2, a2, a0; or a0, a1, a2; {use}\nout: exit"""
+            assert fault_of(gpu, code, 1, config.threads, 16) is fault
+            assert Control(gpu, config).fault().hart == thread
+
+
+def test_accesses_keep_their_serial_numbers_through_a_long_launch(gpu, config):
+    rounds = 2 ** (SERIAL_BITS - 1) // (config.warps * 32) + 2
+    body = "addi zero, zero, 0; " * 29 + "lw a1, 0(s0); addi a0, a0, -1; bnez a0, top"
+    code = f"csrr s0, mscratch; li a0, {rounds}\ntop: {body}; exit"
+    assert fault_of(gpu, code, 1, config.threads) is Fault.NONE
