@@ -6,6 +6,7 @@ import pytest
 
 from eddy.errors import ToolError
 from eddy.labs.lab10_bitstream import FAST, LEAN, flow
+from eddy.sim.doctor import prepared
 from eddy_fpga.flow import tools
 from verif.labs.hardware import complaint
 from verif.labs.student import SOLUTIONS, check, solved, started, unpassed
@@ -64,3 +65,5 @@ def test_without_the_extra_the_check_says_what_to_install(tmp_path, seed, monkey
     flow.tools.cache_clear()
     with pytest.raises(ToolError, match=r"pip install 'eddy-gpu\[fpga\]'"):
         check(solved(LAB, tmp_path), seed)
+    [said] = prepared({"tools": flow.prepare})
+    assert said.ok and "lab 10 cannot run" in said.detail

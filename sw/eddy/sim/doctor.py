@@ -4,6 +4,7 @@ import platform
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import NamedTuple
@@ -43,10 +44,16 @@ def checks() -> Iterator[Check]:
 
 
 def prepared(tasks: Mapping[str, Callable[[], object]]) -> Iterator[Check]:
-    """Does each of `tasks`, whatever became of the others. They show their own progress."""
+    """Does each of `tasks`, whatever became of the others. They show their own progress.
+
+    One that returns text has that shown in place of "ready".
+    """
     for name, task in tasks.items():
-        check = _tried(name, task)
-        yield check._replace(detail="ready") if check.ok else check
+        yield _tried(name, partial(_prepare, task))
+
+
+def _prepare(task: Callable[[], object]) -> str:
+    return said if isinstance(said := task(), str) else "ready"
 
 
 def _tried(name: str, probe: Callable[[], object]) -> Check:

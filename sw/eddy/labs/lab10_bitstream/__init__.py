@@ -112,6 +112,6 @@ LAB = Lab(
         Step("fast", fast),
         Step("gpu", gpu, needs=["fast"]),
     ],
-    prepare={**VERILATOR, "The FPGA tools": flow.tools},
+    prepare={**VERILATOR, "The FPGA tools": flow.prepare},
     seconds=420,
 )

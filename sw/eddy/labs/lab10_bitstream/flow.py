@@ -52,6 +52,15 @@ def tools() -> dict[Tool, str]:
         return {tool: tool.version() for tool in found}
 
 
+def prepare() -> str | None:
+    """The tools are optional, so it is no fault if they are missing."""
+    try:
+        tools()
+    except ToolError as error:
+        return str(error)
+    return None
+
+
 def build(dot: wiring.Component, folder: Path) -> Result:
     """Leaves every step's file and log in `folder`. A design is built only once."""
     yosys, nextpnr, ecppack = tools()

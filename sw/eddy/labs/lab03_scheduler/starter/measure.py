@@ -18,7 +18,10 @@ with eddy.Device("rtl", CONFIG, mem_latency=MEM_LATENCY, components=mine) as dev
     module = dev.compile(Path(__file__).with_name("walk.cu"))
     print("warps   cycles   issuing   waiting for memory   for the scheduler")
     for warps in (1, 2, 4, 8, 16) if kernel == "walk" else (1, 2, 4):
-        run = run_on(dev, module, walk_launch(np.random.default_rng(1), kernel, warps))
+        try:
+            run = run_on(dev, module, walk_launch(np.random.default_rng(1), kernel, warps))
+        except eddy.Error as error:
+            sys.exit(str(error))
         issuing, memory, scheduler = (
             run.counters[name] / run.cycles
             for name in ("instructions", "stall_memory", "stall_scheduler")

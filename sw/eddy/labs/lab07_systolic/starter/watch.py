@@ -1,6 +1,7 @@
 """Prints your array's ports in every cycle, and writes all its signals to array.vcd."""
 
 from amaranth import ClockDomain, Module
+from amaranth.back import rtlil
 from amaranth.sim import Simulator
 from systolic import Array
 
@@ -11,6 +12,7 @@ ROWS = [[100, 0, 0], [0, 10, 0], [0, 0, 1], [100, 10, 1]]
 LOAD, SWAP = 0, DIM
 
 array = Array(DIM)
+rtlil.convert(Array(DIM))  # Reports a combinational loop, which would hang the simulator.
 
 
 async def bench(ctx):
