@@ -11,6 +11,25 @@ __global__ void read_after_write(int* x) {
     x[T] = tile[15 - T];  // read_after_write
 }
 
+__global__ void into_the_next_shared(int* x) {
+    __shared__ volatile int first[12], second[16];
+    second[T] = 0;
+    __syncthreads();
+    first[T] = 1;  // into_the_next_shared
+}
+
+__global__ void before_shared(int* x) {
+    __shared__ volatile int tile[16];
+    tile[T] = 0;
+    __syncthreads();
+    x[T] = tile[(int)T - 1];  // before_shared
+}
+
+__global__ void into_shared_padding(int* x) {
+    __shared__ volatile int tile[15];
+    tile[T] = 1;  // into_shared_padding
+}
+
 __global__ void write_after_read(int* x) {
     __shared__ int tile[16];
     tile[T] = T;

@@ -88,5 +88,5 @@ def test_each_cell_has_each_input_in_the_cycle_in_which_the_waves_show_it(tmp_pa
     for k, n in np.ndindex(4, 4):
         [name] = (each for each in names if each.endswith(f"cell_{k}_{n}.left.significand"))
         arrivals = {value: time // PERIOD_NS for time, value in reversed(changes(waves, name))}
-        for row in trace.rows:
+        for row in trace.rows[1:]:  # The idle array already has the first at its inputs.
             assert arrivals[int(row.inputs[k])] == row.cycle - trace.latency + k + n

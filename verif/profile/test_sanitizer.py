@@ -32,6 +32,9 @@ def kernels(device):
         ("unwritten_shared", Kind.UNWRITTEN),
         ("write_past_end", Kind.OUT_OF_BOUNDS),
         ("read_before_start", Kind.OUT_OF_BOUNDS),
+        ("into_the_next_shared", Kind.OUT_OF_BOUNDS),
+        ("before_shared", Kind.OUT_OF_BOUNDS),
+        ("into_shared_padding", Kind.OUT_OF_BOUNDS),
         ("copy_past_end", Kind.OUT_OF_BOUNDS),
         ("skipped_barrier", Kind.BARRIER),
         ("two_barriers", Kind.BARRIER),
@@ -65,6 +68,18 @@ def test_an_empty_array_is_unwritten_even_where_another_was(device, kernels):
     x.set(np.arange(16, dtype=np.int32))
     increment(1, 16, (x,))
     assert x.get().tolist() == list(range(1, 17))
+
+
+def test_shared_memory_that_is_full_still_launches_and_its_end_is_watched(device):
+    full = device.config.shared_bytes
+    static = f"__shared__ volatile char a[8], b[{full - 8}]; a[0] = b[{full - 9}] = 1;"
+    device.compile(f"__global__ void k() {{ {static} }}").get_function("k")(1, 1, ())
+    dynamic = "__shared__ volatile char a[8]; extern __shared__ volatile char b[]; a[0] = b[n] = 1;"
+    kernel = device.compile(f"__global__ void k(int n) {{ {dynamic} }}").get_function("k")
+    left = full - kernel.shared_size_bytes
+    kernel(1, 1, (left - 1,), shared_mem=left)
+    with pytest.raises(eddy.SanitizerError, match="2 bytes past the end of a shared array"):
+        kernel(1, 1, (6,), shared_mem=5)
 
 
 def test_only_the_model_has_a_sanitizer():

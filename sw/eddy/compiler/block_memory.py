@@ -20,6 +20,9 @@ from .annotations import Annotations
 from .debug_info import Node, dtype_of
 from .ir import Module, Variable, reachable, substitute
 
+GAP_BYTES = 64
+"""Between shared arrays, so that the sanitizer sees an index that leaves one."""
+
 _DYNAMIC = "__eddy_dynamic_shared"
 _BLOCK_ADDRESS_SPACES = re.compile(r"[\w ]*addrspace\([39]\) ")  # OpenCL's and CUDA's.
 
@@ -68,9 +71,10 @@ def claim_variables(module: Module, annotations: Annotations) -> dict[str, Block
 
 
 @dataclass
-class _Plan:
+class Plan:
     """One kernel's part of one space."""
 
+    space: Space
     reaches: set[str]
     taken: dict[str, range] = field(default_factory=dict)
 
@@ -78,47 +82,82 @@ class _Plan:
     def end(self) -> int:
         return max((each.stop for each in self.taken.values()), default=0)
 
+    @property
+    def size(self) -> int:
+        return round_up(self.end, self.space.granule)
 
-def _first_fit(variable: BlockVariable, taken: Iterable[range]) -> int:
-    start = 0
+    @property
+    def gaps(self) -> tuple[range, ...]:
+        """The bytes of `size` that belong to no variable."""
+        taken = sorted(self.taken.values(), key=lambda each: each.start)
+        starts, stops = (0, *(each.stop for each in taken)), (*(t.start for t in taken), self.size)
+        return tuple(filter(None, map(range, starts, stops)))
+
+
+def _first_fit(variable: BlockVariable, taken: Iterable[range], gap: int) -> int:
+    start = round_up(gap, variable.alignment)
     for other in sorted(taken, key=lambda each: each.start):
-        if start + variable.size <= other.start:
+        if start + variable.size + gap <= other.start:
             break
-        start = max(start, round_up(other.stop, variable.alignment))
+        start = max(start, round_up(other.stop + gap, variable.alignment))
     return start
 
 
 def place_variables(
-    module: Module, claimed: dict[str, BlockVariable], entries: Collection[str], space: Space
-) -> dict[str, int]:
-    """Replaces the variables of `space` by addresses, and gives the bytes of each kernel."""
+    module: Module,
+    claimed: dict[str, BlockVariable],
+    entries: Collection[str],
+    space: Space,
+    room_for_gaps: int = 0,
+) -> dict[str, Plan]:
+    """Replaces the variables of `space` by addresses, and gives each kernel's plan.
+
+    If every kernel then still fits in `room_for_gaps`, a gap comes before each variable.
+    """
     variables = {n: v for n, v in claimed.items() if v.space == space and n in module.variables}
     uses = module.uses()
-    plans = {entry: _Plan(reachable(uses, [entry]) & variables.keys()) for entry in entries}
     common = {name for user, used in uses.items() if user not in entries for name in used}
+    reached = {entry: reachable(uses, [entry]) & variables.keys() for entry in entries}
+    for gap in (GAP_BYTES, 0) if room_for_gaps else (0,):
+        plans = {entry: Plan(space, names) for entry, names in reached.items()}
+        starts = _lay_out(variables, plans.values(), common, gap)
+        if all(plan.size <= room_for_gaps for plan in plans.values()):
+            break
 
-    def address(offset: int) -> str:
-        return f"inttoptr (i32 {space.base + offset} to ptr)"
+    def addresses(offsets: dict[str, int]) -> dict[str, str]:
+        return {name: f"inttoptr (i32 {space.base + at} to ptr)" for name, at in offsets.items()}
+
+    for name in variables:
+        del module.variables[name]
+    for entry, plan in plans.items():
+        own = addresses({name: place.start for name, place in plan.taken.items()})
+        module.functions[entry].body = substitute(module.functions[entry].body, own)
+    module.substitute(addresses(starts))
+    return plans
+
+
+def _lay_out(
+    variables: dict[str, BlockVariable], plans: Collection[Plan], common: set[str], gap: int
+) -> dict[str, int]:
+    """Fills the plans in. Gives the last start of each variable, which for a common one is all."""
 
     def order(name: str) -> tuple[bool, bool, int, int]:
-        sharers = sum(name in plan.reaches for plan in plans.values())
+        sharers = sum(name in plan.reaches for plan in plans)
         return name == _DYNAMIC, name not in common, -sharers, -variables[name].alignment
 
-    addresses = {}
+    starts = {}
     for name in sorted(variables, key=order):
         variable = variables[name]
-        users = [plan for plan in plans.values() if name in plan.reaches]
+        users = [plan for plan in plans if name in plan.reaches]
         for group in [users] if name in common else [[plan] for plan in users]:
             if name == _DYNAMIC:
                 start = round_up(max((plan.end for plan in group), default=0), variable.alignment)
             else:
-                start = _first_fit(variable, (r for plan in group for r in plan.taken.values()))
+                # Dynamic memory may need every byte that is left.
+                has_room = not any(_DYNAMIC in plan.reaches for plan in group)
+                taken = (each for plan in group for each in plan.taken.values())
+                start = _first_fit(variable, taken, gap * has_room)
             for plan in group:
                 plan.taken[name] = range(start, start + variable.size)
-            addresses[name] = address(start)
-        del module.variables[name]
-    for entry, plan in plans.items():
-        own = {name: address(place.start) for name, place in plan.taken.items()}
-        module.functions[entry].body = substitute(module.functions[entry].body, own)
-    module.substitute(addresses)
-    return {entry: round_up(plan.end, space.granule) for entry, plan in plans.items()}
+            starts[name] = start
+    return starts

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from eddy.errors import CompileError
@@ -72,10 +73,12 @@ def compile_source(
     options: Sequence[str] = (),
     isa: InstructionSet = ISA,
     layout: bool = True,
+    gaps: bool = False,
 ) -> Program:
     """Compiles text, or a `.cu`, `.cl`, `.S` or `.elf` file. Any bad input is a `CompileError`.
 
     Without `layout`, blocks stay in clang's order: results are the same, but come more slowly.
+    With `gaps`, shared arrays lie apart where there is room.
     """
     language, target = _language(source, lang), Target(config, isa)
     parsed = Options.parse(options)
@@ -83,7 +86,7 @@ def compile_source(
         return load_program(Path(source), config)
     if language == "asm":
         return assemble_program(Source.load(source), target, parsed)
-    return _Job(FRONT_ENDS[language], Source.load(source), target, parsed, layout).run({})
+    return _Job(FRONT_ENDS[language], Source.load(source), target, parsed, layout, gaps).run({})
 
 
 def _language(source: object, lang: str | None) -> str:
@@ -108,6 +111,7 @@ class _Job:
     target: Target
     options: Options
     layout: bool
+    gaps: bool
 
     def instantiate(self, name: str, provided: Mapping[str, int]) -> KernelProgram:
         return replace(self, source=cuda.with_instance(self.source, name)).run(provided)
@@ -141,17 +145,18 @@ class _Job:
             module = backend.optimise(module, target, level, directory)
             lowering.expand_id_reads(module)
             separate_shared_accesses(module, signatures, per_block)
-            shared, accumulators = (
-                block_memory.place_variables(module, per_block, signatures, space)
-                for space in (block_memory.SHARED, block_memory.ACCUMULATORS)
-            )
+            place = partial(block_memory.place_variables, module, per_block, signatures)
+            shared = place(block_memory.SHARED, target.config.shared_bytes * self.gaps)
+            accumulators = place(block_memory.ACCUMULATORS)
 
             assembly = backend.generate_assembly(str(module), target, level, directory)
             entries = {symbol(name): bool(each.parameters) for name, each in signatures.items()}
             assembly = backend.arrange(assembly, entries, layout=self.layout)
             code = assemble(assembly, target, directory)
         kernels = {
-            symbol(name): Kernel(each, 0, shared[name], accumulators[name])
+            symbol(name): Kernel(
+                each, 0, shared[name].size, accumulators[name].size, shared[name].gaps
+            )
             for name, each in signatures.items()
         }
         return KernelProgram(

@@ -59,6 +59,8 @@ class Kernel:
     entry: int
     shared_bytes: int
     accumulator_bytes: int = 0
+    shared_gaps: tuple[range, ...] = ()
+    """The parts of `shared_bytes` that belong to no variable."""
 
 
 class Image:

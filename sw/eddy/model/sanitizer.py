@@ -67,6 +67,8 @@ class Sanitizer(Machine):
     def __init__(self, config: Config, isa: InstructionSet) -> None:
         super().__init__(config, isa)
         self.hazards: dict[tuple[Kind, int], Hazard] = {}
+        self.shared_gaps: tuple[range, ...] = ()
+        """The bytes of a block's shared memory that belong to no array, in the next launch."""
         self._heap = np.zeros(config.heap_bytes, np.uint8)
         self._sizes: dict[int, int] = {}  # Of the allocations, by offset.
         self._blocks = weakref.WeakKeyDictionary[Block, _Watched]()
@@ -108,6 +110,8 @@ class Sanitizer(Machine):
             locations = range(start, start + access.size)
             if access.atomic:
                 block.shared.note_atomic(thread)
+            if self._check_gaps(warp, thread, locations, "reads" if reads else "writes"):
+                continue
             if reads:
                 self._check_bytes(block, warp, thread, locations, "reads")
             if start >= self.config.memory_bytes:
@@ -131,10 +135,27 @@ class Sanitizer(Machine):
     def _check_copy(self, block: _Watched, warp: Warp, command: Copy) -> None:
         """A copy may move bytes that nothing wrote, such as the padding of a tile."""
         *_, (_, thread) = _threads(warp)
-        for row in _rows(command.source):
-            self._check_bytes(block, warp, thread, row, "copies")
-        for row in _rows(command.target):
-            self._check_bytes(block, warp, thread, row, "writes")
+        for tile, verb in ((command.source, "copies"), (command.target, "writes")):
+            for row in _rows(tile):
+                self._check_gaps(warp, thread, row, verb)
+                self._check_bytes(block, warp, thread, row, verb)
+
+    def _check_gaps(self, warp: Warp, thread: int, at: range, verb: str) -> bool:
+        """Says whether the bytes reach into a gap of shared memory, and so were reported."""
+        if at.start < self.config.memory_bytes:
+            return False
+        start = self._address(warp, at.start) - SHARED_BASE
+        for gap in filter(None, self.shared_gaps):
+            if gap.start < start + len(at) and start < gap.stop:
+                past, before = start + len(at) - gap.start, gap.stop - start
+                is_past = gap.start and (past <= before or gap.stop >= self.launch.shared_bytes)
+                where = (
+                    f"{past} bytes past the end" if is_past else f"{before} bytes before the start"
+                )
+                detail = f"{verb} as far as {where} of a shared array"
+                self._report(Kind.OUT_OF_BOUNDS, warp, thread, detail, at)
+                return True
+        return False
 
     def _check_bytes(self, block: _Watched, warp: Warp, thread: int, at: range, verb: str) -> None:
         """Only a read of which no byte was written counts, since a struct may have padding."""

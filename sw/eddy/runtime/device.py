@@ -113,8 +113,10 @@ class Device:
     ) -> Module:
         """Compiles text, or the file at a `Path`, and loads it."""
         self.driver.check_open()
+        config, gaps = self.config, self._backend.sanitize
         return Module(
-            self, compile_source(source, self.config, lang=lang, options=options, isa=self.isa)
+            self,
+            compile_source(source, config, lang=lang, options=options, isa=self.isa, gaps=gaps),
         )
 
     def empty(self, shape: ShapeLike, dtype: DTypeLike = float) -> DeviceArray:

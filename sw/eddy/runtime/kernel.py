@@ -114,7 +114,10 @@ class Kernel:
             accumulator_bytes=self._code.accumulator_bytes,
         )
         limit, in_use = checked_limit(max_cycles), (*self._memory, *args)
-        return KernelJob(driver, self._image, self.name, descriptor, limit, packed.data, in_use)
+        gaps = *self._code.shared_gaps, range(self._code.shared_bytes + dynamic, shared)
+        return KernelJob(
+            driver, self._image, self.name, descriptor, limit, packed.data, in_use, gaps
+        )
 
     def _check_declared_block(self, block: Dim3) -> None:
         most, required = self.signature.max_threads, self.signature.required_block

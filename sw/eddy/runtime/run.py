@@ -126,10 +126,12 @@ class KernelJob(LaunchJob):
         limit: int | None,
         arguments: bytes,
         in_use: object,
+        shared_gaps: tuple[range, ...],
     ) -> None:
         super().__init__(driver, image, name, descriptor, limit)
         self._arguments = arguments
         self._in_use = in_use
+        self._shared_gaps = shared_gaps
 
     def release(self) -> None:
         super().release()
@@ -137,6 +139,8 @@ class KernelJob(LaunchJob):
 
     def _prepare(self) -> None:
         self.driver.write(self.descriptor.arguments, self._arguments)
+        if sanitizer := self.driver.connection.sanitizer:
+            sanitizer.shared_gaps = self._shared_gaps
 
 
 class BareJob(LaunchJob):
