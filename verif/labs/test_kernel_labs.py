@@ -67,6 +67,18 @@ TURNING = """ + 1];
     for (int i = 0; i < TILE; i++) tile[i][t] = in[(top + i) * N + left + t];
     __syncthreads();
     for (int i = 0; i < TILE; i++) out[(left + i) * N + top + t] = tile[t][i];"""
+OVERLAPPING = """eddy::wait_multiplies(1);  // The multiply before last read these buffers.
+            eddy::copy_async(a_tile, part(a, k, top, 32 * step));
+            eddy::copy_async(b_tile, part(b, n, 32 * step, left));
+            eddy::wait_copies();"""
+PREFETCHING = """auto fetch = [&](int s) {
+                eddy::copy_async(eddy::tile(a_tiles[s % 2]), part(a, k, top, 32 * s));
+                eddy::copy_async(eddy::tile(b_tiles[s % 2]), part(b, n, 32 * s, left));
+            };
+            if (step == 0) fetch(0);
+            eddy::wait_copies();
+            eddy::wait_multiplies();
+            if (step + 1 < k / 32) fetch(step + 1);"""
 
 # fmt: off
 CHANGES = [
@@ -143,6 +155,7 @@ CHANGES = [
     change("sums not awaited", "8", "buffered", "}\n        eddy::wait_multiplies();", "}",
            "should be"),
     change("buffers not awaited", "8", "buffered", "eddy::wait_multiplies(1);", "", "should be"),
+    change("a copy ahead", "8", "buffered", OVERLAPPING, PREFETCHING),
     change("no overlap", "8", "buffered", "multiplies(1)", "multiplies(0)", "target", large=False),
 ]
 # fmt: on

@@ -25,7 +25,7 @@ from eddy_arch import Config
 
 from .attempt import Attempt, Failed
 
-VERILATOR = {"Verilator": toolchain}
+VERILATOR = {"The hardware labs": toolchain}
 """For `Lab.prepare`. The GPU itself cannot be built before its student has written a part."""
 BLOCK_SECONDS = 20
 """For `Step.cpu_seconds`, where the step simulates a block alone."""

@@ -115,4 +115,4 @@ def _cocotb() -> str:
     try:
         return f"{version('cocotb')}, with cocotbext-axi {version('cocotbext-axi')}"
     except PackageNotFoundError:
-        return "not installed; only benches need it, and the `cocotb` extra has it"
+        return "not installed; only benches and lab 9 need it, and the `cocotb` extra has it"

@@ -100,13 +100,13 @@ STAGES = (
         2, "coalesced", 8, 220_000, "Let threadIdx.x choose the column, and threadIdx.y the row."
     ),
     Stage(3, "shared", 8, 220_000, _PROFILE.format("shared"), lines=14_000),
-    Stage(4, "registers", 32, 90_000, _PROFILE.format("registers")),
+    Stage(4, "registers", 32, 100_000, _PROFILE.format("registers")),
     Stage(5, "array", 32, 12_000, "Give few, large commands, from one warp.", on_array=True),
     Stage(
         6,
         "buffered",
         32,
-        6_800,
+        7_500,
         "The array waits while the copies run. Queue the next copies before you wait for the "
         "multiply that you have just queued.",
         on_array=True,
