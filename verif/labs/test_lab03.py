@@ -43,6 +43,7 @@ def test_fixed_priority_starves_a_warp(tmp_path, seed):
     assert re.search(r"Warp \d+ starves", message)
 
 
+@pytest.mark.filterwarnings("ignore:.elaborate.. returned None")
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
@@ -50,7 +51,7 @@ def test_fixed_priority_starves_a_warp(tmp_path, seed):
         ("self.runnable.any()", "0", "you offer nothing"),
         ("range(self.warps)", "range(4)", "With 16 warps"),
         ("sync += self.choice.valid", "comb += self.choice.valid", r"(?s)loop.*py:\d+.*`choice`"),
-        ("sync += last", "comb += last", r"(?s)combinational loop.*scheduler.py:\d+"),
+        ("sync += last", "comb += last", r"(?s)combinational loop.*scheduler.py:\d+: m.d.comb"),
         ("sync += last", "snyc += last", "uses `m.d.snyc`, but may use only"),
         (END, f"        m.d.comb += last.eq(0)\n{END}", r"scheduler.py:\d+: .*Driver-driver"),
         (END, f"        m.d.sync += self.runnable.eq(0)\n{END}", "an input has one already"),

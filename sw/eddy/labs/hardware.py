@@ -4,6 +4,8 @@ A block alone runs in Amaranth's own simulator, which needs no build. So a GPU i
 hardware that already works.
 """
 
+import gc
+import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -57,8 +59,7 @@ def student_class(
     may_borrow: bool = False,
 ) -> Any:
     """The class that `"file.py:Class"` names, once an instance has proved to be sound hardware."""
-    # After an error, every half-built block would complain that it was never used.
-    warnings.simplefilter("ignore", UnusedElaboratable)
+    _silence_unused_blocks(attempt)
     file, _, name = reference.partition(":")
     kind = getattr(attempt.load(file), name, None)
     if not (isinstance(kind, type) and issubclass(kind, wiring.Component)):
@@ -74,6 +75,16 @@ def student_class(
             f"{name} is built with Eddy's own {borrowed[0]}. Write it in {file}, in plain Amaranth."
         )
     return kind
+
+
+def _silence_unused_blocks(attempt: Attempt) -> None:
+    """Amaranth warns when it frees a block that was only looked at, or that an error cut short."""
+    if UnusedElaboratable not in attempt.kept:
+        attempt.kept[UnusedElaboratable] = True
+        attempt.cleanup.enter_context(
+            warnings.catch_warnings(action="ignore", category=UnusedElaboratable)
+        )
+        attempt.cleanup.callback(gc.collect)
 
 
 def check_netlist(
@@ -95,10 +106,13 @@ def check_netlist(
             raise
         raise Failed("`elaborate` must return its Module: end it with `return m`.") from None
     except CombinationalCycle as error:
-        path = (line.partition(" bit ")[0] for line in str(error).splitlines())
-        theirs = dict.fromkeys(line for line in path if str(attempt.folder) in line)
+        steps = re.findall(r"(?m)^  (.*):(\d+): (?!signal)", str(error))
+        theirs = sorted({(file, int(n)) for file, n in steps if str(attempt.folder) in file})
+        lines = [
+            f"{file}:{n}: {attempt.text(file).splitlines()[n - 1].strip()}" for file, n in theirs
+        ]
         opening = "There is a combinational loop: a signal depends on itself within one cycle."
-        raise Failed("\n".join([opening, *list(theirs)[:6], advice])) from None
+        raise Failed("\n".join([opening, *lines[:6], advice if clocked else ""])) from None
     except DriverConflict as error:
         raise Failed(
             f"A signal may have one driver, and an input has one already:\n{error}"
