@@ -11,8 +11,9 @@ import pytest
 from amaranth import Module, Signal, signed
 
 import eddy
-from eddy.bench.figures import Figure, Rig, counted
-from eddy.bench.record import record
+from eddy.bench.figures import Figure
+from eddy.bench.suites import SUITES
+from eddy.cli.bench import bench
 from eddy.profile import Profile
 from eddy_arch import ConfigError
 from eddy_rtl import count
@@ -55,10 +56,17 @@ def test_it_reaches_a_profile_and_its_file_with_its_meaning_as_text(fill, tmp_pa
     assert profile.user_counters["ticks"].startswith("cycles <b>\N{MULTIPLICATION SIGN}</b>")
 
 
-def test_it_reaches_each_figure_of_a_benchmark(fill):
-    suite = (Figure("name", "title", fill(blocks).cycles) for blocks in (7, 3))
-    figures = record(Rig(CONFIG), counted(suite))["figures"]
+def test_it_reaches_each_row_of_a_benchmark_and_of_its_record(fill, monkeypatch, capsys):
+    monkeypatch.setitem(
+        SUITES, "mine", lambda rig: (Figure("a", "b", fill(n).cycles) for n in (7, 3))
+    )
+    bench(["mine"])
+    *_, heading, _, first, second = (line.split() for line in capsys.readouterr().out.splitlines())
+    assert (heading[-3], first[-1], second[-1]) == ("starts", "14", "6")
+    bench(["mine"], as_json=True)
+    figures = json.loads(capsys.readouterr().out)["figures"]
     assert [each["counters"]["starts"] for each in figures] == [14, 6]
+    assert figures[0]["devices"][0]["design_hash"]
 
 
 def test_it_reaches_the_table_the_csv_the_record_and_the_plot_of_a_sweep(tmp_path):

@@ -234,6 +234,7 @@ def test_ctrl_c_keeps_the_points_that_had_ended(sweep, in_process, monkeypatch):
         (f"--set cores=1,2 --mem-latency {','.join(map(str, range(1, 502)))}", "at most 1,000"),
         ("--set warps=4 --backend serial:x", '"rtl" or "model"'),
         ("--set warps=4 --scheduler rr,gto", "--set scheduler=rr,gto"),
+        ("--set warps=4 --show misses", "no counter 'misses'"),
         ("--set warps=4 --plot out.bmp", ".png, .svg, .pdf"),
         ("--set warps=4 -o absent/out", "a folder that exists"),
     ],

@@ -12,6 +12,7 @@ import typer
 from typer import Option
 
 from eddy import Error
+from eddy_arch.counters import COUNTERS
 
 from . import options
 from .output import check_writable, number, print_json, print_table
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from eddy.sweep.results import Point, Results
 
 _PICTURES = (".png", ".svg", ".pdf")
-_OUTPUT_LINES = 20
+_OUTPUT_LINES, _NAMED_POINTS = 20, 6
 
 
 def sweep(
@@ -75,6 +76,11 @@ def sweep(
 
     axes = parse_axes([*(settings or ()), *([f"mem_latency={mem_latency}"] if mem_latency else ())])
     plan = Plan(script, arguments or [], axes, resolve(config) if config else None, backend, kernel)
+    if unknown := [name for name in show or () if name not in (each.name for each in COUNTERS)]:
+        raise Error(
+            f"there is no counter {unknown[0]!r} to show: choose from "
+            f"{', '.join(each.name for each in COUNTERS)}; your own are always shown"
+        )
     files = _files(output, csv, plot)
     check_writable(files, script)
 
@@ -104,8 +110,7 @@ def _files(output: Path, csv: Path | None, plot: Path | None) -> list[Path]:
 
 
 def _report(results: "Results", wanted: list[str], files: list[Path], as_json: bool) -> None:
-    shown = [*results.user_counters, *(name for name in wanted if name in results.counters)]
-    shown, record = list(dict.fromkeys(shown)), results.record()
+    shown, record = list(dict.fromkeys([*results.user_counters, *wanted])), results.record()
     if as_json:
         print_json(record)
     else:
@@ -114,8 +119,6 @@ def _report(results: "Results", wanted: list[str], files: list[Path], as_json: b
     _print_failures(results.points)
     if not results.measured:
         return
-    if unknown := [name for name in wanted if name not in shown]:
-        _tell(f"There is no counter {unknown[0]!r} to show, only {', '.join(results.counters)}.")
     if any(point.totals.cycles is None for point in results.measured):
         _tell("The script ran on the model, which has no cycles: add --backend rtl for them.")
 
@@ -162,7 +165,9 @@ def _print_failures(points: list["Point"]) -> None:
         if point.error and point.ran:
             failed[point.error].append(point)
     for error, group in failed.items():
-        _tell(f"\nFailed at {'; '.join(label(each.settings) for each in group)}:", _indent(error))
+        where = "; ".join(label(each.settings) for each in group[:_NAMED_POINTS])
+        more = f" and {len(group) - _NAMED_POINTS} more" * (len(group) > _NAMED_POINTS)
+        _tell(f"\nFailed at {where}{more}:", _indent(error))
     if first := next((p for group in failed.values() for p in group if p.output.strip()), None):
         ending = "\n".join(first.output.splitlines()[-_OUTPUT_LINES:])
         _tell(f"\nAt {label(first.settings)}, the script's output ended with:", _indent(ending), "")

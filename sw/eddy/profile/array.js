@@ -26,7 +26,7 @@ function short(value) {
 class Picture {
   constructor(svg, data) {
     Object.assign(this, data, { svg });
-    [this.width, this.height, this.gap] = this.dim > 4 ? [96, 38, 8] : [116, 56, 18];
+    [this.width, this.height, this.gap] = this.dim > 4 ? [108, 38, 8] : [116, 56, 18];
     this.rows.forEach((row, index) => {
       row.tile = this.sweeps[row.sweep];
       row.colour = `hsl(${HUES[index % HUES.length]} 85% 55% / .36)`;

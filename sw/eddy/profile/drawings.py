@@ -14,9 +14,10 @@ if TYPE_CHECKING:
     from .profile import Profile
 
 MAX_SPANS = 2000
-_TIMELINE_CYCLES = 2000
-_STALL_CYCLES = 12
-"""A warp that issues nothing for longer than a branch takes is drawn as waiting."""
+_CYCLES_PER_WARP = 500
+"""The timeline's length. The more warps share a core, the slower each goes."""
+_STALL_TURNS = 3
+"""A warp is drawn as waiting once the core's warps could all have issued this often without it."""
 
 
 @dataclass
@@ -61,16 +62,17 @@ def timeline(profile: "Profile") -> Timeline:
     """From the start of the launch, or from just before its first split if that comes late."""
     events, entry = profile.recording.events, profile.launch.entry
     lines = {site.pc: site.line for site in profile.recording.sites}
-    start = _first_split(events, entry) - _TIMELINE_CYCLES // 10
-    start = min(start, events[-1].cycle + 1 - _TIMELINE_CYCLES)
-    if start < _TIMELINE_CYCLES // 2:
-        start = 0 if events[0].cycle < _TIMELINE_CYCLES // 2 else events[0].cycle
+    sharers = max(len({event.warp for event in events}), 4)
+    length, stall = _CYCLES_PER_WARP * sharers, _STALL_TURNS * sharers
+    start = min(_first_split(events, entry) - length // 10, events[-1].cycle + 1 - length)
+    if start < length // 2:
+        start = 0 if events[0].cycle < length // 2 else events[0].cycle
     warps, end, room = defaultdict[tuple[int, int], Strip](Strip), start, MAX_SPANS
     for event in (each for each in events if each.cycle >= start):
-        if room <= 0 or event.cycle >= start + _TIMELINE_CYCLES:
+        if room <= 0 or event.cycle >= start + length:
             break
         strip, end = warps[event.core, event.warp], event.cycle + 1
-        for spans, longest_gap in ((strip.held, math.inf), (strip.issuing, _STALL_CYCLES)):
+        for spans, longest_gap in ((strip.held, math.inf), (strip.issuing, stall)):
             # A mask is held from the instruction before, unless that was another warp's last.
             goes_on = spans and event.pc != entry and event.cycle - spans[-1].end < longest_gap
             if goes_on and spans[-1].mask == event.mask:
