@@ -1,7 +1,7 @@
 # Sets up .venv, then hands over to nox: `make NAME` runs the session NAME of noxfile.py.
 
 PYTHON ?= python3
-SESSIONS := demo test lint format large regress mutation formal bitstreams wheel platforms
+SESSIONS := demo test lint format large regress coverage mutation formal bitstreams wheel platforms
 READY := .venv/.ready
 
 .PHONY: help $(SESSIONS)

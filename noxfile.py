@@ -68,6 +68,12 @@ def regress(session: nox.Session) -> None:
 
 
 @nox.session
+def coverage(session: nox.Session) -> None:
+    """Measure line, toggle and functional coverage, into build/coverage/index.html."""
+    tool(session, "python", "-m", "verif.coverage", *session.posargs)
+
+
+@nox.session
 def mutation(session: nox.Session) -> None:
     """Plant random faults in the RTL, and count how many the regression catches."""
     tool(session, "python", "-m", "verif.mutation", *session.posargs)
@@ -75,7 +81,7 @@ def mutation(session: nox.Session) -> None:
 
 @nox.session
 def formal(session: nox.Session) -> None:
-    """Prove properties of small blocks with SymbiYosys. Needs Yosys and its ABC on PATH."""
+    """Prove properties of small blocks with SymbiYosys. Installs Yosys unless it is on PATH."""
     tool(session, "pytest", "-m", "formal", "verif/formal", *session.posargs)
 
 

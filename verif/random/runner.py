@@ -44,7 +44,7 @@ def run(case, hardware, waves=None):
     rtl = Recorder(hardware.open(case, waves))
     with closing(Lockstep(rtl, case.config)) as device:
         try:
-            return _judge(case, device, rtl)
+            return judge(case, device, rtl)
         except (Error, Failure) as error:
             return error
 
@@ -54,7 +54,8 @@ def failure_of(case, hardware):
     return outcome if isinstance(outcome, Exception) else None
 
 
-def _judge(case, device, rtl):
+def judge(case, device, rtl):
+    """The tally of a run on `device`, which is a `Lockstep` around the `Recorder` `rtl`."""
     control, bins = Control(device, case.config), set()
     if case.interruption:
         start(device, case)

@@ -3,7 +3,9 @@
 import ctypes
 import shutil
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_uint32, c_uint64, c_void_p
+from dataclasses import replace
 from enum import IntEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -50,12 +52,15 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "eddy_trace_words": (c_uint64, c_void_p),
     "eddy_take_trace": (None, c_void_p, c_void_p),
     "eddy_complaint": (c_char_p, c_void_p),
+    "eddy_write_coverage": (None, c_void_p, c_char_p),
 }
+_COVERAGE_FLAGS = ("--coverage-line", "--coverage-toggle", "--coverage-max-width", str(1 << 20))
 
 
-def load(design: Design, waves: bool) -> ctypes.CDLL:
-    """The library, built now unless it is in the cache."""
-    path = build(design, waves)
+@lru_cache(maxsize=4)
+def load(design: Design, waves: bool, coverage: bool = False) -> ctypes.CDLL:
+    """The library, built now unless it is in the cache. A regression opens one design often."""
+    path = build(design, waves, coverage)
     try:
         library = ctypes.CDLL(str(path))
     except OSError as error:
@@ -66,8 +71,8 @@ def load(design: Design, waves: bool) -> ctypes.CDLL:
     return library
 
 
-def build(design: Design, waves: bool) -> Path:
-    """Waves need a library of their own: keeping every signal visible slows each cycle."""
+def build(design: Design, waves: bool, coverage: bool = False) -> Path:
+    """Waves and coverage need libraries of their own: watching signals slows each cycle."""
     tools = toolchain()
     recipe = verilate.Recipe(
         optimise=("-O1",),
@@ -77,6 +82,14 @@ def build(design: Design, waves: bool) -> Path:
         waves=waves,
     )
     wrapper = _wrapper(design)
+    if coverage:
+        wrapper = f"/*verilator coverage_off*/\n{wrapper}"
+        recipe = replace(
+            recipe,
+            verilator_flags=(*recipe.verilator_flags, *_COVERAGE_FLAGS),
+            compiler_flags=(*recipe.compiler_flags, "-DVM_COVERAGE=1"),
+            runtime=("verilated_cov",),
+        )
 
     def make(entry: Path) -> None:
         sources = [entry / "harness.v", entry / "design.v"]

@@ -46,7 +46,8 @@ class NativeTransport:
     `take_trace` has no rows.
 
     For tests: each memory channel pauses with chance `stall` in a cycle, as `seed` decides; memory
-    starts at the AXI address `memory_base`; and `design` takes the GPU's place.
+    starts at the AXI address `memory_base`; `design` takes the GPU's place; and `coverage` has
+    Verilator count its lines and toggles, for `write_coverage`.
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class NativeTransport:
         seed: int = 0,
         memory_base: int = 0,
         design: Design | None = None,
+        coverage: bool = False,
     ) -> None:
         if not _is_integer(mem_latency) or mem_latency not in LATENCIES:
             raise ConfigError(
@@ -73,7 +75,7 @@ class NativeTransport:
         wave_start, wave_end = _window(waves, wave_cycles)
         wave_file = None if waves is None else _writable(waves)
         self.design = design or gpu_design(config, isa, components)
-        self._library = library.load(self.design, bool(wave_file))
+        self._library = library.load(self.design, bool(wave_file), coverage)
 
         self.config = config
         self._memory = HostMemory(config.memory_bytes)
@@ -150,6 +152,11 @@ class NativeTransport:
     def fail_memory(self, offsets: range) -> None:
         """From now on, memory answers accesses to these bytes with SLVERR."""
         self._call(self._library.eddy_fail_memory, offsets.start, offsets.stop)
+
+    def write_coverage(self, path: Path) -> None:
+        """Writes Verilator's counts so far, in its own format."""
+        path.write_bytes(b"")  # Verilator would end the process where this raises.
+        self._call(self._library.eddy_write_coverage, os.fsencode(path))
 
     @property
     def memory_is_idle(self) -> bool:

@@ -10,6 +10,9 @@
 #if VM_TRACE
 #include "verilated_fst_c.h"
 #endif
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -72,6 +75,8 @@ public:
             const bool answered = top.s_axil_bvalid;
             if (answered && (top.s_axil_awvalid || top.s_axil_wvalid))
                 throw Violation("on the control port, BVALID came before the write was taken");
+            if (answered && top.s_axil_bresp)
+                throw Violation("on the control port, BRESP of a whole write was not OKAY");
             step([&] {
                 if (top.s_axil_awready) top.s_axil_awvalid = 0;
                 if (top.s_axil_wready) top.s_axil_wvalid = 0;
@@ -87,6 +92,8 @@ public:
             const bool answered = top.s_axil_rvalid;
             if (answered && top.s_axil_arvalid)
                 throw Violation("on the control port, RVALID came before the read was taken");
+            if (answered && top.s_axil_rresp)
+                throw Violation("on the control port, RRESP was not OKAY");
             value = top.s_axil_rdata;
             step([&] {
                 if (top.s_axil_arready) top.s_axil_arvalid = 0;
@@ -234,3 +241,9 @@ EXPORT void eddy_take_trace(Harness* h, uint32_t* words) {
 }
 
 EXPORT const char* eddy_complaint(Harness* h) { return h->complaint.c_str(); }
+
+EXPORT void eddy_write_coverage(Harness* h, const char* path) {
+#if VM_COVERAGE
+    h->context.coveragep()->write(path);
+#endif
+}

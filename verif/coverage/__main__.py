@@ -1,0 +1,69 @@
+"""Measures line, toggle and functional coverage, and writes them as one page.
+
+monitors    what Verilator counts, and the Amaranth that each count stands for
+stimulus    what runs meanwhile
+counts      Verilator's counts, by source file and line
+exclusions  lines that cannot be covered, with reasons
+report      the verdict, and page.html filled in
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+
+from eddy.errors import Error
+from eddy.runtime.configuration import resolve
+from eddy.sim import library
+from eddy.sim.cache import progress
+from eddy_rtl import Components, Gpu
+from eddy_rtl.verilog import GPU_TOP
+from verif.random.hardware import Hardware, add_options, load_components
+from verif.random.runner import Failure
+
+from . import counts, monitors, stimulus
+from .report import Report
+
+
+def _measure(hardware, seeds, out):
+    components = load_components(hardware.components) or Components()
+    with progress("Elaborating the GPU"):
+        watched = monitors.watch(Gpu(hardware.config, components=components, trace=True), GPU_TOP)
+    library.build(watched.design, waves=False, coverage=True)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Programs", total=len(seeds))
+        tally, counted = stimulus.run(
+            hardware, watched.design, seeds, out, lambda: bar.advance(task)
+        )
+    return Report(hardware.config, counts.by_source(watched, counted), tally, len(seeds))
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="nox -s coverage --", description=__doc__.splitlines()[0])
+    add = parser.add_argument
+    add("--config", help="a preset or a TOML file; default: tiny with two cores")
+    add_options(parser)
+    add("--seeds", type=int, default=400, metavar="N", help="default: %(default)s")
+    add("--out", type=Path, default="build/coverage", metavar="DIR", help="default: %(default)s")
+    options = parser.parse_args()
+    if options.seeds < 1:
+        parser.error(f"--seeds must be at least 1, not {options.seeds}")
+    settings = options.set if options.config else ["cores=2", *options.set]
+    try:
+        hardware = Hardware(resolve(options.config or "tiny", settings), dict(options.component))
+        options.out.mkdir(parents=True, exist_ok=True)
+        (page := options.out / "index.html").unlink(missing_ok=True)
+        report = _measure(hardware, range(options.seeds), options.out)
+        page.write_text(report.page(), encoding="utf-8")
+    except Failure as failure:
+        parser.exit(1, f"{failure}\n")
+    except (Error, OSError) as error:
+        parser.exit(2, f"error: {error}\n")
+    print(f"{report.summary()}: see {page}")
+    return int(not report.passed)
+
+
+sys.exit(main())

@@ -1,0 +1,181 @@
+"""Gives Verilator something to count that leads back to the Amaranth source.
+
+The generated Verilog will not do as it is. It repeats an `If` for each signal assigned under it,
+names no line for a branch, and has each signal once in every module that passes it on. So each
+module gets a monitor, and only that is counted: a line of Verilog for each branch of its source,
+and a register with each bit that it drives. Both are sampled at the clock, outside reset.
+
+This reads and extends Amaranth's netlist, which is private to Amaranth 0.5.
+"""
+
+import copy
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+import amaranth
+from amaranth.hdl import _ir, _nir
+
+from eddy.sim.cache import cached, digest
+from eddy.sim.design import component_design
+from eddy_rtl import verilog
+
+_NOT_THE_DESIGN = (str(Path(amaranth.__file__).parent), verilog.__file__)
+_ONE = _nir.Net.from_const(1)
+
+
+@dataclass(frozen=True)
+class Branch:
+    """`places` are the files and lines of its condition and of the statements under it."""
+
+    name: str
+    places: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True)
+class Bit:
+    place: tuple[str, int]
+    signal: str
+    field: str
+    index: int
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """Instances with the same logic and the same `path` but for its numbers share one."""
+
+    path: str
+    branches: tuple[Branch, ...]
+    bits: tuple[Bit, ...]
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A design with monitors. `branches` and `bits` go by the line of Verilog that counts them."""
+
+    design: object
+    branches: dict[int, tuple[Monitor, Branch]]
+    bits: dict[int, Monitor]
+
+
+def watch(component, top):
+    monitors, route = {}, _ir._compute_net_flows
+
+    def add_monitors(netlist):
+        for index in range(len(netlist.modules)):
+            _attach(netlist, index, monitors)
+        route(netlist)
+
+    with patch.object(_ir, "_compute_net_flows", add_monitors):
+        design = copy.copy(component_design(component, top))
+
+    lines = ["/*verilator coverage_off*/", *design.verilog.read_text("utf-8").splitlines()]
+    lines.append("/*verilator coverage_on*/")
+    watched = Watched(design, {}, {})
+    for monitor, name in monitors.items():
+        _write(monitor, name, lines, watched)
+    text = "\n".join([*lines, ""])
+    design.identity = digest(text)
+    entry = cached(
+        "designs", design.identity, lambda to: (to / "design.v").write_text(text, "utf-8")
+    )
+    design.verilog = entry / "design.v"
+    return watched
+
+
+def _write(monitor, name, lines, watched):
+    """Verilator counts no toggles of a name that starts with an underscore."""
+    taken, bits = (f"[{max(len(each), 1) - 1}:0]" for each in (monitor.branches, monitor.bits))
+    lines.append(f"module {name}(input _clk, _rst, input {taken} _taken, input {bits} _bits);")
+    lines.append(f"  reg {bits} bits;")
+    if monitor.bits:
+        watched.bits[len(lines)] = monitor
+    lines += ["  always @(posedge _clk) if (!_rst) begin", "    bits <= _bits;"]
+    for at, branch in enumerate(monitor.branches):
+        lines.append(f"    if (_taken[{at}]) begin end")
+        watched.branches[len(lines)] = monitor, branch
+    lines += ["  end", "endmodule"]
+
+
+def _attach(netlist, index, monitors):
+    module = netlist.modules[index]
+    cells = {at: netlist.cells[at] for at in module.cells}
+    cases, muxes, bits = _cases(netlist, cells), _muxes(cells), _bits(netlist, module, cells)
+    if not (cases or muxes or bits):
+        return
+
+    def add(width, cell):
+        return list(netlist.add_value_cell(width, cell)) if width else []
+
+    # The condition of a case is not a wire until something is assigned under it.
+    marks = [
+        _nir.Assignment(cond=cond, start=at, value=_nir.Value.ones(), src_loc=None)
+        for at, cond in enumerate(cases)
+    ]
+    none = _nir.Value.zeros(len(marks))
+    taken = add(
+        len(marks), _nir.AssignmentList(index, default=none, assignments=marks, src_loc=None)
+    )
+    branches = list(cases.values())
+    for select, place in muxes:
+        inverse = _nir.Operator(index, operator="~", inputs=[_nir.Value(select)], src_loc=None)
+        taken += [select, *add(1, inverse)]
+        branches += [Branch(f"Mux {side}", (place,)) for side in ("true", "false")]
+
+    path = re.sub(r"\d+", "#", ".".join(module.name[1:]) or module.name[0])
+    monitor = Monitor(path, tuple(branches), tuple(bits.values()))
+    ports = {"_taken": taken or _ONE, "_bits": list(bits) or _ONE}
+    ports |= {f"_{n}": _nir.Net.from_cell(0, netlist.top.ports_i[n][0]) for n in ("clk", "rst")}
+    kind = monitors.setdefault(monitor, f"coverage_{len(monitors)}")
+    unused = {name: {} for name in ("parameters", "attributes", "ports_o", "ports_io")}
+    netlist.add_cell(
+        _nir.Instance(index, type=kind, name="coverage", ports_i=ports, src_loc=None, **unused)
+    )
+
+
+def _in_design(place):
+    return place is not None and not place[0].startswith(_NOT_THE_DESIGN)
+
+
+def _cases(netlist, cells):
+    """Each arm of an `If`, a `Switch` or an `FSM`, and each element of an `Array`, by its net."""
+    statements, found = defaultdict(set), {}
+    for cell in cells.values():
+        for assignment in cell.assignments if isinstance(cell, _nir.AssignmentList) else ():
+            statements[assignment.cond].add(assignment.src_loc)
+    for at, cell in cells.items():
+        if not isinstance(cell, _nir.PriorityMatch) or not _in_design(cell.src_loc):
+            continue
+        for arm, match in enumerate(cell.inputs):
+            cond = _nir.Net.from_cell(at, arm)
+            header = None if match.is_const else netlist.cells[match.cell].src_loc
+            places = sorted(filter(_in_design, {header, *statements[cond]})) or [cell.src_loc]
+            found[cond] = Branch(f"arm {arm + 1} of {len(cell.inputs)}", tuple(places))
+    return found
+
+
+def _muxes(cells):
+    return [
+        (cell.inputs[0][0], cell.src_loc)
+        for cell in cells.values()
+        if isinstance(cell, _nir.Operator) and cell.operator == "m"
+        if _in_design(cell.src_loc) and not cell.inputs[0][0].is_const
+    ]
+
+
+def _bits(netlist, module, cells):
+    """Each net that the module drives and that has a name, once."""
+    owner, found = module, {}
+    while not _in_design(owner.src_loc):  # One of Amaranth's queues, say.
+        owner = netlist.modules[owner.parent]
+    for signal in module.signal_names:
+        place = signal.src_loc if _in_design(signal.src_loc) else owner.src_loc
+        fields = netlist.signal_fields[signal]
+        for path in sorted(fields, key=len, reverse=True):
+            field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+            for index, net in enumerate(fields[path].value):
+                if not net.is_const and net.cell in cells:
+                    found.setdefault(net, Bit(place, signal.name.replace("__", "."), field, index))
+    return found

@@ -1,0 +1,87 @@
+"""One page with the cover points, and the lines and toggles of each source file."""
+
+from collections import Counter
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+import eddy_rtl
+from verif.random import plan
+
+from . import exclusions
+
+LINE_TARGET = 0.95
+_DESIGN = Path(eddy_rtl.__file__).parent
+
+
+class Report:
+    def __init__(self, config, sources, tally, programs, excluded=exclusions.EXCLUSIONS):
+        self.config, self.sources, self.tally, self.programs = config, sources, tally, programs
+        self.exclusions = exclusions.apply(sources, excluded)
+        self.totals = sum((source.totals for source in sources), Counter())
+        self.points = {point: bins for point, bins in plan.table([config], tally).items() if bins}
+        self.missed_bins = [
+            f"{point.name}: {name}"
+            for point, bins in self.points.items()
+            for name in bins
+            if not bins[name]
+        ]
+
+    @property
+    def passed(self):
+        covered, missed = self.totals["covered"], self.totals["missed"]
+        return not self.missed_bins and covered >= LINE_TARGET * (covered + missed)
+
+    def summary(self):
+        totals = self.totals
+        covered, counted = totals["covered"], totals["covered"] + totals["missed"]
+        return "\n".join(
+            [
+                *(f"missed {name}" for name in self.missed_bins),
+                f"functional: {plan.score([self.config], self.tally)}",
+                f"lines: {covered:,} of {counted:,} ({_share(covered, counted)}), "
+                f"and {totals['excluded']} excluded",
+                f"toggles: {totals['toggled']:,} of {totals['bits']:,} bits "
+                f"({_share(totals['toggled'], totals['bits'])})",
+                f"{'MET' if self.passed else 'NOT MET'}: every bin, and {LINE_TARGET:.0%} of lines",
+            ]
+        )
+
+    def page(self):
+        environment = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        environment.filters |= {"share": _share, "name": _name, "runs": _runs, "misses": _misses}
+        settings = asdict(self.config)
+        template = environment.get_template("page.html")
+        return template.render(report=self, settings=settings, target=LINE_TARGET)
+
+
+def _share(part, whole):
+    """Rounded down, so that 100% means all."""
+    return f"{1000 * part // whole / 10}%" if whole else ""
+
+
+def _name(source):
+    path = source.path
+    return path.relative_to(_DESIGN).as_posix() if path.is_relative_to(_DESIGN) else path.name
+
+
+def _runs(bits):
+    """As `0, 4-7`."""
+    runs = groupby(enumerate(sorted(bits)), key=lambda pair: pair[1] - pair[0])
+    runs = [[bit for _, bit in run] for _, run in runs]
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def _misses(line):
+    return "; ".join(
+        f"{name} in {path}{f' ({times} times)' * (times > 1)}"
+        for (path, name), times in Counter(line.missed).items()
+    )
