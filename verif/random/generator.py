@@ -24,6 +24,7 @@ MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault":
 PLAIN = {
     **{"alu": 8, "math": 8, "divide": 2, "fresh": 4, "cross_lane": 3, "csr": 3},
     **{"access": 8, "atomic": 4, "compare_and_swap": 1, "io": 1, "fault": 0.15},
+    "flood": 0.5,
     **MATRIX,
 }
 STRUCTURED = {
@@ -271,12 +272,14 @@ def generate(config, seed):
     threads = rng.choice(
         [config.threads, rng.randint(1, config.threads), rng.randint(1, config.lanes)]
     )
+    # A long grid keeps warps at every stage of the program, and spreads the cost of making it.
+    most_blocks = max(5 * config.cores, rng.choice([0, 0, 512 // config.threads]))
     case = Case(
         config=config,
         seed=seed,
         prologue=prologue,
         statements=loads + generator.body(Scope(), rng.choice([5, 20, 40, 80])),
-        grid=None if bare else _shape(rng, rng.randint(1, 5 * config.cores)),
+        grid=None if bare else _shape(rng, rng.randint(1, most_blocks)),
         block=_shape(rng, threads),
         shared_bytes=plain.shared_bytes,
         accumulator_bytes=plain.accumulator_bytes if uses_matrix else 0,

@@ -17,6 +17,7 @@ DATA_BYTES = 1 << 15
 """The integers. As many bytes of floats follow, and then the locks."""
 LOCK_BYTES = 256
 FRAME_BYTES = 64
+INTEGERS = (*(f"a{n}" for n in range(8)), "t1", "t2", "t3", "t4")
 
 
 class Statements:
@@ -25,7 +26,7 @@ class Statements:
         self.data, self.writable_shared_bytes = MEMORY_BASE + origin + DATA, shared_bytes
         # The fewer the registers, the more hazards.
         count = rng.choice([2, 3, 5, 8, 12])
-        self.integers = [*(f"a{n}" for n in range(8)), "t1", "t2", "t3", "t4"][:count]
+        self.integers = list(INTEGERS[:count])
         self.floats = [f"f{n}" for n in rng.sample(range(32), count)] if config.fpu else []
         self._table = [each for each in ISA if config.fpu or not each.needs_fpu]
 
@@ -144,6 +145,12 @@ class Statements:
         """A random expectation would never be met."""
         old = self.register()
         return f"{self.pointer(4)}; lw {old}, 0(t5); amocas.w {old}, {self.register()}, (t5)"
+
+    def flood(self):
+        """More results than the register file can take: a load's lanes may each come alone."""
+        loads = ["lw zero, 0(t5)"] * self.rng.randint(1, 12)
+        sums = [f"add {each}, {each}, s1" for each in INTEGERS]
+        return "\n".join([self.pointer(4), *loads, *sums])
 
     def io(self):
         if not self.bare:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from eddy_arch import Config, ConfigError
@@ -60,12 +61,16 @@ class Decoded:
     rounding: int | None
 
 
+# A new table checks every two of its rows, which takes longer than a short program runs.
+_built_for = lru_cache(maxsize=8)(InstructionSet.built_for)
+
+
 class Decoder:
     """Decodes the instructions that a configuration has. Refuses a table it cannot execute."""
 
     def __init__(self, config: Config, isa: InstructionSet) -> None:
         self._lanes = config.lanes
-        self._isa = isa.built_for(config)
+        self._isa = _built_for(isa, config)
         self._functions = {each: function_of(each) for each in self._isa}
         self._known: dict[int, Decoded | None] = {}
 
