@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 _POINT = re.compile(r"^C '(.*)' (\d+)$", re.MULTILINE)
-_TOGGLE = re.compile(r"bits(?:\[(\d+)\])?(?::.*)?")
+_TOGGLE = re.compile(r"bits\d+(?:\[(\d+)\])?(?::.*)?")
 _BRANCHES = re.compile(r"\bm\.(If|Elif|Case|State)\(|\bMux\(")
 
 
@@ -85,8 +85,8 @@ def by_source(watched, counts):
     for (at, name), count in counts.items():
         if at in watched.bits:
             edges[at, int(_TOGGLE.fullmatch(name)[1] or 0)].append(count)
-    for at, monitor in watched.bits.items():
-        for index, bit in enumerate(monitor.bits):
+    for at, (monitor, word) in watched.bits.items():
+        for index, bit in enumerate(word):
             file, number = bit.place
             signal = source(file).signals[number, monitor.path, bit.signal]
             signal.bits += 1

@@ -3,7 +3,7 @@
 The generated Verilog will not do as it is. It repeats an `If` for each signal assigned under it,
 names no line for a branch, and has each signal once in every module that passes it on. So each
 module gets a monitor, and only that is counted: a line of Verilog for each branch of its source,
-and a register with each bit that it drives. Both are sampled at the clock, outside reset.
+and a register for each bit that it drives. Both are sampled at the clock, outside reset.
 
 This reads and extends Amaranth's netlist, which is private to Amaranth 0.5.
 """
@@ -23,7 +23,8 @@ from eddy.sim.design import component_design
 from eddy_rtl import verilog
 
 _NOT_THE_DESIGN = (str(Path(amaranth.__file__).parent), verilog.__file__)
-_ONE = _nir.Net.from_const(1)
+_WORD_BITS = 64
+"""In a wider signal, Verilator 5.052 credits the toggles of one word to all the words above it."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Watched:
 
     design: object
     branches: dict[int, tuple[Monitor, Branch]]
-    bits: dict[int, Monitor]
+    bits: dict[int, tuple[Monitor, tuple[Bit, ...]]]
 
 
 def watch(component, top):
@@ -86,17 +87,31 @@ def watch(component, top):
 
 
 def _write(monitor, name, lines, watched):
-    """Verilator counts no toggles of a name that starts with an underscore."""
-    taken, bits = (f"[{max(len(each), 1) - 1}:0]" for each in (monitor.branches, monitor.bits))
-    lines.append(f"module {name}(input _clk, _rst, input {taken} _taken, input {bits} _bits);")
-    lines.append(f"  reg {bits} bits;")
-    if monitor.bits:
-        watched.bits[len(lines)] = monitor
-    lines += ["  always @(posedge _clk) if (!_rst) begin", "    bits <= _bits;"]
+    """Verilator counts no toggles of a name that starts with an underscore.
+
+    A bit is followed from when it is first low, so that an initial 1 is no rise, until it falls
+    again, since counting on would slow each cycle.
+    """
+    words = _words(monitor.bits)
+    ports = [f"input [{len(monitor.branches) or 1} - 1:0] _taken"]
+    ports += [f"input [{len(word) - 1}:0] _now{at}" for at, word in enumerate(words)]
+    lines.append(f"module {name}(input _clk, _rst, {', '.join(ports)});")
+    for at, word in enumerate(words):
+        lines.append(f"  reg [{len(word) - 1}:0] bits{at}, _low{at}, _fell{at};")
+        watched.bits[len(lines)] = monitor, word
+    lines.append("  always @(posedge _clk) if (!_rst) begin")
+    for at in range(len(words)):
+        lines.append(f"    bits{at} <= _now{at} & _low{at} & ~_fell{at};")
+        lines.append(f"    _low{at} <= _low{at} | ~_now{at};")
+        lines.append(f"    _fell{at} <= _fell{at} | bits{at} & ~_now{at};")
     for at, branch in enumerate(monitor.branches):
         lines.append(f"    if (_taken[{at}]) begin end")
         watched.branches[len(lines)] = monitor, branch
     lines += ["  end", "endmodule"]
+
+
+def _words(bits):
+    return [bits[at : at + _WORD_BITS] for at in range(0, len(bits), _WORD_BITS)]
 
 
 def _attach(netlist, index, monitors):
@@ -126,7 +141,8 @@ def _attach(netlist, index, monitors):
 
     path = re.sub(r"\d+", "#", ".".join(module.name[1:]) or module.name[0])
     monitor = Monitor(path, tuple(branches), tuple(bits.values()))
-    ports = {"_taken": taken or _ONE, "_bits": list(bits) or _ONE}
+    ports = {f"_now{at}": word for at, word in enumerate(_words(list(bits)))}
+    ports["_taken"] = taken or _nir.Value.zeros()
     ports |= {f"_{n}": _nir.Net.from_cell(0, netlist.top.ports_i[n][0]) for n in ("clk", "rst")}
     kind = monitors.setdefault(monitor, f"coverage_{len(monitors)}")
     unused = {name: {} for name in ("parameters", "attributes", "ports_o", "ports_io")}
@@ -166,12 +182,12 @@ def _muxes(cells):
 
 
 def _bits(netlist, module, cells):
-    """Each net that the module drives and that has a name, once."""
+    """Each net that the module drives and that has a name, once, under the module's own file."""
     owner, found = module, {}
     while not _in_design(owner.src_loc):  # One of Amaranth's queues, say.
         owner = netlist.modules[owner.parent]
     for signal in module.signal_names:
-        place = signal.src_loc if _in_design(signal.src_loc) else owner.src_loc
+        place = signal.src_loc if signal.src_loc[0] == owner.src_loc[0] else owner.src_loc
         fields = netlist.signal_fields[signal]
         for path in sorted(fields, key=len, reverse=True):
             field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)

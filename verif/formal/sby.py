@@ -8,7 +8,8 @@ from pathlib import Path
 
 from amaranth.back import rtlil
 
-from eddy.errors import ToolError
+from eddy.sim.cache import cached
+from eddy.sim.toolchain import install_packages
 
 SECONDS = 800
 METHODS = {
@@ -39,17 +40,34 @@ opt -keepdc -fast
 [files]
 harness.il
 """
+_YOSYS = {
+    "yosys",
+    "tk",
+    "readline",
+    "ncurses",
+    "libffi",
+    "libzlib",
+    "libstdcxx",
+    "libgcc",
+    "libcxx",
+}
+"""Yosys and its libraries, without Graphviz and the desktop that comes with it."""
+
+
+def _yosys():
+    """What `PATH` needs. YoWASP brings SymbiYosys, but not ABC as a program."""
+    if shutil.which("yosys") and shutil.which("yosys-abc"):
+        return []
+
+    def install(prefix):
+        install_packages(prefix, ["yosys"], _YOSYS, "Yosys", "put yosys and yosys-abc on PATH")
+
+    return [str(cached("tools", "yosys", install) / "bin")]
 
 
 def check(harness, method, directory):
     """Gives SymbiYosys's verdict, such as PASS or FAIL, and its log. Traces go in `directory`."""
     mode, depth, engine = METHODS[method]
-    # YoWASP brings SymbiYosys, but not ABC as a program.
-    if not (shutil.which("yosys") and shutil.which("yosys-abc")):
-        raise ToolError(
-            "the proofs need yosys and yosys-abc on PATH: install conda-forge's yosys, "
-            "or the OSS CAD Suite"
-        )
     options = "aigsmt z3" * engine.startswith("abc")  # It turns ABC's counterexample into waves.
     script = _SCRIPT.format(mode=mode, depth=depth, seconds=SECONDS, options=options, engine=engine)
     (directory / f"{method}.sby").write_text(script)
@@ -58,7 +76,7 @@ def check(harness, method, directory):
     done = subprocess.run(
         [tools / "yowasp-sby", "-f", f"{method}.sby"],
         cwd=directory,
-        env=os.environ | {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"},
+        env=os.environ | {"PATH": os.pathsep.join([str(tools), *_yosys(), os.environ["PATH"]])},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -1,6 +1,8 @@
 """The GPU under test, and what drives it."""
 
 import shlex
+import shutil
+import sys
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -35,13 +37,21 @@ class Hardware:
         return CocotbTransport(self.config, **options)
 
     def replay_command(self, seed):
-        words, tiny = ["python", "-m", "verif.random"], asdict(Config.preset("tiny"))
+        words, tiny = [_python(), "-m", "verif.random"], asdict(Config.preset("tiny"))
         for name, value in asdict(self.config).items():
             words += ["--set", f"{name}={value}"] if value != tiny[name] else []
         for part, reference in self.components.items():
             words += ["--component", f"{part}={reference}"]
         words += ["--cocotb"] if self.driver == "cocotb" else []
         return shlex.join([*words, "--seed", str(seed), "--waves", "failure.fst"])
+
+
+def _python():
+    """This interpreter, in few words. `make` and nox run it without activating its environment."""
+    python, found = Path(sys.executable), shutil.which("python")
+    if found and Path(found).parent == python.parent:
+        return "python"
+    return str(python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python)
 
 
 def load_components(references):

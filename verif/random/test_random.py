@@ -1,8 +1,11 @@
 """A quick slice of the random programs. `python -m verif.random` runs as many as you like."""
 
 import random
+import shlex
+import sys
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,7 +127,13 @@ def test_a_failure_is_shrunk_and_says_how_to_replay_it():
     with pytest.raises(runner.Failure, match="the value written to f") as caught:
         run_seeds(BadFloatRegisters(TINY), [3])
     assert len(caught.value.case.statements) == 1
-    assert str(caught.value).endswith("python -m verif.random --seed 3 --waves failure.fst")
+    assert str(caught.value).endswith(" -m verif.random --seed 3 --waves failure.fst")
+
+
+def test_the_replay_command_works_where_the_environment_is_not_active(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    python, *_ = shlex.split(Hardware(TINY).replay_command(5))
+    assert Path(python).absolute() == Path(sys.executable)
 
 
 def test_the_replay_command_names_what_differs_from_tiny():

@@ -155,4 +155,4 @@ def test_a_bug_in_a_users_alu_is_found_and_shrunk(tmp_path, capsys):
         arguments += ["--set", setting]
     assert main([*arguments, "--out", str(tmp_path)]) == 1
     printed = capsys.readouterr().out
-    assert ": xor" in printed and "replay: python -m verif.random" in printed
+    assert ": xor" in printed and " -m verif.random --set" in printed

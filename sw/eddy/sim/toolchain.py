@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -148,17 +148,19 @@ def _from_prefix(prefix: Path, compiler: tuple[str, ...] | None) -> Toolchain:
     return _describe(programs / "verilator_bin", prefix / "share" / "verilator", compiler, prefix)
 
 
-def _install(prefix: Path, with_compiler: bool) -> None:
+def install_packages(
+    prefix: Path, specs: Sequence[str], only: Collection[str] | None, what: str, otherwise: str
+) -> None:
+    """From conda-forge, with all that they need or `only` those. `otherwise` is a way out."""
     import asyncio
 
     from rattler import VirtualPackage, install, solve
 
     async def fetch() -> None:
-        records = await solve(["conda-forge"], _PACKAGES, virtual_packages=VirtualPackage.detect())
-        records = [r for r in records if with_compiler or r.name.normalized in _WITHOUT_COMPILER]
+        records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
+        records = [r for r in records if only is None or r.name.normalized in only]
         await install(records, prefix, cache_dir=prefix / "downloads", show_progress=False)
 
-    what = "Verilator and a C++ compiler (250 MB)" if with_compiler else "Verilator (15 MB)"
     print(f"eddy: installing {what} from conda-forge into {prefix}", file=sys.stderr)
     try:
         # A notebook's thread already runs an event loop.
@@ -166,10 +168,20 @@ def _install(prefix: Path, with_compiler: bool) -> None:
             thread.submit(asyncio.run, fetch()).result()
     except Exception as error:  # Rattler's exceptions share no narrower base.
         raise ToolError(
-            f"cannot install Verilator from conda-forge: {error}\nCheck the network, or put "
-            f'Verilator {OLDEST_VERILATOR} or later on PATH. Device("model") needs no Verilator.'
+            f"cannot install {what} from conda-forge: {error}\nCheck the network, or {otherwise}"
         ) from error
     shutil.rmtree(prefix / "downloads")
+
+
+def _install(prefix: Path, with_compiler: bool) -> None:
+    install_packages(
+        prefix,
+        _PACKAGES,
+        only=None if with_compiler else _WITHOUT_COMPILER,
+        what="Verilator and a C++ compiler (250 MB)" if with_compiler else "Verilator (15 MB)",
+        otherwise=f"put Verilator {OLDEST_VERILATOR} or later on PATH. "
+        'Device("model") needs no Verilator.',
+    )
     # conda-forge's GCC has its own directory in its specs, where a bare space ends an argument.
     plain = os.fsencode(prefix)
     for specs in prefix.glob("lib/gcc/*/*/specs"):
