@@ -27,6 +27,7 @@ def counted(tmp_path_factory):
     watched = monitors.watch(copier.Copier(), "copier")
     path = tmp_path_factory.mktemp("with space") / "coverage.dat"
     with closing(NativeTransport(copier.CONFIG, design=watched.design, coverage=True)) as rtl:
+        rtl.write_memory(16, b"\x11")
         copier.copy(rtl, 0, 0x1000, BEATS)
         copier.copy(rtl, 0, 0x20, 1)
         rtl.write_coverage(path)
@@ -60,9 +61,10 @@ def test_a_line_in_a_loop_is_missed_until_each_of_its_branches_is_taken(source):
 
 
 def test_a_bit_has_toggled_once_it_has_risen_and_fallen(source):
-    [target] = [each for (*_, name), each in source.signals.items() if name == "at_804"]
-    # It held 0, 0x1000 and 0x20.
-    assert (target.bits, target.toggled, target.stuck) == (32, 1, {"": set(range(32)) - {12}})
+    signals = {name: signal for (*_, name), signal in source.signals.items()}
+    # The target was 0, 0x1000 and then 0x20.
+    assert signals["m_axi.awaddr"].stuck == {"": set(range(32)) - {12}}
+    assert (signals["m_axi.rdata"].bits, signals["m_axi.rdata"].toggled) == (128, 2)
 
 
 def test_the_targets_are_met_only_with_every_bin_and_with_reasons_for_the_missed_lines(source):
