@@ -8,6 +8,7 @@ report      the verdict, and page.html filled in
 """
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def _measure(hardware, seeds, out):
     with progress("Elaborating the GPU"):
         watched = monitors.watch(Gpu(hardware.config, components=components, trace=True), GPU_TOP)
     library.build(watched.design, waves=False, coverage=True)
+    gc.freeze()  # Or each collection during the run would search the netlist.
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Programs", total=len(seeds))

@@ -64,7 +64,7 @@ def test_a_bit_has_toggled_once_it_has_risen_and_fallen(source):
     signals = {name: signal for (*_, name), signal in source.signals.items()}
     # The target was 0, 0x1000 and then 0x20.
     assert signals["m_axi.awaddr"].stuck == {"": set(range(32)) - {12}}
-    assert (signals["m_axi.rdata"].bits, signals["m_axi.rdata"].toggled) == (128, 2)
+    assert (signals["w_data"].bits, signals["w_data"].toggled) == (128, 2)
 
 
 def test_the_targets_are_met_only_with_every_bin_and_with_reasons_for_the_missed_lines(source):
