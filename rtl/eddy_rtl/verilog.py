@@ -34,6 +34,7 @@ _WAIVERS = {
 }
 """Of Verilator's lint. Each is about how Yosys writes Verilog, not about the design."""
 _WAKE_UP = re.compile(r"\\\$auto\$verilog_backend\.cc:\d+:dump_module\$\d+ ")
+_CASE_OF_NO_BITS = re.compile(r"case 0'(, 0')*$", re.MULTILINE)
 _UNNAMED = re.compile(r"\\\$(\d+) ")
 _BARE_ALWAYS = re.compile(r"  always @\*\n(    .*;\n)")
 _ZEROED_MEMORY = re.compile(
@@ -88,6 +89,9 @@ def to_rtlil(component: wiring.Component, name: str) -> str:
 
 def to_verilog(design: str) -> str:
     """Has Yosys translate the RTLIL `design`."""
+    # Yosys takes the cases of a switch on no bits to be dead, unless the switch comes first.
+    design = design.replace("switch {  }\n", "switch 1'0\n")
+    design = _CASE_OF_NO_BITS.sub("case 1'0", design)
     script = "\n".join(
         [f"read_rtlil <<rtlil\n{design}\nrtlil", *_PASSES, "write_verilog -norename"]
     )

@@ -14,17 +14,25 @@ from eddy_rtl import verilog
 from verif import bench
 
 TABLE = [0, 0, 7, 0]
+EXPECTED = {"partly_constant": 0xA5, "zero": 0, "entry": 7, "only_case": 0x21}
 
 
 class Corners(wiring.Component):
     def __init__(self):
-        super().__init__({"i": In(16), "partly_constant": Out(8), "zero": Out(8), "entry": Out(8)})
+        super().__init__({"i": In(16)} | dict.fromkeys(EXPECTED, Out(8)))
 
     def elaborate(self, platform):
         m = Module()
         m.d.comb += self.partly_constant[4:].eq(0xA)
         with m.If(self.i == 2):
             m.d.comb += self.partly_constant[:4].eq(5)
+            m.d.comb += self.only_case.eq(0x11)
+        # As a switch on the number of a warp is, where there is one warp.
+        with m.Switch(self.i[:0]):
+            with m.Case(0):
+                m.d.comb += self.only_case[4:].eq(2)
+            with m.Default():
+                m.d.comb += self.only_case[4:].eq(3)
         for output, depth, init in ((self.zero, 1 << 16, []), (self.entry, len(TABLE), TABLE)):
             m.submodules += (rom := memory.Memory(shape=8, depth=depth, init=init))
             port = rom.read_port()
@@ -38,10 +46,10 @@ async def constant_bits_and_initial_contents_are_there(dut):
     dut.i.value = 2
     for _ in range(2):
         await dut.clk.rising_edge
-    assert [bench.peek(dut, port) for port in ("partly_constant", "zero", "entry")] == [0xA5, 0, 7]
+    assert {port: bench.peek(dut, port) for port in EXPECTED} == EXPECTED
 
 
-def test_constant_bits_and_initial_contents_survive():
+def test_constant_bits_initial_contents_and_switches_on_no_bits_survive():
     bench.run(Corners(), __file__)
 
 
