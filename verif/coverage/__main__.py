@@ -36,11 +36,11 @@ def _measure(hardware, seeds, out):
     gc.freeze()  # Or each collection during the run would search the netlist.
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Programs", total=len(seeds))
+        task = bar.add_task("Seeds", total=len(seeds))
         tally, counted = stimulus.run(
             hardware, watched.design, seeds, out, lambda: bar.advance(task)
         )
-    return Report(hardware.config, counts.by_source(watched, counted), tally, len(seeds))
+    return Report(hardware.config, counts.by_source(watched, counted), tally)
 
 
 def main():

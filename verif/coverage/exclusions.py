@@ -5,14 +5,47 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Exclusion:
-    """Every line of `file` that has one of `texts` in it. An edit elsewhere does not move it."""
+    """Every line of `file` that has one of `texts` in it, so an edit elsewhere does not move it.
+
+    A line that misses more than `branches` is still missed.
+    """
 
     file: str
     texts: tuple[str, ...]
     reason: str
+    branches: int = 1
 
 
-EXCLUSIONS = ()
+EXCLUSIONS = (
+    Exclusion(
+        "core/issue.py",
+        ("It filled after the scheduler chose", "self.waits.scheduler.eq(0)"),
+        "The load-store queue and the commit queue say a cycle ahead that they will be full. Only a "
+        "user's scheduler that takes longer can offer a warp that finds one full.",
+        branches=2,
+    ),
+    Exclusion(
+        "execute/words.py",
+        ("Mux(condition, ~value, value)",),
+        "The matrix unit's decoder shares this with UINT8, which is never negative.",
+    ),
+    Exclusion(
+        "matrix/decoder.py",
+        ("m.If(nan)", "self._special.eq(1), self._magnitude.eq(0)"),
+        "Each format has this branch, and FP4 without a scale has no NaN.",
+    ),
+    Exclusion(
+        "memory/bus.py",
+        ("allowed & store.valid", "store.payload.data", "store.payload.strobe"),
+        "Each client has this branch, and an instruction cache never stores.",
+        branches=2,
+    ),
+    Exclusion(
+        "memory/ordering.py",
+        ("(owner < client)", "owner.eq(client)"),
+        "Each client has this branch, and no owner comes before client 0.",
+    ),
+)
 
 
 def apply(sources, exclusions=EXCLUSIONS):
@@ -21,7 +54,8 @@ def apply(sources, exclusions=EXCLUSIONS):
     for exclusion, lines in used.items():
         for source in (each for each in sources if each.path.match(exclusion.file)):
             for line in source.lines:
-                if line.missed and any(text in line.text for text in exclusion.texts):
+                named = any(text in line.text for text in exclusion.texts)
+                if named and 0 < len(line.missed) <= exclusion.branches:
                     line.excuse = exclusion.reason
                     lines.append((source, line))
     return used

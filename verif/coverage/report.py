@@ -17,8 +17,8 @@ _DESIGN = Path(eddy_rtl.__file__).parent
 
 
 class Report:
-    def __init__(self, config, sources, tally, programs, excluded=exclusions.EXCLUSIONS):
-        self.config, self.sources, self.tally, self.programs = config, sources, tally, programs
+    def __init__(self, config, sources, tally, excluded=exclusions.EXCLUSIONS):
+        self.config, self.sources, self.tally = config, sources, tally
         self.exclusions = exclusions.apply(sources, excluded)
         self.totals = sum((source.totals for source in sources), Counter())
         self.points = {point: bins for point, bins in plan.table([config], tally).items() if bins}

@@ -6,7 +6,10 @@ from dataclasses import replace
 
 from eddy.errors import Error
 from eddy.model import Lockstep
+from eddy.model.launch import LAUNCH_REGISTERS
+from eddy.runtime.control import Control
 from eddy.sim.native import NativeTransport
+from eddy_arch.registers import Register
 from verif.random.coverage import Recorder
 from verif.random.generator import generate
 from verif.random.runner import Failure, judge
@@ -16,23 +19,35 @@ from . import counts
 MEMORIES = ((1, 0), (5, 0.7), (20, 0.3), (100, 0))
 """A latency and a chance of stalls for each device. One with counters takes seconds to open, so
 each runs its share of the programs one after another."""
+RARE = ("fault", "matrix_fault", "bar")
+"""Too few programs come to these, so each seed also gives a short one that has nothing else."""
 
 
 def run(hardware, design, seeds, scratch, advance):
-    """The tally of the programs, and Verilator's counts. Calls `advance` after each program."""
+    """The tally of the programs, and Verilator's counts. Calls `advance` after each seed."""
     config, tally, counted = hardware.config, Counter(), Counter()
     for number, (latency, stall) in enumerate(MEMORIES):
         options = {"mem_latency": latency, "stall": stall, "seed": number, "design": design}
         rtl = Recorder(NativeTransport(config, trace=True, coverage=True, **options))
         with closing(Lockstep(rtl, config)) as device:
             for seed in seeds[number :: len(MEMORIES)]:
-                case = replace(generate(config, seed), mem_latency=latency, stall=stall)
-                try:
-                    tally += judge(case, device, rtl)
-                except (Error, Failure) as error:
-                    alone = hardware.replay_command(seed)
-                    raise Failure(f"seed {seed}: {error}\nto run it alone: {alone}") from error
+                for only in (None, RARE):
+                    case = replace(generate(config, seed, only), mem_latency=latency, stall=stall)
+                    try:
+                        tally += judge(case, device, rtl)
+                    except (Error, Failure) as error:
+                        hint = case if only else f"replay: {hardware.replay_command(seed)}"
+                        raise Failure(f"seed {seed}: {error}\n{hint}") from error
                 advance()
+            _read_registers_back(device, config)
             rtl.write_coverage(path := scratch / f"coverage{number}.dat")
         counted.update(counts.read(path))
     return tally, counted
+
+
+def _read_registers_back(device, config):
+    Control(device, config).check_identity()
+    for address in (*LAUNCH_REGISTERS, Register.MEMORY_BASE, Register.PROBE):
+        device.write_register(address, 0)
+        if value := device.read_register(address):
+            raise Failure(f"the register at {address:#x} reads {value:#x} after a write of 0")

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -68,13 +69,15 @@ def test_a_bit_has_toggled_once_it_has_risen_and_fallen(source):
 
 
 def test_the_targets_are_met_only_with_every_bin_and_with_reasons_for_the_missed_lines(source):
-    assert not Report(copier.CONFIG, [source], EVERY_BIN, 2, ()).passed
+    assert not Report(copier.CONFIG, [source], EVERY_BIN, ()).passed
     excuse = Exclusion("sim/copier.py", ("== address", "register"), "Some are <never> used")
-    report = Report(copier.CONFIG, [source], EVERY_BIN, 2, [excuse])
+    assert Report(copier.CONFIG, [source], EVERY_BIN, [excuse]).totals["excluded"] == 0
+    excuse = replace(excuse, branches=5)
+    report = Report(copier.CONFIG, [source], EVERY_BIN, [excuse])
     assert report.passed and report.totals["excluded"] == 4
     assert "Some are &lt;never&gt; used" in report.page()
 
-    report = Report(copier.CONFIG, [source], EVERY_BIN - Counter(["ending: TRAP"]), 2, [excuse])
+    report = Report(copier.CONFIG, [source], EVERY_BIN - Counter(["ending: TRAP"]), [excuse])
     assert not report.passed and "missed ending: TRAP" in report.summary()
 
 

@@ -54,7 +54,7 @@ class Scope:
 
 
 class Generator:
-    def __init__(self, plain):
+    def __init__(self, plain, only=None):
         rng, bare = plain.rng, plain.bare
         self.rng, self.config, self.bare, self.plain = rng, plain.config, bare, plain
         self._numbers = itertools.count()
@@ -63,6 +63,8 @@ class Generator:
             for kind, weight in (PLAIN | STRUCTURED).items()
             if rng.random() < 0.55 and (kind not in MATRIX or hasattr(plain, kind))
         }
+        if only:
+            self.weights = {kind: 1 for kind in only if kind not in MATRIX or hasattr(plain, kind)}
         if "lock" in self.weights:
             # These could take a lane away while it holds the lock.
             for kind in ("gather", "bar", *(["leave", "mask"] if bare else [])):
@@ -253,10 +255,11 @@ def _statements(rng, config, origin):
     return Statements(rng, config, origin, bare, config.shared_bytes if bare else shared_bytes)
 
 
-def generate(config, seed):
+def generate(config, seed, only=None):
+    """With `only`, a short program of those kinds of statement."""
     rng, origin = random.Random(seed), _origin(config, seed)
     plain = _statements(rng, config, origin)
-    generator, bare = Generator(plain), plain.bare
+    generator, bare = Generator(plain, only), plain.bare
     uses_matrix = isinstance(plain, matrix.MatrixStatements)
 
     prologue = f"csrr sp, stack_top; addi sp, sp, -{FRAME_BYTES}; csrr s8, shared_base\n"
@@ -278,7 +281,7 @@ def generate(config, seed):
         config=config,
         seed=seed,
         prologue=prologue,
-        statements=loads + generator.body(Scope(), rng.choice([5, 20, 40, 80])),
+        statements=loads + generator.body(Scope(), 3 if only else rng.choice([5, 20, 40, 80])),
         grid=None if bare else _shape(rng, rng.randint(1, most_blocks)),
         block=_shape(rng, threads),
         shared_bytes=plain.shared_bytes,

@@ -129,6 +129,7 @@ class MatrixStatements(Statements):
                 {"address": rng.choice([0, SHARED_BASE + self.shared_bytes, 2**32 - 1])},
                 {"format": rng.randrange(len(Format), 16)},
                 {"rows": rng.choice([0, MAX_ROWS + 1]), "stride": 2**31},
+                *[{"address": tile.address + 4}] * (name in ("mmul", "mmadd")),
             ]
         )
         steps[at] = name, replace(tile, **wrong)

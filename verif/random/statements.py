@@ -176,6 +176,8 @@ class Statements:
             f"add t5, t5, t6; {access}",
             f"li t5, {rng.choice([0, MEMORY_BASE + 2, MEMORY_BASE + config.memory_bytes])}\n"
             "jalr ra, 0(t5)",
+            f"andi t6, {self.register()}, 2; auipc t5, 0; add t5, t5, t6; jalr zero, 12(t5)",
+            "li t5, 2; wspawn t5, t5",
             f"beq {self.register()}, {self.register()}, 6",
             f"li t5, {rng.choice([config.stack_bytes - FRAME_BYTES, -FRAME_BYTES - 4])}\n"
             f"{some}; czero.eqz t5, t5, t6; sub sp, sp, t5; add sp, sp, t5",
