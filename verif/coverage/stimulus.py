@@ -9,6 +9,7 @@ from eddy.model import Lockstep
 from eddy.model.launch import LAUNCH_REGISTERS
 from eddy.runtime.control import Control
 from eddy.sim.native import NativeTransport
+from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Register
 from verif.random.coverage import Recorder
 from verif.random.generator import generate
@@ -47,7 +48,8 @@ def run(hardware, design, seeds, scratch, advance):
 
 def _read_registers_back(device, config):
     Control(device, config).check_identity()
-    for address in (*LAUNCH_REGISTERS, Register.MEMORY_BASE, Register.PROBE):
-        device.write_register(address, 0)
-        if value := device.read_register(address):
-            raise Failure(f"the register at {address:#x} reads {value:#x} after a write of 0")
+    zeros = dict.fromkeys((*LAUNCH_REGISTERS, Register.MEMORY_BASE, Register.PROBE), 0)
+    for address, written in (zeros | {Register.ENTRY: MEMORY_BASE}).items():
+        device.write_register(address, written)
+        if (value := device.read_register(address)) != written:
+            raise Failure(f"the register at {address:#x} reads {value:#x}, not {written:#x}")
