@@ -1,5 +1,8 @@
-"""Runs a program that must come to an end."""
+"""Runs a program that must come to an end, and reads its trace."""
 
+import numpy as np
+
+from eddy_arch import trace
 from eddy_arch.registers import Status
 from verif.model import programs
 
@@ -9,3 +12,10 @@ def fault_of(gpu, code, *launch, **options):
     outcome = programs.run(gpu, code, *launch, **options)
     assert Status.DONE in outcome.status, f"this did not end:\n{code}"
     return outcome.fault
+
+
+def issues(chunks, field):
+    """That field of each instruction that has issued."""
+    rows = np.concatenate(chunks).astype(int)
+    chosen = rows[rows[:, 2] == trace.CHANNELS.index(trace.ISSUE)]
+    return chosen[:, trace.HEADER_WORDS + trace.ISSUE.fields.index(field)]

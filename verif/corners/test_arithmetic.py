@@ -57,6 +57,15 @@ def test_each_triple_of_special_numbers_is_fused_rightly(gpu, config):
     run_on_each(gpu, config, rows, ["fmadd.s f0, f1, f2, f3, rne; fnmsub.s f0, f1, f2, f3, rdn"])
 
 
+def test_one_lane_with_one_bit_decides_how_long_a_division_takes(gpu, config):
+    rows = []
+    for bit, lane in itertools.product(range(32), range(config.lanes)):
+        # The other lanes would let the divider skip every step, or all those past this bit.
+        for own, others in ((1 << bit, 1), (0, 1)), ((2**32 - 1, 1), (2**32 - 1, 1 << bit | 1)):
+            rows += [(*(own if each == lane else others), 0) for each in range(config.lanes)]
+    run_on_each(gpu, config, rows, ["divu a0, a1, a2"])
+
+
 def test_each_shuffle_takes_every_offset_clamp_and_segment(gpu, config):
     fields = itertools.product(range(config.lanes + 1), range(config.lanes), range(config.lanes))
     controls = [offset | clamp << 6 | segment << 12 for offset, clamp, segment in fields]

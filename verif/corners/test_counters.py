@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from eddy.runtime.control import Control
-from eddy_arch import trace
 from eddy_arch.counters import STALLS
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_rtl.memory.ports import icache_line_bytes
-from verif.corners.launching import fault_of
+from verif.corners.launching import fault_of, issues
 from verif.model import programs
 from verif.random.matrix import render
 
@@ -71,10 +70,7 @@ def test_a_turn_is_counted_once(open_gpu, config):
     gpu, chunks = open_gpu()
     spin = "beqz a0, other; li a2, 500\ntop: addi a2, a2, -1; bnez a2, top; exit\nother: "
     turns = count(gpu, config, spin + "li a2, 500\nagain: addi a2, a2, -1; bnez a2, again")["turns"]
-    rows = np.concatenate(chunks).astype(int)
-    issues = rows[rows[:, 2] == trace.CHANNELS.index(trace.ISSUE)]
-    forced = issues[:, trace.HEADER_WORDS + trace.ISSUE.fields.index("turn")]
-    assert turns == np.count_nonzero(np.diff(forced) > 0) > 1
+    assert turns == np.count_nonzero(np.diff(issues(chunks, "turn")) > 0) > 1
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,20 @@
 """Warps, blocks and commands that overlap far more densely than in a random program."""
 
 import random
+from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from eddy.runtime.control import Control
+from eddy.sim.native import NativeTransport
+from eddy_arch import trace
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_arch.registers import Command, Status
-from eddy_arch.trace import SERIAL_BITS
-from verif.corners.launching import fault_of
+from verif.corners.launching import fault_of, issues
 from verif.model import programs
 from verif.random.matrix import render
 
@@ -62,6 +66,22 @@ def test_a_bar_waits_for_each_late_warp(gpu, config, across_cores):
     assert fault_of(gpu, f"{code}exit") is Fault.NONE
 
 
+def test_bars_whose_numbers_differ_in_one_bit_keep_their_warps_apart(gpu, config):
+    # Warps arrive in order, and the first two must each wait for another.
+    code = f"li a0, {config.warps}; li a1, go; wspawn a0, a1\ngo: csrr s1, warp_id; li a1, 2\n"
+    for bit in range(5):
+        code += f"andi a0, s1, 1; slli a0, a0, {bit}; slli s2, s1, 3; sync.block\n"
+        code += f"{delay(f'w{bit}', 's2')}bar a0, a1\n"
+    assert fault_of(gpu, f"{code}exit") is Fault.NONE
+
+
+def test_a_wspawn_to_a_bad_address_faults_only_if_it_would_start_a_warp(gpu, config):
+    for lane in range(config.lanes):
+        for count, fault in ((1, Fault.NONE), (2, Fault.BAD_JUMP), (1 << 31, Fault.BAD_JUMP)):
+            code = f"li a0, {1 << lane}; tmc a0; li a0, {count}; li a1, 0x5555; wspawn a0, a1; exit"
+            assert fault_of(gpu, code) is fault
+
+
 @pytest.mark.parametrize("share", [1, 2])
 def test_a_block_keeps_its_memories_until_its_last_command_ends(gpu, config, share):
     tile = Descriptor(SHARED_BASE, 0, 8, 8)
@@ -74,19 +94,43 @@ def test_a_block_keeps_its_memories_until_its_last_command_ends(gpu, config, sha
             assert fault_of(gpu, code, 4, warps * config.lanes, **sizes) is Fault.NONE
 
 
-def test_an_abort_in_the_middle_of_copies_ends_when_all_is_quiet(open_gpu, config):
-    gpu, chunks = open_gpu(mem_latency=30, stall=0.3)
-    far, near = Descriptor(DATA, 64, 12, 64), Descriptor(SHARED_BASE, 64, 12, 64)
-    code = render([("mset.a", far), ("mcopy", near), ("mset.a", near), ("mcopy", far)])
-    control = Control(gpu, config)
-    for cycles in range(100, 500, 13):
-        programs.start(gpu, f"top: {code}; j top", 1, 1, 1024)
-        gpu.wait(cycles)
-        control.command(Command.ABORT)
-        assert programs.finish(gpu).status == Status.DONE | Status.ABORTED
-        seen = len(chunks)
-        gpu.wait(100)
-        assert len(chunks) == seen
+FAR, NEAR = Descriptor(DATA, 64, 3, 64), Descriptor(SHARED_BASE, 64, 3, 64)
+BUSY_LOOPS = {
+    "copies": render([("mset.a", FAR), ("mcopy", NEAR), ("mset.a", NEAR), ("mcopy", FAR)]),
+    "multiplies": render(
+        [
+            *(("mset.a", NEAR), ("mset.b", replace(NEAR, transposed=1))),
+            ("mmul", Descriptor(ACCUMULATOR_BASE, 16, 3, 3)),
+        ]
+    ),
+    "each unit in turn": f"""li s0, {ACCUMULATOR_BASE}; mlw a0, 0(s0); msw a0, 0(s0)
+        csrr s0, mscratch; amoadd.w a0, a0, (s0); mul a0, a0, a0; div a0, a0, s0; sw a0, 0(s0)""",
+}
+
+
+@pytest.mark.parametrize("work", BUSY_LOOPS)
+def test_nothing_happens_once_an_aborted_launch_is_done(config, work):
+    words = programs.assemble(f"top: {BUSY_LOOPS[work]}; j top")
+    with closing(NativeTransport(config, trace=True, mem_latency=10)) as rtl:
+        control = Control(rtl, config)
+        for cycles in range(200, 300):
+            programs.start(rtl, words, 1, 1, 256, accumulators=256)
+            rtl.wait(cycles)
+            control.command(Command.ABORT)
+            assert rtl.wait(5000) and rtl.memory_is_idle
+            rtl.take_trace()
+            assert control.status() == Status.DONE | Status.ABORTED
+            control.command(Command.ACKNOWLEDGE)
+            rtl.wait(30)
+            assert len(rtl.take_trace()) == 0, f"aborted after {cycles} cycles"
+
+
+def test_a_bus_error_that_comes_after_a_fault_does_not_replace_it(config):
+    with closing(NativeTransport(config, mem_latency=200)) as rtl:
+        rtl.fail_memory(range(programs.DATA, config.memory_bytes))
+        store = "csrr s0, mscratch; sw s0, 0(s0)"
+        assert fault_of(rtl, f"{store}; exit", 1) is Fault.BUS_ERROR
+        assert fault_of(rtl, f"{store}; ebreak", 1) is Fault.TRAP
 
 
 @pytest.mark.parametrize(("latency", "stall"), [(200, 0), (20, 0.7)])
@@ -119,8 +163,11 @@ def test_each_lane_can_be_the_one_that_faults(gpu, config):
             assert Control(gpu, config).fault().hart == thread
 
 
-def test_accesses_keep_their_serial_numbers_through_a_long_launch(gpu, config):
-    rounds = 2 ** (SERIAL_BITS - 1) // (config.warps * 32) + 2
+def test_serial_numbers_count_through_a_long_launch(open_gpu, config):
+    gpu, chunks = open_gpu()
+    rounds = 2 ** (trace.SERIAL_BITS - 1) // (config.warps * 32) + 2
     body = "addi zero, zero, 0; " * 29 + "lw a1, 0(s0); addi a0, a0, -1; bnez a0, top"
     code = f"csrr s0, mscratch; li a0, {rounds}\ntop: {body}; exit"
     assert fault_of(gpu, code, 1, config.threads) is Fault.NONE
+    serials = issues(chunks, "serial")
+    assert np.array_equal(serials, np.arange(len(serials)))

@@ -217,6 +217,21 @@ def test_lockstep_names_the_instruction_of_a_wrong_step(channel, field, words, s
         player.race(blocks=1, warps=2, length=30)
 
 
+def test_lockstep_refuses_a_multiply_that_reads_elsewhere_even_if_its_sums_are_right():
+    class ReadsElsewhere(NativeTransport):
+        def take_trace(self):
+            rows = super().take_trace()
+            reads = rows[:, 2] == trace.channels(config).index(trace.OPERAND_READ)
+            rows[reads, trace.HEADER_WORDS + trace.OPERAND_READ.fields.index("offset")] += 1024
+            return rows
+
+    config, zeros = eddy.Config.preset("tiny"), Descriptor(SHARED_BASE, 4, 4, 4)
+    steps = [("mset.a", zeros), ("mset.b", zeros), ("mmul", Descriptor(ACCUMULATOR_BASE, 16, 4, 4))]
+    with eddy.Device(ReadsElsewhere(config, trace=True), config, check=True) as dev:
+        with pytest.raises(eddy.Mismatch, match=r"(?s)bytes of A that it had not read.*mmul"):
+            Player(dev, 0).play(1, [steps])
+
+
 def test_the_rtl_and_the_model_refuse_the_same_descriptors(rtl, seed):
     player, causes = Player(rtl, seed), set()
     script = player.script

@@ -8,12 +8,14 @@ import numpy as np
 from eddy_arch.formats import SCALE_BLOCK, Format
 from eddy_arch.matrix import Descriptor, Slot
 
+from ..difference import Difference
 from ..state import State
 from ..warp import Warp
 from .arithmetic import Array, Numbers, decode, multiply_add
 from .tiles import Judge
 
 _SCALES = {Slot.A: Slot.A_SCALES, Slot.B: Slot.B_SCALES}
+_UNREAD = -1
 
 
 def accumulator_indices(state: State, warp: Warp, words: Array) -> Array:
@@ -109,7 +111,7 @@ class Multiply:
     def read(self, slot: int, offset: int, size: int) -> None:
         """Notes some bytes of shared memory as they are now, for `rows` to use."""
         if slot not in self._seen:
-            self._seen[slot] = np.zeros_like(self._shared)
+            self._seen[slot] = np.full(len(self._shared), _UNREAD, np.int16)
         self._seen[slot][offset : offset + size] = self._shared[offset : offset + size]
 
     def rows(self) -> Iterator[tuple[int, list[int], bool]]:
@@ -161,5 +163,8 @@ class Multiply:
         codes: Array = shared[first].astype(np.int64)
         for byte in range(1, bits // 8):
             codes |= shared[first + byte].astype(np.int64) << 8 * byte
+        if (codes < 0).any():
+            what = f"a multiply used bytes of {slot.name} that it had not read"
+            raise Difference(what, warp=self.warp, pc=self.pc)
         codes >>= column * bits % 8
         return codes & (1 << bits) - 1
