@@ -7,6 +7,7 @@ memory/     caches, shared memory, and the way to AXI
 matrix/     the systolic array, its accumulators and its copy engine
 layouts     the payloads that cross between those
 sets        sets of warps or lanes, as bits
+ram         block RAM with no bypass
 components  the parts that a user can replace; with `user_counters`, a user can `count` anything
 verilog     all of it as Verilog; `subexpressions` keeps that small
 """

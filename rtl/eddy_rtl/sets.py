@@ -38,6 +38,11 @@ def lowest(members: Value) -> Value:
     return Cat(Mux(low.any(), lowest(low), lowest(high)), ~low.any())
 
 
+def only_lowest(members: Value) -> Value:
+    """The set that holds just the lowest member, if there is one."""
+    return (members & -members)[: len(members)]
+
+
 def highest(members: Value) -> Value:
     """The highest member, or 0."""
     if len(members) == 1:

@@ -87,7 +87,7 @@ def test_a_lane_that_spins_lets_the_lane_that_it_waits_for_run(rtl):
         ("mul a0, a0, a0", "stall_dependency"),
         ("lw a2, (a2)", "stall_memory"),
         ("beqz zero, 1f; 1:", "stall_branch"),
-        ("divu a3, t0, a1; divu a4, t0, a1", "stall_divide"),
+        ("divu a3, t0, a1; divu a4, t0, a1; divu a6, t0, a1", "stall_divide"),
     ],
 )
 def test_every_cycle_has_one_cause_and_it_is_the_planted_one(rtl, line, cause):
@@ -120,3 +120,22 @@ def test_global_ids_count_through_the_grid_on_every_axis(dev):
     seen = dev.zeros((4, 6, 15), np.int32)
     dev.compile(source).get_function("mark")((5, 3, 2), (3, 2, 2), (seen,))
     assert (seen.get() == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("line", "cycles"),
+    [
+        ("sw zero, (a2)", 2),
+        ("addi a0, a0, 1", 4),
+        ("mul a0, a0, a0", 10),
+        ("beqz zero, 1f; 1:", 9),
+        ("tmc t0", 12),
+    ],
+)
+def test_one_warp_sees_the_latencies_that_the_manual_gives(rtl, line, cycles):
+    def time(trips, repeats):
+        loop = f"9: .rept {repeats}\n{line}\n.endr\naddi a5, a5, -1; bnez a5, 9b"
+        return run(rtl, f"li a0, 0; li a2, 0xffff0000; li a5, {trips}\n{loop}").cycles
+
+    # Later trips find their code in the cache, and differences take the rest of the loop away.
+    assert (time(3, 16) - time(2, 16)) - (time(3, 8) - time(2, 8)) == 8 * cycles

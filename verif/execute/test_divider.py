@@ -18,6 +18,13 @@ def operations():
     return list(DivideOp) if bench.parameters()["config"].fpu else INTEGER
 
 
+async def latencies_alone(checker, requests):
+    """Of requests that each find the divider empty."""
+    for request in requests:
+        await checker.check([request])
+    return checker.latencies()
+
+
 @cocotb.test()
 async def every_combination_of_corner_values_is_right(dut):
     await bench.start(dut)
@@ -33,14 +40,14 @@ async def drawn_operands_are_right_in_any_order_of_operations(dut):
 
 
 @cocotb.test()
-async def a_result_waits_under_back_pressure_and_holds_off_the_next_request(dut):
+async def a_result_waits_under_back_pressure_and_so_does_one_request_behind_it(dut):
     await bench.start(dut)
     checker = checks.Checker(dut, idle=0.3, stall=0.8)
     requests = [each for op in operations() for each in checks.drawn(op, 128)]
     random.shuffle(requests)
     await checker.check(checks.with_holes(requests))
-    taken, accepted = checker.sink.cycles[:-1], checker.source.cycles[1:]
-    assert min(after - before for before, after in zip(taken, accepted, strict=True)) == 1
+    taken, accepted = checker.sink.cycles[:-2], checker.source.cycles[2:]
+    assert min(after - before for before, after in zip(taken, accepted, strict=True)) == 2
 
 
 @cocotb.test()
@@ -48,22 +55,20 @@ async def an_integer_division_takes_a_cycle_for_two_bits_of_quotient(dut):
     await bench.start(dut)
     checker, lanes = checks.Checker(dut), bench.parameters()["config"].lanes
     pairs = [(5, 1000), (4095, 64), (-4095 % 2**32, 64), (2**31 - 1, 1)]
-    await checker.check([checks.request(DivideOp.DIV, [a] * lanes, [b] * lanes) for a, b in pairs])
-    assert checker.latencies() == [3 + 1, 3 + 3, 3 + 3, 3 + 16]
+    requests = [checks.request(DivideOp.DIV, [a] * lanes, [b] * lanes) for a, b in pairs]
+    assert await latencies_alone(checker, requests) == [5 + 1, 5 + 3, 5 + 3, 5 + 16]
 
 
 @cocotb.test()
 async def fpu_and_integer_operands_of_idle_lanes_cost_no_time(dut):
     await bench.start(dut)
     checker, one = checks.Checker(dut), 0x3F80_0000
-    await checker.check(
-        [
-            checks.request(DivideOp.DIVU, [5, 2**32 - 1], [1000, 1], mask=0b01),
-            checks.request(DivideOp.FDIV, [one, 1], [one, 0x7F00_0000], mask=0b01),
-            checks.request(DivideOp.FSQRT, [one, 1], [0, 0], mask=0b01),
-        ]
-    )
-    assert checker.latencies() == [4, 16, 16]
+    requests = [
+        checks.request(DivideOp.DIVU, [5, 2**32 - 1], [1000, 1], mask=0b01),
+        checks.request(DivideOp.FDIV, [one, 1], [one, 0x7F00_0000], mask=0b01),
+        checks.request(DivideOp.FSQRT, [one, 1], [0, 0], mask=0b01),
+    ]
+    assert await latencies_alone(checker, requests) == [6, 18, 18]
 
 
 @cocotb.test()

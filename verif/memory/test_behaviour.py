@@ -32,13 +32,13 @@ def in_consecutive_cycles(accesses):
 
 @cocotb.test()
 @cocotb.parametrize(space=SPACES)
-async def hits_take_three_cycles_and_one_starts_in_each(dut, space):
+async def hits_take_four_cycles_and_one_starts_in_each(dut, space):
     rig, core = await start(dut)
     for _ in range(2):
         loads = [core.request(MemoryOp.LW, row(line), space=space) for line in range(8)]
         await rig.drain()
     assert in_consecutive_cycles(loads)
-    assert {load.answered_at - load.taken_at for load in loads} == {3}
+    assert {load.answered_at - load.taken_at for load in loads} == {4}
 
 
 @cocotb.test()
@@ -50,7 +50,7 @@ async def a_hit_overtakes_a_miss_and_the_stores_behind_it(dut):
     core.request(MemoryOp.SW, row(2))
     hit = core.request(MemoryOp.LW, row(0))
     await rig.drain()
-    assert hit.answered_at - hit.taken_at == 3
+    assert hit.answered_at - hit.taken_at == 4
     assert miss.answered_at > hit.answered_at
 
 

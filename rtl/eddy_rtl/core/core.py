@@ -7,9 +7,9 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config, trace
 from eddy_arch.counters import COUNTER_BITS, COUNTERS
-from eddy_arch.faults import Fault
 from eddy_arch.isa import InstructionSet
 from eddy_arch.operations import Unit
+from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
 
 from .. import layouts, sets
@@ -112,8 +112,14 @@ class Core(wiring.Component):
         connect(m, commit.release, scoreboard.release)
         connect(m, commit.write, operands.write)
         connect(m, commit.write, execute.write)
+        # Only a selection parks a warp as fetch learns its PC. Other reasons can come a cycle late.
+        selection, running = parts.reconvergence.selection, Signal.like(fetch.allowed)
+        parks = selection.valid & (selection.p.state != WarpState.RUNNING)
+        parked = sets.only(selection.p.warp, len(running), parks)
+        m.d.sync += running.eq(parts.running_warps & ~parked)
         m.d.comb += [
-            fetch.allowed.eq(sets.when(~halt, parts.running_warps & issue.hungry)),
+            fetch.allowed.eq(running & issue.hungry),
+            fetch.halt.eq(halt),
             issue.halt.eq(halt),
             issue.demand.eq(scoreboard.demand),
             *(port.eq(busy) for port, busy in zip(issue.busy, scoreboard.busy, strict=True)),
@@ -128,7 +134,7 @@ class Core(wiring.Component):
             execute.environment.live_warps.eq(parts.barriers.live),
             execute.environment.core.eq(self.number),
             execute.next_warp.eq(operands.warp),
-            execute.faulted.eq(parts.resolve.fault.kind != Fault.NONE),
+            execute.faulted.eq(parts.resolve.faulted),
             parts.resolve.launch.eq(self.control.launch),
             parts.resolve.core.eq(self.number),
         ]
@@ -138,6 +144,7 @@ class Core(wiring.Component):
         issue, execute, divider, commit = parts.issue, parts.execute, parts.divider, parts.commit
         connect(m, execute.quick, commit.quick)
         connect(m, execute.math, parts.math.request)
+        connect(m, parts.math.due, commit.due)
         connect(m, parts.math.result, commit.math)
         connect(m, divider.result, commit.slow[0])
         connect(m, parts.resolve.memory, flipped(self.data.request))
@@ -146,7 +153,7 @@ class Core(wiring.Component):
         divider_is_free = Signal(init=1)
         with m.If(issue.issued.valid & (issue.issued.p.form.unit == Unit.DIVIDE)):
             m.d.sync += divider_is_free.eq(0)
-        with m.If(divider.result.valid & divider.result.ready):
+        with m.If(divider.begins):
             m.d.sync += divider_is_free.eq(1)
         m.d.comb += [
             divider.request.valid.eq(execute.divide.valid),

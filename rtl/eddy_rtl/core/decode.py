@@ -24,6 +24,7 @@ from eddy_arch.isa import (
 from eddy_arch.operations import CsrOp, Unit
 
 from .. import sets
+from ..execute.words import registered
 from ..layouts import pulses
 from . import payloads
 from .payloads import FORM, RegisterKind
@@ -33,9 +34,9 @@ SKIPS_X0 = (Unit.ALU, Unit.CROSS_LANE, Unit.CONTROL)
 """Units whose result is nothing but a value, and so is dropped if it goes to x0."""
 
 
-def pattern(instruction: Instruction) -> str:
-    """The instruction's encoding, for `Value.matches`."""
-    bits = zip(f"{instruction.match:032b}", f"{instruction.mask:032b}", strict=True)
+def pattern(match: int, mask: int) -> str:
+    """An encoding, for `Value.matches`."""
+    bits = zip(f"{match:032b}", f"{mask:032b}", strict=True)
     return "".join(bit if fixed == "1" else "-" for bit, fixed in bits)
 
 
@@ -97,7 +98,7 @@ def _form(instruction: Instruction) -> data.Const:
 
 
 class Decode(wiring.Component):
-    """Finds an instruction's row of the table. Combinational.
+    """Finds an instruction's row of the table. Latency is one cycle.
 
     A word that is in no row, or misuses a CSR, goes on with `form.legal` clear. It faults only if
     it executes.
@@ -117,12 +118,14 @@ class Decode(wiring.Component):
 
         by_opcode = defaultdict(list)
         for instruction in self._isa:
-            by_opcode[pattern(instruction)[-OPCODE_BITS:]].append(instruction)
+            by_opcode[pattern(instruction.match, instruction.mask)[-OPCODE_BITS:]].append(
+                instruction
+            )
         # Encodings do not overlap, so the rows are joined with no priority among them.
         with m.Switch(word[:OPCODE_BITS]):
             for opcode, instructions in by_opcode.items():
                 rows = [
-                    sets.when(word.matches(pattern(each)), _form(each).as_value())
+                    sets.when(word.matches(pattern(each.match, each.mask)), _form(each).as_value())
                     for each in instructions
                 ]
                 with m.Case(opcode):
@@ -130,11 +133,13 @@ class Decode(wiring.Component):
 
         to_x0 = (form.destination == RegisterKind.INTEGER) & (extract(word, RD) == 0)
         dropped = to_x0 & form.unit.matches(*SKIPS_X0)
+        decoded = Signal.like(self.decoded.p)
+        m.d.sync += self.decoded.valid.eq(self.fetched.valid)
         m.d.comb += [
-            self.decoded.valid.eq(self.fetched.valid),
-            self.decoded.p.eq(self.fetched.p),
-            self.decoded.p.form.eq(form),
-            self.decoded.p.has_result.eq((form.destination != RegisterKind.NONE) & ~dropped),
+            self.decoded.p.eq(registered(m, decoded)),
+            decoded.eq(self.fetched.p),
+            decoded.form.eq(form),
+            decoded.has_result.eq((form.destination != RegisterKind.NONE) & ~dropped),
         ]
 
         number = extract(word, OPERANDS["csr"])
@@ -142,5 +147,5 @@ class Decode(wiring.Component):
         writable = number.matches(*sorted(self._csrs & csrs.WRITABLE | csrs.IGNORED))
         with m.If(form.unit == Unit.CSR):
             allowed = writable | readable & ~writes_csr(word, form)
-            m.d.comb += self.decoded.p.form.legal.eq(allowed)
+            m.d.comb += decoded.form.legal.eq(allowed)
         return m

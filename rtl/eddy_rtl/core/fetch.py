@@ -6,7 +6,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
-from eddy_arch.isa import InstructionSet
+from eddy_arch.isa import Instruction, InstructionSet
 from eddy_arch.operations import Unit
 from eddy_arch.registers import WarpState
 
@@ -20,6 +20,25 @@ from .matrix_link import PARKING
 from .warp_state import WarpTable
 
 
+def _steers(instruction: Instruction) -> bool:
+    parks = instruction.unit is Unit.MATRIX and instruction.op in PARKING
+    return parks or instruction.unit is Unit.CONTROL
+
+
+def steering_patterns(isa: InstructionSet) -> list[str]:
+    """Tells the instructions that steer from the rest, by few bits. Illegal words go either way."""
+    others = [each for each in isa if not _steers(each)]
+    patterns = set()
+    for each in filter(_steers, isa):
+        differences = [(each.match ^ other.match) & other.mask for other in others]
+        mask = each.mask
+        for bit in reversed(range(32)):
+            if all(difference & mask & ~(1 << bit) for difference in differences):
+                mask &= ~(1 << bit)
+        patterns.add(pattern(each.match, mask))
+    return sorted(patterns)
+
+
 class Fetch(wiring.Component):
     """Fetches for the `allowed` warps in turn, and for each at most every second cycle.
 
@@ -28,6 +47,7 @@ class Fetch(wiring.Component):
     """
 
     allowed: Signal
+    halt: Signal
     jump: stream.Interface
     selection: stream.Interface
     fetched: stream.Interface
@@ -42,6 +62,7 @@ class Fetch(wiring.Component):
         super().__init__(
             {
                 "allowed": In(config.warps),
+                "halt": In(1),
                 "jump": In(pulses(payloads.jump(config))),
                 "selection": In(pulses(payloads.selection(config))),
                 "fetched": Out(pulses(payloads.instruction(config))),
@@ -62,31 +83,30 @@ class Fetch(wiring.Component):
         wiring.connect(m, icache.code, wiring.flipped(self.code))
 
         # First cycle: choose a warp, and look its PC up in the cache.
-        known = Signal(warps)
+        known = Signal(warps)  # Their next PC is known, and none of them is in the second cycle.
         previous = Signal(warps)
         warp = Signal(range(warps))
         pc = Signal(payloads.pc_bits(config))
-        candidates = known & self.allowed & ~self.missed & ~previous
+        candidates = known & self.allowed & ~self.missed
         m.d.comb += [
-            icache.lookup.valid.eq(candidates.any()),
+            icache.lookup.valid.eq(candidates.any() & ~self.halt),
             icache.lookup.p.warp.eq(sets.next_after(candidates, warp)),
             icache.lookup.p.pc.eq(pcs.read(icache.lookup.p.warp)),
         ]
-        m.d.sync += previous.eq(sets.only(icache.lookup.p.warp, warps, icache.lookup.valid))
+        chosen = sets.only(icache.lookup.p.warp, warps, icache.lookup.valid)
+        m.d.sync += previous.eq(chosen)
         with m.If(icache.lookup.valid):
             m.d.sync += [warp.eq(icache.lookup.p.warp), pc.eq(icache.lookup.p.pc)]
 
         # Second cycle: take the word, and see whether the one after it is next.
         following = Signal.like(pc)
         steers = Signal()
-        control = [
-            pattern(each)
-            for each in self._isa
-            if each.unit is Unit.CONTROL or (each.unit is Unit.MATRIX and each.op in PARKING)
-        ]
         m.d.comb += [
             following.eq(pc + 1),
-            steers.eq(icache.word.matches(*control) | self._rejoins(m, warp, following)),
+            steers.eq(
+                icache.word.matches(*steering_patterns(self._isa))
+                | self._rejoins(m, warp, following)
+            ),
         ]
         m.d.sync += [
             self.fetched.valid.eq(icache.hit),
@@ -103,11 +123,11 @@ class Fetch(wiring.Component):
         goes_on = selection.valid & (selection.p.state != WarpState.IDLE)
         resumed |= sets.only(selection.p.warp, warps, goes_on)
         m.d.sync += [
-            known.eq(known & ~sets.when(icache.hit & steers, previous) | resumed),
+            known.eq(known & ~chosen | sets.when(~(icache.hit & steers), previous) | resumed),
             self.missed.eq(sets.when(icache.busy, self.missed | sets.when(~icache.hit, previous))),
         ]
         m.d.comb += [
-            self.steering.eq(~known),
+            self.steering.eq(~known & ~previous),
             self.busy.eq(icache.busy),
             self.refill.eq(self.code.request.valid & self.code.request.ready),
         ]

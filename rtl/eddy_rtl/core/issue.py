@@ -64,7 +64,7 @@ class Issue(wiring.Component):
                 "halt": In(1),
                 "issued": Out(pulses(payloads.instruction(config))),
                 "queued": Out(config.warps),  # Warps that have an instruction here.
-                "hungry": Out(config.warps),  # Warps with space for one in decode and one more.
+                "hungry": Out(config.warps),  # Warps with space for one on its way and one more.
                 "waits": Out(WAITS),
             }
         )

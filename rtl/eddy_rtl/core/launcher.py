@@ -22,8 +22,8 @@ class Launcher(wiring.Component):
     and of the accumulators.
 
     Only the newest block can be `filling`, and the older ones can all finish without it, so it
-    will get its warps. `place` is that of the warp `lookup`, and `threads` those of warp `index` of
-    any block.
+    will get its warps. `place` is that of the warp `lookup`, and `threads` are its ids a cycle
+    later.
     """
 
     launch: data.View
@@ -40,7 +40,6 @@ class Launcher(wiring.Component):
     at_wspawn: Signal
     lookup: Signal
     place: data.View
-    index: Signal
     threads: data.View
     idle: Signal
 
@@ -62,7 +61,6 @@ class Launcher(wiring.Component):
                 "at_wspawn": Out(config.warps),
                 "lookup": In(range(config.warps)),
                 "place": Out(payloads.place(config)),
-                "index": In(range(config.warps)),
                 "threads": Out(per_lane(config, payloads.thread_id(config))),
                 "idle": Out(1),
             }
@@ -79,10 +77,10 @@ class Launcher(wiring.Component):
 
         free, started = Signal(config.warps), sets.only(start.p.warp, config.warps, start.valid)
         m.d.sync += free.eq(~self.occupied & ~started & Mux(launch.bare, spawner.wanted, -1))
+        m.d.sync += ids.lookup.eq(self.place.index)
         m.d.comb += [
             ids.launch.eq(launch),
             ids.index.eq(place.index),
-            ids.lookup.eq(self.index),
             self.threads.eq(ids.threads),
             self.place.eq(places.read(self.lookup)),
             spawner.launch.eq(launch),
@@ -112,8 +110,9 @@ class Launcher(wiring.Component):
             self._try_next_slot(m)
         with m.Else():
             m.d.comb += self.block.ready.eq(free.any())
-            with m.If(self.block.valid & self.block.ready):
-                m.d.sync += [self.filling.eq(1), place.block.eq(self.block.p), place.index.eq(0)]
+            m.d.sync += self.filling.eq(self.block.valid & self.block.ready)
+        with m.If(~launch.bare & ~self.filling):
+            m.d.sync += [place.block.eq(self.block.p), place.index.eq(0)]
         return m
 
     def _try_next_slot(self, m: Module) -> None:

@@ -106,9 +106,9 @@ class MatrixLink(wiring.Component):
 
         with m.If(unit.fault.valid):
             self._blame(m, unit.fault.p.kind, unit.fault.p.address, unit.fault.p.origin)
-        with m.If(move.valid & (unit.move_fault != Fault.NONE)):
-            self._blame(m, unit.move_fault, move.p.pointer, origin)
-        with m.Elif(move.valid):
+        with m.Else():
+            self._blame(m, sets.when(move.valid, unit.move_fault), move.p.pointer, origin)
+        with m.If(move.valid & (unit.move_fault == Fault.NONE)):
             m.d.comb += self.owes_result.eq(form.op == AccumulatorOp.LOAD)
         return m
 

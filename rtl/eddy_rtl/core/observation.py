@@ -31,7 +31,6 @@ def wire_probe(m: Module, config: Config, parts: Parts, control: wiring.PureInte
     m.d.comb += [
         Cat(lane, warp).eq(control.probed),
         launcher.lookup.eq(lookup),
-        launcher.index.eq(Mux(control.running, work.place.index, launcher.place.index)),
         reconvergence.probing.eq(~control.running),
         reconvergence.lookup.eq(lookup),
         reconvergence.lookup_lane.eq(lane),

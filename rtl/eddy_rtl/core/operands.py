@@ -11,6 +11,7 @@ from eddy_arch.isa import FLOAT_BASE, IMMEDIATES
 from eddy_arch.operations import Unit
 
 from .. import layouts
+from ..execute.words import registered
 from ..layouts import pulses
 from . import payloads
 from .decode import extract, sources
@@ -58,17 +59,13 @@ class Operands(wiring.Component):
                     m.d.comb += immediate.eq(extract(instruction.word, field))
         b_is_immediate = (instruction.form.unit == Unit.ALU) & instruction.form.immediate.any()
 
-        def hold(port: data.View | Signal, value: data.View | Signal, name: str) -> None:
-            register = Signal(port.shape(), name=name, reset_less=True)
-            with m.If(valid):
-                m.d.sync += register.eq(value)
-            m.d.comb += port.eq(register)
-
         m.d.sync += self.work.valid.eq(valid)
-        hold(work.instruction, instruction, "executing")
-        hold(work.immediate, immediate, "executing_immediate")
-        hold(work.group, self.group, "executing_group")
-        hold(work.place, self.place, "executing_place")
+        m.d.comb += [
+            work.instruction.eq(registered(m, instruction, valid)),
+            work.immediate.eq(registered(m, immediate, valid)),
+            work.group.eq(registered(m, self.group, valid)),
+            work.place.eq(registered(m, self.place, valid)),
+        ]
 
         # Registers start as zero, and x0 is never written.
         registers = 2 * FLOAT_BASE if config.fpu else FLOAT_BASE
@@ -86,7 +83,7 @@ class Operands(wiring.Component):
             ]
             a, b, c = ports = [ram.read_port() for _ in reads]
             m.d.comb += [port.addr.eq(address) for port, address in zip(ports, reads, strict=True)]
-            hold(work.a[lane], a.data, f"a_{lane}")
-            hold(work.b[lane], Mux(b_is_immediate, immediate, b.data), f"b_{lane}")
-            hold(work.c[lane], c.data, f"c_{lane}")
+            read = {"a": a.data, "b": Mux(b_is_immediate, immediate, b.data), "c": c.data}
+            for name, value in read.items():
+                m.d.comb += work[name][lane].eq(registered(m, value, valid, f"{name}_{lane}"))
         return m

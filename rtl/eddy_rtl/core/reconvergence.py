@@ -9,17 +9,11 @@ from eddy_arch import Config
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LEVEL_BITS, LaneState
 
+from ..execute.words import least, registered
 from ..layouts import pulses
 from . import payloads
 from .turns import Turns
 from .warp_state import WarpTable
-
-
-def _least(values: list[Value]) -> Value:
-    if len(values) == 1:
-        return values[0]
-    one, other = _least(values[: len(values) // 2]), _least(values[len(values) // 2 :])
-    return Mux(other < one, other, one)
 
 
 def _rank(lane: data.View) -> Value:
@@ -97,21 +91,15 @@ class Reconvergence(wiring.Component):
         m.d.sync += Cat(stages).eq(Cat(merging, *stages[:-1]))
         m.d.comb += self.busy.eq(Cat(stages).any())
 
-        def carry(when: Value, value: data.View | Value, name: str) -> data.View:
-            register = Signal(value.shape(), name=name, reset_less=True)
-            with m.If(when):
-                m.d.sync += register.eq(value)
-            return register
-
         stored = [table.read(Mux(self.probing, self.lookup, move.warp)) for table in tables]
         probed = self._lane(Value.cast(Array(map(Value.cast, stored))[self.lookup_lane]))
         m.d.comb += [self.lane_state.eq(probed.state), self.lane_pc.eq(probed.pc)]
         lanes = [
-            carry(merging, self._merged(m, move, index, lane), f"merged_{index}")
+            registered(m, self._merged(m, move, index, lane), merging, f"merged_{index}")
             for index, lane in enumerate(stored)
         ]
-        warp = carry(merging, move.warp, "releasing_warp")
-        moved = carry(merging, move.moving, "releasing_moved")
+        warp = registered(m, move.warp, merging, "releasing_warp")
+        moved = registered(m, move.moving, merging, "releasing_moved")
 
         live = ~_in_state(lanes, LaneState.IDLE)
         # Lanes that all wait for their block are selected now; the warp as a whole then waits.
@@ -126,36 +114,37 @@ class Reconvergence(wiring.Component):
             turns.warp.eq(warp),
             turns.runnable.eq(runnable),
             turns.overlooked.eq(_in_state(lanes, LaneState.RUNNABLE) & ~moved),
-            turns.steady.eq(carry(merging, move.steady, "releasing_steady")),
+            turns.steady.eq(registered(m, move.steady, merging, "releasing_steady")),
             turns.valid.eq(releasing),
         ]
 
-        ranks = [carry(releasing, _rank(lane), f"rank_{n}") for n, lane in enumerate(lanes)]
-        candidates = carry(releasing, turns.candidates, "candidates")
+        ranks = [registered(m, _rank(lane), releasing, f"rank_{n}") for n, lane in enumerate(lanes)]
+        candidates = registered(m, turns.candidates, releasing, "candidates")
         bids = [
             Mux(bids, rank, -1)[: len(rank)] for bids, rank in zip(candidates, ranks, strict=True)
         ]
-        least = carry(ranking, _least(bids), "least")
+        first = registered(m, least(*bids), ranking)
 
         def onward(value: Value, name: str) -> Value:
-            return carry(ranking, carry(releasing, value, f"ranking_{name}"), f"selecting_{name}")
+            held = registered(m, value, releasing, f"ranking_{name}")
+            return registered(m, held, ranking, f"selecting_{name}")
 
-        ranks = [carry(ranking, rank, f"final_rank_{n}") for n, rank in enumerate(ranks)]
+        ranks = [registered(m, rank, ranking, f"final_rank_{n}") for n, rank in enumerate(ranks)]
         warp, live = onward(warp, "warp"), onward(live, "live")
         runnable, gathered = onward(runnable, "runnable"), onward(gathered, "gathered")
 
         group, selection = Signal(payloads.group(config)), self.selection.p
         m.d.comb += [
-            group.mask.eq(runnable & Cat(rank == least for rank in ranks)),
+            group.mask.eq(runnable & Cat(rank == first for rank in ranks)),
             group.live.eq(live),
-            group.level.eq(~least[-LEVEL_BITS:]),
+            group.level.eq(~first[-LEVEL_BITS:]),
             group.alone.eq(group.mask == runnable),
             group.turn.eq(turns.forced & ~group.alone),
             turns.passed_over.eq(~group.alone),
             self.turn_begins.eq(turns.begins),
             self.selection.valid.eq(selecting),
             selection.warp.eq(warp),
-            selection.pc.eq(least),
+            selection.pc.eq(first),
             selection.waiting.eq(runnable & ~group.mask),
             *(pc.eq(rank) for pc, rank in zip(selection.waiting_pc, ranks, strict=True)),
             self.group.eq(groups.read(self.lookup)),
@@ -184,7 +173,7 @@ class Reconvergence(wiring.Component):
     def _free_to_run(lanes: list[data.View], live: Value) -> Value:
         """The lanes that are runnable, or whose `join` or `sync.warp` is over."""
         depths = [Mux(lives, lane.level, 0) for lives, lane in zip(live, lanes, strict=True)]
-        deepest = ~_least([~depth for depth in depths])
+        deepest = ~least(*(~depth for depth in depths))
         joined = _in_state(lanes, LaneState.AT_JOIN) & Cat(lane.level == deepest for lane in lanes)
 
         at_sync = _in_state(lanes, LaneState.AT_WARP_SYNC)

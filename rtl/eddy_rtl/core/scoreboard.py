@@ -61,7 +61,6 @@ class Scoreboard(wiring.Component):
         tag = Signal.like(instruction.tag)
         m.d.comb += tag.eq(Mux(is_load, ARITHMETIC_TAGS + next_load, next_arithmetic))
 
-        # The fields are compared while their kinds are still being decoded.
         fields = [extract(instruction.word, field) for field in (RD, RS1, RS2, RS3)]
         operands = list(zip(fields, [form.destination, *form.sources], strict=True))
         needed = []

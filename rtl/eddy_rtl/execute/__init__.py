@@ -7,8 +7,9 @@ In the same cycle:
 In the next, as parts of `resolve.Resolve`:
   warp_control  branches, jumps and the SIMT instructions
   address       where a load or store leads; the memory system does the rest
+  first_fault   keeps the fault that stops the core
 Later:
   math_pipe     multiplies and floating point, at a fixed latency; fpu/ has the arithmetic
   divider       division and square root, one instruction at a time
-  words         shifts and other operations on whole words, which those two share
+  words         shifts and other operations on whole words, which many blocks share
 """

@@ -11,9 +11,9 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.operations import DivideOp
 
-from .. import layouts
+from .. import layouts, sets
 from .divider_lane import BITS_PER_CYCLE, FLOAT_BITS, KIND, DividerLane, Phase
-from .words import leading_zeros, named, registered
+from .words import named, registered
 
 _INTEGER_CYCLES = 32 // BITS_PER_CYCLE
 _FLOAT_CYCLES = FLOAT_BITS // BITS_PER_CYCLE
@@ -22,13 +22,14 @@ _FLOAT_CYCLES = FLOAT_BITS // BITS_PER_CYCLE
 class Divider(wiring.Component):
     """Executes Unit.DIVIDE, one instruction at a time, on all lanes at once.
 
-    It is ready exactly when it is empty. A result is offered 3 cycles after its request, plus one
-    for every two bits of the quotient: 4 to 19 for integers, and 16 for floats. A square root may
-    take one more, and subnormals one for each leading zero. Lanes outside the mask cost no time,
-    and carry anything.
+    It is ready unless a request waits. That `begins` once the last result has left. A result is
+    offered 5 cycles after its request at the soonest, plus one for every two bits of the quotient:
+    6 to 21 for integers, and 18 for floats. A square root may take one more, and subnormals one for
+    each leading zero. Lanes outside the mask cost no time, and carry anything.
     """
 
     request: stream.Interface
+    begins: Signal
     result: stream.Interface
 
     def __init__(self, config: Config) -> None:
@@ -36,17 +37,22 @@ class Divider(wiring.Component):
         super().__init__(
             {
                 "request": In(stream.Signature(layouts.arithmetic(config))),
+                "begins": Out(1),
                 "result": Out(stream.Signature(layouts.result(config))),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        request, result = self.request.payload, self.result.payload
+        result, load = self.result.payload, self.begins
         lanes = [DividerLane(self._config.fpu) for _ in range(self._config.lanes)]
 
-        load = named(m, self.request.valid & self.request.ready)
-        incoming = self._decode(m, request.op)
+        waiting = Signal()
+        request = registered(m, self.request.payload, ~waiting)
+        incoming = registered(m, self._decode(m, self.request.payload.op), ~waiting)
+        m.d.sync += waiting.eq(Mux(waiting, ~load, self.request.valid))
+        m.d.comb += self.request.ready.eq(~waiting)
+
         kind = registered(m, incoming, load)
         ticket = registered(m, request.ticket, load)
         mask = registered(m, request.mask, load)
@@ -55,14 +61,15 @@ class Divider(wiring.Component):
         phase = Signal(Phase)
         more = Signal(range(_INTEGER_CYCLES))
         place = Signal(FLOAT_BITS)
-        skip = _skippable_cycles(m, lanes, request.mask, load)
+        skip = registered(m, _skippable_cycles(m, lanes, request.mask, load))
         shifting = (Cat(lane.shifting for lane in lanes) & mask).any()
 
         with m.Switch(phase):
-            with m.Case(Phase.EMPTY):
-                m.d.comb += self.request.ready.eq(1)
-                with m.If(self.request.valid):
-                    m.d.sync += phase.eq(Phase.PREPARE)
+            with m.Case(Phase.EMPTY), m.If(waiting):
+                m.d.comb += load.eq(1)
+                m.d.sync += phase.eq(Mux(incoming.float, Phase.PREPARE, Phase.MEASURE))
+            with m.Case(Phase.MEASURE):
+                m.d.sync += phase.eq(Phase.PREPARE)
             with m.Case(Phase.PREPARE):
                 m.d.sync += more.eq(Mux(kind.float, _FLOAT_CYCLES - 1, _INTEGER_CYCLES - 1 - skip))
                 m.d.sync += place.eq(kind.root.shift_left(FLOAT_BITS - 1))
@@ -73,11 +80,12 @@ class Divider(wiring.Component):
                 with m.If(more == 0):
                     m.d.sync += phase.eq(Phase.FINISH)
             with m.Case(Phase.FINISH), m.If(~shifting):
+                m.d.sync += phase.eq(Mux(kind.float, Phase.ROUND, Phase.OFFER))
+            with m.Case(Phase.ROUND):
                 m.d.sync += phase.eq(Phase.OFFER)
-            with m.Case(Phase.OFFER):
-                m.d.comb += self.result.valid.eq(1)
-                with m.If(self.result.ready):
-                    m.d.sync += phase.eq(Phase.EMPTY)
+            with m.Case(Phase.OFFER), m.If(self.result.ready):
+                m.d.sync += phase.eq(Phase.EMPTY)
+        m.d.comb += self.result.valid.eq((phase & Phase.OFFER.value).any())
 
         for index, lane in enumerate(lanes):
             m.submodules[f"lane{index}"] = lane
@@ -109,8 +117,8 @@ class Divider(wiring.Component):
 def _skippable_cycles(m: Module, lanes: list[DividerLane], mask: Value, load: Value) -> Value:
     """After `load`: the cycles in which no lane can find a quotient bit. One is always left.
 
-    The OR of the dividends and the AND of the divisors bound every quotient, with one count of
-    leading zeros each for the whole warp. The bound is tight when the divisor is uniform.
+    The OR of the dividends and the AND of the divisors bound every quotient, with one search
+    for the top bit of each for the whole warp. The bound is tight when the divisor is uniform.
     """
     dividends = (Mux(active, lane.dividend, 0) for active, lane in zip(mask, lanes, strict=True))
     divisors = (
@@ -118,7 +126,7 @@ def _skippable_cycles(m: Module, lanes: list[DividerLane], mask: Value, load: Va
     )
     largest = registered(m, reduce(operator.or_, dividends), load)
     smallest = registered(m, reduce(operator.and_, divisors), load)
-    lead = named(m, leading_zeros(m, smallest) - leading_zeros(m, largest))
+    lead = named(m, sets.highest(largest) - sets.highest(smallest))
     more = Mux(lead[-1], 0, lead[(BITS_PER_CYCLE - 1).bit_length() : -1])
     skip: Value = named(m, ~more)
     return skip

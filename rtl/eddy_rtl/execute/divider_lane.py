@@ -19,13 +19,18 @@ FLOAT_BITS = SINGLE.precision + 2
 
 
 class Phase(Enum):
+    """`OFFER` has a bit to itself: commit, and all that waits for commit, looks at it."""
+
     EMPTY = 0
-    PREPARE = 1
+    MEASURE = 1
+    """Integers find how long the quotient can be."""
+    PREPARE = 2
     """Integers skip the quotient's leading zeros. Subnormal operands move left, a bit a cycle."""
-    ITERATE = 2
-    FINISH = 3
-    """A subnormal quotient moves right, a bit a cycle. Then the answer is rounded or negated."""
-    OFFER = 4
+    ITERATE = 3
+    FINISH = 4
+    """A subnormal quotient moves right, a bit a cycle. An integer takes its sign."""
+    ROUND = 5
+    OFFER = 8
 
 
 KIND = data.StructLayout({"signed": 1, "remainder": 1, "float": 1, "root": 1})
@@ -89,9 +94,9 @@ class DividerLane(wiring.Component):
         answer = self._integer(m, remainder, quotient, divisor)
         if self._fpu:
             answer = Mux(self.kind.float, self._float(m, remainder, quotient, divisor), answer)
-        with m.If(self.phase == Phase.ITERATE):
-            self._iterate(m, remainder, quotient, divisor)
-        m.d.comb += self.answer.eq(registered(m, answer, self.phase == Phase.FINISH))
+        self._iterate(m, remainder, quotient, divisor)
+        ending = self.phase.matches(Phase.FINISH, Phase.ROUND)
+        m.d.comb += self.answer.eq(registered(m, answer, ending))
         return m
 
     def _iterate(self, m: Module, remainder: Value, quotient: Value, divisor: Value) -> None:
@@ -105,7 +110,8 @@ class DividerLane(wiring.Component):
             rest = named(m, Mux(fits, difference[:32], doubled[:32]))
             root = named(m, root | Mux(fits, place.shift_left(1), 0))
             bits = Cat(fits, bits[:-1])
-        m.d.sync += [remainder.eq(rest), quotient.eq(bits), divisor.eq(root)]
+        with m.If(self.phase == Phase.ITERATE):
+            m.d.sync += [remainder.eq(rest), quotient.eq(bits), divisor.eq(root)]
 
     def _integer(self, m: Module, remainder: Value, quotient: Value, divisor: Value) -> Value:
         a_negative, b_negative = (self.incoming.signed & x[-1] for x in (self.a, self.b))
@@ -167,7 +173,8 @@ class DividerLane(wiring.Component):
             exact.headroom.eq(Mux(self.kind.root, headroom[1:], headroom)),
             exact.sign.eq(special.sign),
         ]
-        return round_to_float(m, normalise(m, exact, zeros=1), special, mode)
+        number = registered(m, normalise(m, exact, zeros=1), self.phase == Phase.FINISH)
+        return round_to_float(m, number, special, mode)
 
 
 def _special(m: Module, root: Value, a: data.View, b: data.View) -> data.View:

@@ -89,7 +89,7 @@ _FPU: dict[IntEnum, data.Const] = {
 
 
 def decode(m: Module, unit: Value, op: Value) -> data.View:
-    """The CONTROL of an operation. One with no row is SIMPLE, on two FLOATS."""
+    """The CONTROL of an operation. One with no row is SIMPLE."""
     control = Signal(CONTROL)
     # Decoding delays the multiplier, so it ignores the bits that no operation of the unit sets.
     with m.If(unit == Unit.MULTIPLY):

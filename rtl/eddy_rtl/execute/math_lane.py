@@ -1,5 +1,7 @@
 """One lane of the math pipe, with an FPU or without."""
 
+from typing import Any
+
 from amaranth import Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
@@ -8,10 +10,10 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch.operations import OPERATION_BITS
 
 from .fpu.numbers import ANSWER, HALF, box
-from .fpu.operands import PRODUCT_BITS, multiplier_inputs, plan_sum, special_sum, terms
+from .fpu.operands import PRODUCT_BITS, Terms, multiplier_inputs, plan_sum, special_sum, terms
 from .fpu.rounding import round_to_float, round_to_integer
 from .fpu.simple import simple_answer
-from .fpu.summation import add, align, normalise
+from .fpu.summation import add, align, normalise, normalise_coarsely
 from .math_control import CONTROL, TO_INTEGER, Outcome
 from .multiplier import Multiplier
 from .words import extend, registered
@@ -52,23 +54,27 @@ class Lane(wiring.Component):
         )
 
     def _multiply(self, m: Module, a: Value, b: Value) -> tuple[Value, Value]:
-        """In stage 1: the whole product, and the word of it that an integer operation wants."""
+        """In stage 2: the whole product, and the word of it that an integer operation wants."""
         m.submodules.multiplier = multiplier = Multiplier()
-        m.d.comb += [multiplier.enable.eq(self.valid[0]), multiplier.a.eq(a), multiplier.b.eq(b)]
+        m.d.comb += [
+            multiplier.enable.eq(self.valid[1]),
+            multiplier.a.eq(registered(m, a)),
+            multiplier.b.eq(registered(m, b)),
+        ]
         product = multiplier.product
-        return product, Mux(self.outcome[1] == Outcome.PRODUCT_HIGH, product[32:], product[:32])
+        return product, Mux(self.outcome[2] == Outcome.PRODUCT_HIGH, product[32:], product[:32])
 
 
 class IntegerLane(Lane):
     """Multiplies integers."""
 
-    latency = 2
+    latency = 3
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         a, b = extend(self.a, self.control.signed_a), extend(self.b, self.control.signed_b)
         _, word = self._multiply(m, a, b)
-        m.d.comb += self.answer.value.eq(registered(m, word, self.valid[1]))
+        m.d.comb += self.answer.value.eq(registered(m, word, self.valid[2]))
         return m
 
 
@@ -79,57 +85,57 @@ class FloatLane(Lane):
     stage that reads it.
     """
 
-    latency = 5
+    latency = 7
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         valid, outcome = self.valid, self.outcome
 
-        # Stage 0: multiply, and compare exponents.
+        def kept(value: Any, stage: int, until: int) -> Any:
+            """A value of one stage, as a later one reads it. `valid[0]` is too late to be used."""
+            for passed in range(stage, until):
+                value = registered(m, value, valid[passed] if passed else 1)
+            return value
+
+        # Stage 0: take the operands apart.
         given = terms(m, self.control, self.a, self.b, self.c)
         factors = multiplier_inputs(m, self.control, given, self.a, self.b)
+        simple = simple_answer(m, self.op, self.a, self.b)
+        given_1 = Terms(*(kept(each, 0, 1) for each in given))
+        mode_1 = kept(self.rounding, 0, 1)
+
+        # Stage 1: multiply, and compare exponents.
         product, word = self._multiply(m, *factors)
-        simple = simple_answer(m, self.op, self.a, self.b, given.left, given.right)
-        addend_1 = registered(m, given.addend.significand, valid[0])
-        plan_1 = registered(m, plan_sum(m, self.control, given), valid[0])
-        special_1 = registered(m, special_sum(m, given, self.rounding), valid[0])
-        mode_1 = registered(m, self.rounding, valid[0])
-        early_1 = registered(m, simple, valid[0])
+        plan_2 = kept(plan_sum(m, outcome[1], given_1), 1, 2)
+        special_4 = kept(special_sum(m, given_1, mode_1), 1, 4)
+        mode_4 = kept(mode_1, 1, 4)
 
-        # Stage 1: align.
-        stays, moves = align(m, plan_1, product[:PRODUCT_BITS], addend_1)
-        stays_2 = registered(m, stays, valid[1])
-        moves_2 = registered(m, moves, valid[1])
-        plan_2 = registered(m, plan_1, valid[1])
-        special_2 = registered(m, special_1, valid[1])
-        mode_2 = registered(m, mode_1, valid[1])
-        early_2 = registered(m, Mux(outcome[1] == Outcome.SIMPLE, early_1, word), valid[1])
+        # Stage 2: align.
+        addend_2 = kept(given_1.addend.significand, 1, 2)
+        stays, moves = align(m, plan_2, product[:PRODUCT_BITS], addend_2)
+        early_4 = kept(Mux(outcome[2] == Outcome.SIMPLE, kept(simple, 0, 2), word), 2, 4)
 
-        # Stage 2: add.
-        total_3 = registered(m, add(m, plan_2, stays_2, moves_2), valid[2])
-        special_3 = registered(m, special_2, valid[2])
-        mode_3 = registered(m, mode_2, valid[2])
-        early_3 = registered(m, early_2, valid[2])
+        # Stage 3: add.
+        total_4 = kept(add(m, *(kept(each, 2, 3) for each in (plan_2, stays, moves))), 3, 4)
 
-        # Stage 3: normalise, or round to an integer.
-        integer = round_to_integer(m, total_3, special_3, mode_3, outcome[3] == Outcome.SIGNED)
-        to_integer = outcome[3].matches(*TO_INTEGER)
-        number_4 = registered(m, normalise(m, total_3), valid[3])
-        special_4 = registered(m, special_3, valid[3])
-        mode_4 = registered(m, mode_3, valid[3])
-        early_4 = registered(m, Mux(to_integer, integer, early_3), valid[3])
+        # Stages 4 and 5: normalise, or round to an integer.
+        integer = round_to_integer(m, total_4, special_4, mode_4, outcome[4] == Outcome.SIGNED)
+        early_6 = kept(Mux(outcome[4].matches(*TO_INTEGER), integer, early_4), 4, 6)
+        total_5 = kept(normalise_coarsely(m, total_4), 4, 5)
+        number_6 = kept(normalise(m, total_5), 5, 6)
+        special_6, mode_6 = kept(special_4, 4, 6), kept(mode_4, 4, 6)
 
-        # Stage 4: round to a float.
-        single = round_to_float(m, number_4, special_4, mode_4)
-        half = round_to_float(m, number_4, special_4, mode_4, HALF)
+        # Stage 6: round to a float.
+        single = round_to_float(m, number_6, special_6, mode_6)
+        half = round_to_float(m, number_6, special_6, mode_6, HALF)
         answer = Signal(ANSWER)
-        with m.Switch(outcome[4]):
+        with m.Switch(outcome[6]):
             with m.Case(Outcome.SINGLE):
                 m.d.comb += answer.eq(single)
             with m.Case(Outcome.HALF):
                 m.d.comb += answer.value.eq(box(half.value[: HALF.width]))
                 m.d.comb += answer.flags.eq(half.flags)
             with m.Default():
-                m.d.comb += answer.eq(early_4)
-        m.d.comb += self.answer.eq(registered(m, answer, valid[4]))
+                m.d.comb += answer.eq(early_6)
+        m.d.comb += self.answer.eq(kept(answer, 6, 7))
         return m

@@ -17,10 +17,11 @@ class MathPipe(wiring.Component):
     """Executes Unit.MULTIPLY and Unit.FPU, one instruction a cycle, and never stalls.
 
     A result comes from registers, `latency` cycles after its request. Lanes outside its mask
-    carry anything.
+    carry anything. `due` has its ticket a cycle before.
     """
 
     request: stream.Interface
+    due: stream.Interface
     result: stream.Interface
 
     def __init__(self, config: Config) -> None:
@@ -30,6 +31,7 @@ class MathPipe(wiring.Component):
         super().__init__(
             {
                 "request": In(layouts.pulses(layouts.arithmetic(config))),
+                "due": Out(layouts.pulses(layouts.ticket(config))),
                 "result": Out(layouts.pulses(layouts.result(config))),
             }
         )
@@ -45,16 +47,17 @@ class MathPipe(wiring.Component):
 
         outcomes = [control.outcome]
         ticket, mask = request.ticket, request.mask
-        for stage in range(self.latency):
+        for stage in range(self.latency - 1):
             ticket = registered(m, ticket, valid[stage])
             mask = registered(m, mask, valid[stage])
-        for stage in range(self.latency - 1):
             outcome = registered(m, outcomes[stage], valid[stage])
             outcomes.append(outcome)
         m.d.comb += [
+            self.due.valid.eq(valid[-1]),
+            self.due.payload.eq(ticket),
             self.result.valid.eq(in_flight[-1]),
-            result.ticket.eq(ticket),
-            result.mask.eq(mask),
+            result.ticket.eq(registered(m, ticket, valid[-1])),
+            result.mask.eq(registered(m, mask, valid[-1])),
             result.last.eq(1),
         ]
 

@@ -14,7 +14,7 @@ _LOW_BITS = 17
 class Multiplier(wiring.Component):
     """The low 64 bits of `a * b`, from the cycle after `enable` until the next such cycle.
 
-    The registers hold four partial products, one for each DSP block, and `product` is their sum.
+    There are four partial products, one for each DSP block, and the registers lie amid their sum.
     That evens out the pipeline, and spares a simulator a product of more than 64 bits.
     """
 
@@ -33,9 +33,8 @@ class Multiplier(wiring.Component):
         a_low, a_high = self.a[:_LOW_BITS], self.a[_LOW_BITS:].as_signed()
         b_low, b_high = self.b[:_LOW_BITS], self.b[_LOW_BITS:].as_signed()
         low_low = registered(m, a_low * b_low, self.enable)
-        low_high = registered(m, a_low * b_high, self.enable)
-        high_low = registered(m, a_high * b_low, self.enable)
+        middle = registered(m, a_low * b_high + a_high * b_low, self.enable)
         high_high = registered(m, a_high * b_high, self.enable)
-        upper = Cat(low_low[_LOW_BITS:], high_high) + (low_high + high_low)
+        upper = Cat(low_low[_LOW_BITS:], high_high) + middle
         m.d.comb += self.product.eq(Cat(low_low[:_LOW_BITS], upper))
         return m

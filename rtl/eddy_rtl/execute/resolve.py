@@ -1,6 +1,6 @@
 """The stage after execute: where a pointer leads, where a warp goes next, and what is a fault."""
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO
@@ -19,6 +19,7 @@ from ..core.decode import destination, ticket_of
 from ..core.issue import ROOM, room_in
 from ..layouts import pulses
 from .address import AddressUnit
+from .first_fault import FirstFault
 from .warp_control import WarpControl
 
 REQUEST_DEPTH = 16
@@ -44,6 +45,7 @@ class Resolve(wiring.Component):
     spawn: stream.Interface
     parts: Signal
     matrix_fault: data.View
+    faulted: Signal
     fault: data.View
 
     def __init__(self, config: Config) -> None:
@@ -63,6 +65,7 @@ class Resolve(wiring.Component):
                 "spawn": Out(pulses(payloads.spawn(config))),
                 "parts": Out(1),
                 "matrix_fault": In(payloads.fault(config)),
+                "faulted": Out(1),
                 "fault": Out(payloads.fault(config)),
             }
         )
@@ -98,7 +101,20 @@ class Resolve(wiring.Component):
                 m.d.comb += fault.eq(control.faults[lane])
             with m.Elif((unit == Unit.ALU) & moves_stack & ~self.launch.bare):
                 m.d.comb += fault.eq(Mux(self._in_stack(lane), Fault.NONE, Fault.STACK_OVERFLOW))
-        self._record(m, faults, control.targets)
+
+        m.submodules.first = first = FirstFault(self._config)
+        m.d.comb += [
+            first.valid.eq(self.outcome.valid),
+            first.mask.eq(outcome.group.mask),
+            first.kinds.eq(Cat(faults)),
+            first.addresses.eq(Mux(unit == Unit.CONTROL, control.targets, outcome.a)),
+            first.pc.eq(instruction.pc),
+            first.warp.eq(instruction.warp),
+            first.core.eq(self.core),
+            first.matrix.eq(self.matrix_fault),
+            self.faulted.eq(first.found),
+            self.fault.eq(first.fault),
+        ]
         return m
 
     def _queue(self, m: Module, translated: data.View) -> None:
@@ -119,9 +135,6 @@ class Resolve(wiring.Component):
             self.contended.eq(sets.only(instruction.warp, self._config.warps, kept)),
         ]
 
-    def _hart(self, lane: Value) -> Value:
-        return Cat(lane, self.outcome.p.instruction.warp, self.core)
-
     def _in_stack(self, lane: int) -> Value:
         """Whether the byte below a lane's new `sp` is in its own stack."""
         config, pointer = self._config, self.outcome.p.a[lane]
@@ -130,30 +143,7 @@ class Resolve(wiring.Component):
         if excess := stack_top(config, 0) % config.stack_bytes:
             pointer = (pointer - excess)[:32]
         # The stacks lie downwards from the first, so a stack's number falls as its hart's rises.
-        number = pointer[bits:] + self._hart(Const(lane, exact_log2(config.lanes)))
+        position = Const(lane, exact_log2(config.lanes))
+        number = pointer[bits:] + Cat(position, self.outcome.p.instruction.warp, self.core)
         first = stack_top(config, 0) >> bits
         return Mux(pointer[:bits].any(), number == first - 1, number == first)
-
-    def _record(self, m: Module, faults: list[Signal], targets: data.View) -> None:
-        """Keeps the fault of the lowest active lane that has one."""
-        outcome, instruction = self.outcome.p, self.outcome.p.instruction
-        faulty = outcome.group.mask & Cat(fault.any() for fault in faults)
-        lane = Signal(range(self._config.lanes))
-        m.d.comb += lane.eq(sets.lowest(faulty))
-        is_jump = instruction.form.unit == Unit.CONTROL
-        culprit = Mux(is_jump, Array(targets)[lane], Array(outcome.a)[lane])
-
-        # Only `kind` has to wait for the verdict: until there is a fault, the rest means nothing.
-        found = Signal.like(self.fault)
-        with m.If(found.kind == Fault.NONE):
-            m.d.sync += [
-                found.kind.eq(Mux(self.outcome.valid & faulty.any(), Array(faults)[lane], 0)),
-                found.hart.eq(self._hart(lane)),
-                found.pc.eq(payloads.address_of(instruction.pc)),
-                found.address.eq(culprit),
-            ]
-            with m.If(self.matrix_fault.kind != Fault.NONE):
-                m.d.sync += found.eq(self.matrix_fault)
-        m.d.comb += self.fault.eq(found)
-        with m.If(found.kind.matches(Fault.ILLEGAL_INSTRUCTION, Fault.TRAP)):
-            m.d.comb += self.fault.address.eq(0)

@@ -1,4 +1,4 @@
-"""Operations on whole words, which the arithmetic units share.
+"""Operations on whole words, which many blocks share.
 
 None of them loops over bits: a simulator then needs a few machine instructions for each.
 """
@@ -15,9 +15,9 @@ def named(m: Module, value: Any) -> Any:
     return signal
 
 
-def registered(m: Module, value: Any, enable: Value | int = 1) -> Any:
+def registered(m: Module, value: Any, enable: Value | int = 1, name: str | None = None) -> Any:
     """`value` as it was when `enable` was last high."""
-    signal = Signal.like(value, reset_less=True, src_loc_at=1)
+    signal = Signal.like(value, name=name, reset_less=True, src_loc_at=1)
     with m.If(enable):
         m.d.sync += signal.eq(value)
     return signal
@@ -34,6 +34,13 @@ def invert_if(condition: Value, value: Value) -> Value:
 
 def negate_if(condition: Value, value: Value) -> Value:
     return (invert_if(condition, value) + condition)[: len(value)]
+
+
+def least(*values: Value | int) -> Value:
+    if len(values) == 1:
+        return Value.cast(values[0])
+    one, other = least(*values[: len(values) // 2]), least(*values[len(values) // 2 :])
+    return Mux(one < other, one, other)
 
 
 def jam(value: Value, width: int) -> Value:
@@ -55,19 +62,20 @@ def shift_right_sticky(m: Module, value: Value, distance: Value) -> Value:
 
 
 def shift_to_top(
-    m: Module, value: Value, limit: Value, keep: int, zeros: int
+    m: Module, value: Value, limit: Value, keep: int, zeros: int, finest: int = 0
 ) -> tuple[Value, Value]:
     """Shifts left until the top bit is set, but by no more than `limit`.
 
     `value` has at most `zeros` leading zeros that matter. Gives the top `keep` bits, jammed, and
-    the distance.
+    the distance. Both it and the shift are in whole steps of `1 << finest` bits, and the bits that
+    finer steps would bring up are kept too.
     """
     levels = zeros.bit_length()
     distance: list[Value] = []
     # The distance is found two bits at a time, which halves the steps that wait for each other.
     # Comparing with the limit digit by digit keeps a subtractor out of every step.
     below_limit = limit[levels:].any()
-    for level in reversed(range(0, levels, 2)):
+    for level in reversed(range(finest, levels, 2)):
         step, allowed = 1 << level, limit[level : min(level + 2, levels)]
         digit, moved = Signal(len(allowed)), Signal.like(value)
         m.d.comb += moved.eq(value)
@@ -78,12 +86,3 @@ def shift_to_top(
         value = named(m, jam(moved, keep + step - 1))
         distance.insert(0, digit)
     return value, Cat(distance)
-
-
-def leading_zeros(m: Module, value: Value) -> Value:
-    """Of a value whose width is a power of two. Zero counts like one."""
-    if len(value) == 2:
-        return ~value[1]
-    low, high = value[: len(value) // 2], value[len(value) // 2 :]
-    empty = named(m, high == 0)
-    return Cat(leading_zeros(m, named(m, Mux(empty, low, high))), empty)

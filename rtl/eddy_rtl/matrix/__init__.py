@@ -7,8 +7,8 @@ multiplier    runs multiplies: walker -> loader (decoder) -> buffers -> datapath
 datapath      feeder -> array (cell) -> adder
 accumulators  the RAM that the adders share with the lanes' `moves`
 
-`numbers` has the form of a number in the array, and `layouts` every other payload. `sharing`, `ram`
-and `wires` are small parts that several of these use.
+`numbers` has the form of a number in the array, and `layouts` every other payload. `sharing` and
+`wires` are small parts that several of these use.
 """
 
 from .unit import EVENTS, MatrixUnit

@@ -10,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 
 from ..execute.words import registered
+from ..ram import block_ram
 from . import layouts
-from .ram import block_ram
 
 
 def locate(m: Module, config: Config, word: Value, allocation: data.View) -> data.View:

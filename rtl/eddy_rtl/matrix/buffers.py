@@ -9,9 +9,9 @@ from eddy_arch import Config
 from eddy_arch.matrix import MAX_ROWS, Slot
 
 from ..execute.words import registered
+from ..ram import block_ram
 from . import layouts
 from .numbers import Numbers
-from .ram import block_ram
 from .wires import rotated
 
 

@@ -13,9 +13,9 @@ from eddy_arch.operations import MatrixOp
 from .. import sets
 from ..execute.words import registered
 from ..layouts import pulses
+from ..ram import block_ram
 from . import layouts
 from .checker import Checker
-from .ram import block_ram
 from .walker import format_is
 
 SLOT_BITS = max(Slot).bit_length()

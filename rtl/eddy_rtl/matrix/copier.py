@@ -71,6 +71,8 @@ class Copier(wiring.Component):
         request = stream.Signature(self.request.payload.shape())
         reads, writes = request.create(), request.create()
         merge(m, reads, writes, self.request)
+        # A read ignores these, so they need no multiplexer.
+        m.d.comb += [reads.p.data.eq(writes.p.data), reads.p.mask.eq(writes.p.mask)]
         pieces, fetches = cutter.piece, stream.Signature(layouts.fetch(config)).create()
         m.d.comb += [
             pieces.ready.eq(stores.w_rdy & fetches.ready),

@@ -7,9 +7,8 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 
-from ..execute.words import named
+from ..execute.words import least, named
 from . import layouts
-from .wires import least
 
 
 class Cutter(wiring.Component):
@@ -55,29 +54,30 @@ class Cutter(wiring.Component):
                 target.bytes.eq(Mux(target_rows.any(), command.target.bytes, 0)),
             ]
 
-        source_within, source_run = self._run(m, source, command.source.shared)
-        _, target_run = self._run(m, target, command.target.shared)
+        begins_line, source_run, _ = self._run(m, source, command.source.shared)
+        _, target_run, target_fits = self._run(m, target, command.target.shared)
         fills = source.bytes == 0
         size = named(m, Mux(fills, target_run, least(source_run, target_run)))
-        ends_row = (target_run == target.bytes) & (fills | (source_run >= target_run))
-        ends = named(m, ends_row & ((target.rows <= 1) | (target.bytes == 0)))
+        ends_row = target_fits & (fills | (source_run >= target_run))
+        ends = named(m, ends_row & (~target.rows[1:].any() | (target.bytes == 0)))
 
+        m.d.sync += self.command.ready.eq(0)
         with m.If(self.piece.ready):
             m.d.sync += self.piece.valid.eq(0)
         with m.If(self.stop):
             m.d.sync += cutting.eq(0)
         with m.Elif(~cutting):
-            m.d.sync += cutting.eq(self.command.valid)
+            m.d.sync += cutting.eq(self.command.valid & ~self.command.ready)
             offsets = command.source.offset, command.target.offset
             begin_row(offsets, command.source.rows, command.target.rows)
         with m.Elif(self.piece.ready | ~self.piece.valid):
-            m.d.comb += self.command.ready.eq(ends)
             m.d.sync += [
+                self.command.ready.eq(ends),
                 cutting.eq(~ends),
                 self.piece.valid.eq(1),
                 piece.fetch.offset.eq(source.offset),
                 piece.fetch.shared.eq(command.source.shared),
-                piece.fetches.eq(~fills & target.bytes.any() & (row_begins | (source_within == 0))),
+                piece.fetches.eq(~fills & target.bytes.any() & (row_begins | begins_line)),
                 piece.fetch.bytes.eq(least(source_run, target.bytes)),
                 piece.store.offset.eq(target.offset),
                 piece.store.shared.eq(command.target.shared),
@@ -99,9 +99,14 @@ class Cutter(wiring.Component):
                 ]
         return m
 
-    def _run(self, m: Module, side: data.View, shared: Value) -> tuple[Value, Value]:
-        """How far into its line a side stands, and how many of its bytes lie in the rest."""
+    def _run(self, m: Module, side: data.View, shared: Value) -> tuple[Value, Value, Value]:
+        """Whether a side stands at the start of a line, its bytes in that line, and if that is all.
+
+        Only the low bits are compared, since a carry chain as long as `bytes` would be slow.
+        """
         config = self._config
-        line = Mux(shared, layouts.shared_row_bytes(config), config.bus_bytes)
-        within = named(m, (side.offset & (line - 1))[: len(line)])
-        return within, named(m, least(side.bytes, (line - within)[: len(line)])[: len(line)])
+        last = Mux(shared, layouts.shared_row_bytes(config) - 1, config.bus_bytes - 1)
+        bits = layouts.widest_line(config).bit_length()
+        room = named(m, ((~side.offset & last) + 1)[:bits])
+        fits = named(m, ~side.bytes[bits:].any() & (side.bytes[:bits] <= room))
+        return (side.offset & last) == 0, named(m, Mux(fits, side.bytes[:bits], room)), fits

@@ -12,7 +12,7 @@ from eddy_arch.faults import Fault
 from eddy_arch.memory_map import ACCUMULATOR_BASE
 from eddy_arch.operations import AccumulatorOp
 
-from ..execute.words import named, registered
+from ..execute.words import registered
 from ..layouts import pulses, result, trace_record
 from . import accumulators, layouts
 from .wires import delayed
@@ -54,10 +54,11 @@ class Moves(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         config, move, port = self._config, self.move.payload, self.accumulators
-        offset = named(m, (move.pointer - ACCUMULATOR_BASE)[:32])
+        bits = len(move.accumulators.bytes)
+        offset, outside = move.pointer[:bits], move.pointer[bits:] != ACCUMULATOR_BASE >> bits
         with m.If((offset & (4 * config.lanes - 1)).any()):
             m.d.comb += self.fault.eq(Fault.ACCUMULATOR_MISALIGNED)
-        with m.Elif(offset >= move.accumulators.bytes):
+        with m.Elif(outside | (offset >= move.accumulators.bytes)):
             m.d.comb += self.fault.eq(Fault.ACCUMULATOR_OUT_OF_RANGE)
 
         placing = delayed(m, self.move.valid & (self.fault == Fault.NONE), 1, reset=True)

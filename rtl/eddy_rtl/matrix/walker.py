@@ -11,9 +11,8 @@ from eddy_arch import Config
 from eddy_arch.formats import SCALE_BLOCK, Format
 from eddy_arch.matrix import MAX_ROWS, SIDE_BITS, Slot
 
-from ..execute.words import named
+from ..execute.words import least, named
 from . import layouts
-from .wires import least
 
 
 def format_is(value: Value, formats: Iterable[Format], test: Callable[[Format], bool]) -> Value:

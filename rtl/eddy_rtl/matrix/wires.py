@@ -1,4 +1,4 @@
-"""Delay lines, rotators and limits."""
+"""Delay lines, rotators and saturation."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -41,7 +41,3 @@ def rotated_bytes(m: Module, value: Value, amount: Value, size: int) -> list[Val
 def saturated(value: Value, bits: int) -> Value:
     """`value`, or all ones if it does not fit in `bits`."""
     return Mux(value[bits:].any(), (1 << bits) - 1, value[:bits])
-
-
-def least(one: Value, other: Value | int) -> Value:
-    return Mux(one < other, one, other)

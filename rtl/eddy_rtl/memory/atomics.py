@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.operations import MemoryOp
 
+from .. import sets
 from ..execute.fpu import FloatAdder
 from . import shapes
 
@@ -15,9 +16,9 @@ from . import shapes
 class Atomics(wiring.Component):
     """Applies the lanes of `operands` to a `row`, lowest first.
 
-    `active` stays high until `done`. Its first cycle only prepares, so `row` can be a register
-    that is loaded then. After that, the lane in `reading` sees its old word. That in `writing`
-    replaces its word by `value`, which `row` must show in the next cycle.
+    `active` stays high until `done`. Its first cycle only fetches the first lane's word. After
+    that, the lane in `reading` sees its old word. The slot in `writing` takes `value`, which `row`
+    must show in the next cycle.
 
     Integer operations take a cycle a lane. Float additions to different words overlap, and those
     to one word wait for each other.
@@ -40,7 +41,7 @@ class Atomics(wiring.Component):
                 "operands": In(shapes.operands(config)),
                 "row": In(row),
                 "reading": Out(config.lanes),
-                "writing": Out(config.lanes),
+                "writing": Out(row.length),
                 "value": Out(32),
                 "done": Out(1),
             }
@@ -52,18 +53,19 @@ class Atomics(wiring.Component):
 
         # The lane whose turn it is, or none.
         lane, last = Signal.like(operands.mask), Signal()
-        slot, given, expected = Signal(range(len(self.row))), Signal(32), Signal(32)
-        old, waits = Signal(32), Signal()
+        slot, waits = Signal(range(len(self.row))), Signal()
+        old, given, expected = (
+            Signal(32, name=name, reset_less=True) for name in ("old", "given", "expected")
+        )
         m.d.comb += [
-            old.eq(Array(self.row)[slot]),
             self.reading.eq(Mux(waits, 0, lane)),
-            self.writing.eq(lane),
+            self.writing.eq(sets.only(slot, len(self.row), lane.any())),
             self.done.eq(last),
         ]
 
         begun = Signal.like(operands.mask)
         left = operands.mask & ~begun
-        following = shapes.lowest(left)
+        following = sets.only_lowest(left)
         with m.If(self.done):
             m.d.sync += [begun.eq(0), lane.eq(0), last.eq(0)]
         with m.Elif(self.active & ~waits):
@@ -72,14 +74,18 @@ class Atomics(wiring.Component):
                 lane.eq(following),
                 last.eq(left.any() & (left == following)),
             ]
+        next_slot = Signal.like(slot)
+        m.d.comb += next_slot.eq(slot)
         with m.If(~waits):
             for each in reversed(range(self._config.lanes)):
                 with m.If(left[each]):
-                    m.d.sync += [
-                        slot.eq(operands.position[each][2:]),
-                        given.eq(operands.data[each]),
-                        expected.eq(operands.compare[each]),
-                    ]
+                    m.d.comb += next_slot.eq(operands.position[each][2:])
+                    m.d.sync += [given.eq(operands.data[each]), expected.eq(operands.compare[each])]
+        overtaken = sets.has(self.writing, next_slot)
+        m.d.sync += [
+            slot.eq(next_slot),
+            old.eq(Mux(overtaken, self.value, Array(self.row)[next_slot])),
+        ]
 
         self._integer(m, old, given, expected)
         if self._config.fpu:
@@ -89,19 +95,19 @@ class Atomics(wiring.Component):
             m.d.sync += adding.eq(self.active & ~self.done & (operands.op == MemoryOp.FADD))
 
             # What each sum in the adder is for.
-            entering = Mux(adding, self.reading, 0), slot, adding & last & ~waits
+            entering = adding & self.reading.any(), slot, adding & last & ~waits
             for stage in range(adder.latency):
-                sum_lane = Signal.like(lane, name=f"lane{stage}")
+                summing = Signal(name=f"summing{stage}")
                 sum_slot = Signal.like(slot, name=f"slot{stage}")
                 sum_last = Signal(name=f"last{stage}")
-                m.d.sync += Cat(sum_lane, sum_slot, sum_last).eq(Cat(entering))
-                entering = sum_lane, sum_slot, sum_last
-                with m.If(sum_lane.any() & (sum_slot == slot)):
+                m.d.sync += Cat(summing, sum_slot, sum_last).eq(Cat(entering))
+                entering = summing, sum_slot, sum_last
+                with m.If(summing & (sum_slot == slot)):
                     m.d.comb += waits.eq(1)
 
             with m.If(adding):
                 m.d.comb += [
-                    self.writing.eq(sum_lane),
+                    self.writing.eq(sets.only(sum_slot, len(self.row), summing)),
                     self.value.eq(adder.sum),
                     self.done.eq(sum_last),
                 ]

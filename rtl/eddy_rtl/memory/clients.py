@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 
+from ..execute.words import registered
 from . import ports, shapes
 
 COPY_DEPTH = 8
@@ -72,14 +73,16 @@ class CopyClient(wiring.Component):
         request, store = self.request.payload, self.transfers.store
         width = shapes.line_write(self._config).size
         m.submodules.stores = stores = fifo.SyncFIFO(width=width, depth=COPY_DEPTH)
+        # A line joins the queue a cycle after its grant, and still before the bus can want it.
+        granted, has_room = self.bid.write & self.bid.may_write, stores.level < COPY_DEPTH - 1
+        m.d.sync += stores.w_en.eq(granted)
         m.d.comb += [
             self.bid.read.eq(self.request.valid & ~request.write),
-            self.bid.write.eq(self.request.valid & request.write & stores.w_rdy),
+            self.bid.write.eq(self.request.valid & request.write & has_room),
             self.bid.line.eq(request.line),
             self.bid.words.eq(shapes.words_of(request.mask)),
-            self.request.ready.eq(self.bid.read & self.bid.may_read | stores.w_en),
-            stores.w_data.eq(Cat(request.data, request.mask)),
-            stores.w_en.eq(self.bid.write & self.bid.may_write),
+            self.request.ready.eq(self.bid.read & self.bid.may_read | granted),
+            stores.w_data.eq(registered(m, Cat(request.data, request.mask))),
             store.payload.eq(stores.r_data),
             store.valid.eq(stores.r_rdy),
             stores.r_en.eq(store.ready),

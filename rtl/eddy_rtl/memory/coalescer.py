@@ -1,6 +1,6 @@
 """Splits a warp's request into parts that each touch one row."""
 
-from amaranth import Array, Cat, Module, Mux, Signal
+from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -8,7 +8,8 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.memory_map import Space
 
-from .. import layouts
+from .. import layouts, sets
+from ..execute.words import named
 from . import shapes
 
 
@@ -57,12 +58,12 @@ class Coalescer(wiring.Component):
                 m.d.comb += bank_rows[banks[lane]].eq(rows[lane])
 
         # Device memory goes last: only its parts can be delayed, and `last` must arrive last.
+        unopposed = _with_leaders(m, shared, banks, rows)
         mask, space = Signal(config.lanes), Signal(Space)
         with m.If(shared.any()):
-            served = Cat(bank_rows[banks[lane]] == rows[lane] for lane in lanes)
-            m.d.comb += [space.eq(Space.SHARED), mask.eq(shared & served)]
+            m.d.comb += [space.eq(Space.SHARED), mask.eq(shared & unopposed)]
         with m.Elif(io.any()):
-            m.d.comb += [space.eq(Space.IO), mask.eq(shapes.lowest(io))]
+            m.d.comb += [space.eq(Space.IO), mask.eq(sets.only_lowest(io))]
         with m.Else():
             served = Cat(lines[lane] == line for lane in lanes)
             m.d.comb += [space.eq(Space.GLOBAL), mask.eq(left & served)]
@@ -92,3 +93,17 @@ class Coalescer(wiring.Component):
             m.d.sync += done.eq(Mux(last, 0, done | mask))
 
         return m
+
+
+def _with_leaders(m: Module, active: Value, banks: list[Value], rows: list[Value]) -> Value:
+    """The lanes that want the same row as the lowest active lane of their bank.
+
+    Lanes are compared in pairs, all at once, which is quicker than waiting for each bank's row.
+    """
+    leaders, served = [], []
+    for lane, (bank, row) in enumerate(zip(banks, rows, strict=True)):
+        rivals = named(m, active[: lane + 1] & Cat(other == bank for other in banks[: lane + 1]))
+        leaders.append(named(m, ~rivals[:lane].any()))
+        same_row = Cat(other == row for other in rows[: lane + 1])
+        served.append((rivals & Cat(leaders) & same_row).any())
+    return Cat(served)

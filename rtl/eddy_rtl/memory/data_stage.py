@@ -1,8 +1,5 @@
 """The stage that moves data between the lanes and a row."""
 
-from functools import reduce
-from operator import or_
-
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, memory, stream, wiring
@@ -12,7 +9,8 @@ from eddy_arch import Config
 from eddy_arch.memory_map import Space
 from eddy_arch.operations import MemoryOp
 
-from .. import layouts
+from .. import layouts, sets
+from ..execute.words import named, registered
 from . import shapes
 from .atomics import Atomics
 
@@ -20,7 +18,7 @@ from .atomics import Atomics
 class DataStage(wiring.Component):
     """Runs jobs in order, one a cycle but for atomics. It holds the cache's data.
 
-    A job reads its row as it enters (or brings it, in `fill`), and writes the whole row back as
+    A job reads its row as it enters (or brings it, in `fill`), and writes what it has changed as
     it leaves. Its result is offered two cycles after it enters. There must be room for its `store`.
     Parts of a request that run in a row share one result, and so one write of the register file.
     """
@@ -55,14 +53,15 @@ class DataStage(wiring.Component):
         m.submodules.lines = lines = memory.Memory(
             shape=8 * config.bus_bytes, depth=geometry.cache_lines, init=[]
         )
-        write = lines.write_port()
+        write = lines.write_port(granularity=8)
         read = lines.read_port(transparent_for=[write])
 
         is_shared = operands.space == Space.SHARED
-        valid, store, update, complete, displaces = (
-            Signal(name=name) for name in ("valid", "store", "update", "complete", "displaces")
+        valid, store, conditional, update, complete, displaces = (
+            Signal(name=name)
+            for name in ("valid", "store", "conditional", "update", "complete", "displaces")
         )
-        plain_write = store | (operands.op == MemoryOp.SC)
+        plain_write = store | conditional
         ticket, answered = Signal.like(operands.ticket), Signal.like(operands.mask)
         running = valid & (store | self.result.ready | ~self.result.valid)
         leaves = running & (atomics.done | ~update)
@@ -75,35 +74,36 @@ class DataStage(wiring.Component):
             self.idle.eq(~valid & ~complete),
         ]
 
-        # The row is in `held` if it came from no RAM, and once an atomic has begun to change it.
+        # The row is in `held` if it came from no RAM, and after the job's first cycle.
         row = Signal(data.ArrayLayout(32, geometry.slots))
         held, is_held = Signal.like(row, reset_less=True), Signal()
-        with m.If(is_held):
-            m.d.comb += row.eq(held)
-        with m.Elif(is_shared):
-            m.d.comb += row.eq(self.banks.words)
-        with m.Else():
-            m.d.comb += row.eq(read.data)
+        from_ram = named(m, Mux(is_shared, self.banks.words, read.data))
+        m.d.comb += row.eq(Mux(is_held, held, from_ram))
 
         m.d.comb += [
             atomics.active.eq(running & update),
             atomics.operands.eq(operands),
-            atomics.row.eq(held),
+            atomics.row.eq(row),
         ]
-        writers = Mux(plain_write, operands.mask & ~job.failed, atomics.writing)
-        new_row, strobe = self._scatter(m, row, writers, update, atomics.value)
+        words, strobe = self._scatter(m, held, Mux(plain_write, operands.mask & ~job.failed, 0))
+        for word, replaced in zip(words, atomics.writing, strict=True):
+            with m.If(replaced):
+                m.d.comb += word.eq(atomics.value)
+        # No path leads from a RAM back into one, which an FPGA may put far away.
+        new_row, changed = Cat(words), named(m, Mux(is_held, -1, strobe)[: len(strobe)])
 
         with m.If(self.job.ready):
             m.d.sync += [
                 valid.eq(self.job.valid),
                 job.eq(entering),
                 store.eq(shapes.is_store(entering.operands.op)),
+                conditional.eq(entering.operands.op == MemoryOp.SC),
                 update.eq(shapes.is_update(entering.operands.op)),
                 is_held.eq(entering.fetched),
                 held.eq(self.fill),
             ]
-        with m.Elif(atomics.active):
-            m.d.sync += [is_held.eq(1), held.eq(new_row)]
+        with m.Else():
+            m.d.sync += [is_held.eq(1), held.eq(Mux(is_held, new_row, from_ram))]
 
         # A result waits for the rest of its request, unless a job of another one displaces it.
         unfinished, awaited = Signal(), Signal.like(ticket)
@@ -119,13 +119,13 @@ class DataStage(wiring.Component):
         changing = valid & is_shared & (plain_write | update)
         m.d.comb += [
             read.addr.eq(entering.place),
-            read.en.eq(self.job.ready),
             write.addr.eq(job.place),
             write.data.eq(new_row),
-            write.en.eq(leaves & job.kept),
-            self.banks.holding.eq(valid & is_shared & ~leaves),
+            write.en.eq(sets.when(leaves & job.kept, changed)),
+            self.banks.entering.eq(self.job.ready),
+            self.banks.holding.eq(changing & ~store),
             self.banks.changing.eq(changing),
-            self.banks.write.eq(changing & leaves),
+            self.banks.write.eq(sets.when(changing & leaves, changed)),
             self.banks.new_words.eq(new_row),
             self.store.valid.eq(leaves & job.through),
             self.store.payload.data.eq(new_row),
@@ -141,12 +141,10 @@ class DataStage(wiring.Component):
         ]
         with m.If(answering):
             m.d.sync += ticket.eq(operands.ticket)
-        self._gather(m, row, readers)
+        self._gather(m, row, readers, answering)
         return m
 
-    def _scatter(
-        self, m: Module, row: data.View, writers: Value, update: Value, updated: Value
-    ) -> tuple[Value, Value]:
+    def _scatter(self, m: Module, row: data.View, writers: Value) -> tuple[list[Signal], Value]:
         """The row with the bytes of `writers` in it, and all the bytes that the job writes."""
         operands = self._job.operands
         byte, half = operands.op == MemoryOp.SB, operands.op == MemoryOp.SH
@@ -154,9 +152,7 @@ class DataStage(wiring.Component):
 
         values = [Signal(32, name=f"stored{lane}") for lane in range(self._config.lanes)]
         for value, given in zip(values, operands.data, strict=True):
-            with m.If(update):
-                m.d.comb += value.eq(updated)
-            with m.Elif(byte):
+            with m.If(byte):
                 m.d.comb += value.eq(given[:8].replicate(4))
             with m.Elif(half):
                 m.d.comb += value.eq(given[:16].replicate(2))
@@ -180,33 +176,35 @@ class DataStage(wiring.Component):
 
         storing = operands.mask & ~self._job.failed
         strobes = (
-            Mux(storing[lane], size_mask, 0) << position[: self._geometry.line_shift]
+            Mux(storing[lane], size_mask, 0) << position
             for lane, position in enumerate(operands.position)
         )
-        return Cat(words), reduce(or_, strobes)
+        return words, named(m, sets.union(strobes)[: 4 * len(row)])
 
-    def _gather(self, m: Module, row: data.View, readers: Value) -> None:
-        """Puts what `readers` find in the row into the result."""
+    def _gather(self, m: Module, row: data.View, readers: Value, answering: Value) -> None:
+        """Keeps the words that `readers` find in the row, and makes the result of them."""
         job, operands = self._job, self._job.operands
+        op = registered(m, operands.op, answering)
         for lane, position in enumerate(operands.position):
-            word = Signal(32, name=f"word{lane}")
-            with m.If(operands.space != Space.IO):
-                m.d.comb += word.eq(Array(row)[position[2:]])
-            half = Mux(position[1], word[16:], word[:16])
-            byte = Mux(position[0], half[8:], half[:8])
+            found = Signal(32, name=f"found{lane}")
+            with m.If(operands.op == MemoryOp.SC):
+                m.d.comb += found.eq(job.failed[lane])
+            with m.Elif(operands.space != Space.IO):
+                m.d.comb += found.eq(Array(row)[position[2:]])
+            word = registered(m, found, readers[lane], f"word{lane}")
+            within = registered(m, position[:2], readers[lane], f"within{lane}")
+            half = Mux(within[1], word[16:], word[:16])
+            byte = Mux(within[0], half[8:], half[:8])
             values = {
                 MemoryOp.LB: byte.as_signed(),
                 MemoryOp.LBU: byte,
                 MemoryOp.LH: half.as_signed(),
                 MemoryOp.LHU: half,
                 MemoryOp.FLH: Cat(half, Const(-1, 16)),
-                MemoryOp.SC: job.failed[lane],
             }
-            found = Signal(32, reset_less=True, name=f"found{lane}")
-            m.d.comb += self.result.payload.value[lane].eq(found)
-            with m.If(readers[lane]), m.Switch(operands.op):
-                for op, value in values.items():
-                    with m.Case(op):
-                        m.d.sync += found.eq(value)
-                with m.Default():
-                    m.d.sync += found.eq(word)
+            answer = self.result.payload.value[lane]
+            m.d.comb += answer.eq(word)
+            with m.Switch(op):
+                for narrow, value in values.items():
+                    with m.Case(narrow):
+                        m.d.comb += answer.eq(value)

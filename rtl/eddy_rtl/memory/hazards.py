@@ -57,8 +57,11 @@ class WriteHazards(wiring.Component):
         m.d.comb += [used.index.eq(write.addr), used.set.eq(self.record)]
 
         entry = read.data
-        ahead, in_flight = ((n - self.answered)[:COUNT_BITS] for n in (entry.number, self.ordered))
-        unanswered = used.flag & (ahead < in_flight)
+        # Far fewer writes are in flight than the counts can tell apart, so signs compare them.
+        is_answered, is_ordered = (
+            (entry.number - count)[COUNT_BITS - 1] for count in (self.answered, self.ordered)
+        )
+        unanswered = used.flag & is_ordered & ~is_answered
         different = entry.tag ^ tag
         m.d.comb += [
             self.found.eq(unanswered & ((different & ~entry.ignored) == 0)),

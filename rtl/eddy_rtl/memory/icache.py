@@ -11,6 +11,7 @@ from eddy_arch import Config
 
 from .. import sets
 from ..layouts import pulses
+from ..ram import block_ram
 from .ports import code_port, icache_line_bytes
 
 LINES_PER_ROW = 16
@@ -61,18 +62,13 @@ class InstructionCache(wiring.Component):
         m.d.sync += [asking.eq(self.lookup.valid), asked.eq(wanted), asker.eq(self.lookup.p.warp)]
         last_beat = filling.beat == beats - 1
 
-        m.submodules.tags = tags = Memory(shape=len(asked.tag), depth=lines, init=[])
-        m.submodules.words = words = Memory(
-            shape=8 * config.bus_bytes, depth=lines * beats, init=[]
-        )
-        tag_out, tag_in = tags.read_port(), tags.write_port()
-        words_out, words_in = words.read_port(), words.write_port()
+        tag_in, tag = block_ram(m, "tags", len(asked.tag), lines, wanted.line)
+        beat = wanted.line * beats + wanted.beat
+        words_in, words = block_ram(m, "words", 8 * config.bus_bytes, lines * beats, beat)
         present = self._presence(m, lines, asked.line, filling.line, last_beat)
         m.d.comb += [
-            tag_out.addr.eq(wanted.line),
-            words_out.addr.eq(wanted.line * beats + wanted.beat),
-            self.hit.eq(asking & present & (tag_out.data == asked.tag)),
-            self.word.eq(words_out.data.word_select(asked.word, 32)),
+            self.hit.eq(asking & present & (tag == asked.tag)),
+            self.word.eq(words.word_select(asked.word, 32)),
             tag_in.addr.eq(filling.line),
             tag_in.data.eq(filling.tag),
             tag_in.en.eq(code.beat.valid),
@@ -110,7 +106,8 @@ class InstructionCache(wiring.Component):
         """Whether the line `wanted` is whole.
 
         The bits are in rows of a RAM, and a flip-flop for each row lets a reset clear them all.
-        They are read a cycle after the tag and the words, so they are written a cycle after too.
+        They are read a cycle after the tag and the words, so they are written a cycle after too. A
+        line is absent from before its first beat, so no hit reads a RAM's word as it is written.
         """
         width = min(lines, LINES_PER_ROW)
         split = exact_log2(width)
@@ -124,8 +121,8 @@ class InstructionCache(wiring.Component):
 
         write, bit, whole = ram.write_port(), sets.only(filling[:split], width), Signal()
         m.d.sync += [
-            write.en.eq(self.code.beat.valid),
-            whole.eq(full),
+            write.en.eq(self.code.request.valid | self.code.beat.valid),
+            whole.eq(self.code.beat.valid & full),
             rows_in_use.eq(rows_in_use | sets.only(write.addr, ram.depth, write.en)),
         ]
         m.d.comb += [

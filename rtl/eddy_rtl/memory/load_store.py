@@ -17,7 +17,7 @@ from .shared import SharedMemory
 
 
 class LoadStoreUnit(wiring.Component):
-    """Coalescer, lookup, queue and data stage. A hit's result comes 3 cycles after its request.
+    """Coalescer, lookup, queue and data stage. A hit's result comes 4 cycles after its request.
 
     The `shared_` ports and `settled` are those of `ports.matrix_port`.
     """

@@ -9,10 +9,16 @@ from eddy_arch import Config, trace
 from eddy_arch.memory_map import Space
 from eddy_arch.operations import MemoryOp
 
-from .. import layouts
+from .. import layouts, sets
+from ..execute.words import named, registered
 from . import ports, shapes
 from .reservations import Reservations
 from .tags import Tags
+
+KIND = data.StructLayout(
+    dict.fromkeys(["store", "conditional", "linked", "always_writes", "covers", "needs_line"], 1)
+)
+"""What is worked out about a part while its tags are read."""
 
 
 class Lookup(wiring.Component):
@@ -73,36 +79,30 @@ class Lookup(wiring.Component):
         m = Module()
         part, operands, leaves = self._part, self._part.operands, self._leaves
 
-        valid = Signal()
-        m.d.comb += [self.part.ready.eq(~valid | leaves), self.idle.eq(~valid)]
-        with m.If(self.part.ready):
-            m.d.sync += valid.eq(self.part.valid)
-            with m.If(self.part.valid):
-                m.d.sync += part.eq(self.part.payload)
+        # The tags are read while a part is `early`.
+        early_valid, valid = Signal(), Signal()
+        advances = self.part.ready
+        early = registered(m, self.part.payload, advances)
+        kind = registered(m, self._classify(m, early), advances)
+        m.d.comb += [advances.eq(~valid | leaves), self.idle.eq(~early_valid & ~valid)]
+        with m.If(advances):
+            m.d.sync += [early_valid.eq(self.part.valid), valid.eq(early_valid), part.eq(early)]
 
         m.submodules.tags = tags = Tags(self._config)
         wiring.connect(m, wiring.flipped(self.coherence.snoop), tags.snoop)
-        in_memory, in_shared = self._reservations(m, valid)
+        in_memory, in_shared = self._reservations(m, valid, kind)
         is_global, is_shared = (operands.space == each for each in (Space.GLOBAL, Space.SHARED))
         reserved = Mux(is_shared, in_shared.held, in_memory.held)
-        words, failed = self._writers(m, reserved)
+        words, failed = self._writers(m, reserved, kind.conditional)
 
-        store, conditional = shapes.is_store(operands.op), operands.op == MemoryOp.SC
-        reads = ~store & ~conditional
-        writes = (
-            store | shapes.is_update(operands.op) | conditional & (operands.mask & reserved).any()
-        )
+        store, needs_line = kind.store, kind.needs_line
+        writes = kind.always_writes | kind.conditional & (operands.mask & reserved).any()
         swept = in_memory.written.ready & in_shared.written.ready
-        active = valid & (swept | ~operands.op.matches(MemoryOp.LR, MemoryOp.SC))
+        active = valid & (swept | ~kind.linked)
 
-        # A store that covers its line, as a spill does, allocates it with no need to fetch.
-        # Other stores fetch only stacks, which are nearly always read back.
-        covers = (operands.op == MemoryOp.SW) & words[: self._geometry.line_words].all()
-        in_stack = part.line >= self._config.heap_bytes >> self._geometry.line_shift
-        needs_line = reads | store & in_stack & ~covers
         fetched = is_global & needs_line & ~tags.hit
         through = is_global & writes
-        kept = fetched | through & (tags.hit | covers)
+        kept = fetched | through & (tags.hit | kind.covers)
         # Once a part is queued, the rest of its request follows, so that `last` arrives last.
         follows = Signal()
         with m.If(leaves):
@@ -117,7 +117,7 @@ class Lookup(wiring.Component):
             self.bid.words.eq(words),
         ]
         banks_allow = active & self.banks_free & (in_shared.written.ready | ~writes)
-        # The tags answer last, so the ways out are settled beforehand, for a hit and for a miss.
+        # The ways out are settled for a hit and for a miss, while the tags work out which it is.
         may_write = self.bid.may_write | ~writes
         writes_through = is_global & writes & may_bid & may_write
         fetches = is_global & may_bid & self.bid.may_read & may_write
@@ -142,32 +142,55 @@ class Lookup(wiring.Component):
             job.kept.eq(kept),
             job.through.eq(through),
             self.queued.payload.eq(job),
-            # As `leaves`, but with no path from the tags.
-            self.rows.valid.eq(is_shared & banks_allow & self.direct.ready),
+            self.rows.valid.eq(is_shared & banks_allow),
             self.rows.payload.eq(part.rows),
             tags.next_line.eq(self.part.payload.line),
-            tags.advance.eq(self.part.ready),
-            tags.use.eq(leaves & is_global & (tags.hit | kept)),
-            tags.change.eq(leaves & kept),
+            tags.advance.eq(advances),
+            tags.use.eq(valid & is_global & (tags.hit | kept)),
+            tags.change.eq(valid & kept),
             tags.enqueued.eq(queues),
             tags.waiting.eq(self.waiting),
         ]
 
-        with m.If(self.rows.valid & writes):
+        with m.If(self.rows.valid):
             m.d.comb += [
-                in_shared.written.valid.eq(1),
+                in_shared.written.valid.eq(writes & self.direct.ready),
                 in_shared.written.payload.rows.eq(part.rows),
                 in_shared.written.payload.words.eq(words),
             ]
 
         self._write_io(m)
-        self._report(m, reads)
+        self._report(m, ~store & ~kind.conditional)
         return m
 
-    def _reservations(self, m: Module, valid: Value) -> tuple[Reservations, Reservations]:
+    def _classify(self, m: Module, part: data.View) -> data.View:
+        geometry, operands, op = self._geometry, part.operands, part.operands.op
+        words = sets.union(
+            sets.only(position[2:], geometry.line_words, active)
+            for active, position in zip(operands.mask, operands.position, strict=True)
+        )
+        in_stack = part.line >= self._config.heap_bytes >> geometry.line_shift
+        store, conditional = named(m, shapes.is_store(op)), op == MemoryOp.SC
+        # A store that covers its line, as a spill does, allocates it with no need to fetch.
+        # Other stores fetch only stacks, which are nearly always read back.
+        covers = named(m, (op == MemoryOp.SW) & (words == (1 << geometry.line_words) - 1))
+        kind = Signal(KIND)
+        m.d.comb += [
+            kind.store.eq(store),
+            kind.conditional.eq(conditional),
+            kind.linked.eq(conditional | (op == MemoryOp.LR)),
+            kind.always_writes.eq(store | shapes.is_update(op)),
+            kind.covers.eq(covers),
+            kind.needs_line.eq(Mux(store, in_stack & ~covers, ~conditional)),
+        ]
+        return kind
+
+    def _reservations(
+        self, m: Module, valid: Value, kind: data.View
+    ) -> tuple[Reservations, Reservations]:
         """Those in device memory, and those in shared memory. A lane holds one at most."""
         operands = self._part.operands
-        linked = self._leaves & operands.op.matches(MemoryOp.LR, MemoryOp.SC)
+        linked = self._leaves & kind.linked
         tables = []
         for space, writes in (
             (Space.GLOBAL, self.coherence.written),
@@ -180,7 +203,7 @@ class Lookup(wiring.Component):
             m.d.comb += [
                 table.warp.eq(operands.ticket.warp),
                 table.offset.eq(self._part.offset),
-                table.checking.eq(valid & (operands.op == MemoryOp.SC)),
+                table.checking.eq(valid & kind.conditional),
                 table.commit.eq(linked),
                 table.release.eq(operands.mask),
                 table.reserve.eq(Mux(reserves, operands.mask, 0)),
@@ -189,10 +212,9 @@ class Lookup(wiring.Component):
             tables.append(table)
         return tables[0], tables[1]
 
-    def _writers(self, m: Module, reserved: Value) -> tuple[Signal, Signal]:
+    def _writers(self, m: Module, reserved: Value, conditional: Value) -> tuple[Signal, Signal]:
         """The slots that the part would write, and the lanes whose `sc.w` fails."""
         operands = self._part.operands
-        conditional = operands.op == MemoryOp.SC
         trying = Mux(conditional, operands.mask & reserved, operands.mask)
         taken, wins = Const(0, self._geometry.slots), []
         for lane, position in enumerate(operands.position):

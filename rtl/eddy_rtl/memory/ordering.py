@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 
-from .. import layouts
+from .. import layouts, sets
 from . import shapes
 
 STREAK = 16
@@ -82,13 +82,8 @@ class OrderingPoint(wiring.Component):
             m.d.sync += streak.eq(streak + 1)
             with m.If(~self.turns.valid | (streak == STREAK - 1)):
                 m.d.sync += streak.eq(0)
-                # The last assignment wins: the first bidder after the owner, else the first.
-                downwards = list(enumerate(self.bids))[::-1]
-                for client, bid in downwards:
-                    with m.If(bid.read | bid.write):
-                        m.d.sync += owner.eq(client)
-                for client, bid in downwards:
-                    with m.If((bid.read | bid.write) & (owner < client)):
-                        m.d.sync += owner.eq(client)
+                bidders = Cat(bid.read | bid.write for bid in self.bids)
+                with m.If(bidders.any()):
+                    m.d.sync += owner.eq(sets.next_after(bidders, owner))
 
         return m

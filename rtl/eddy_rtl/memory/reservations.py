@@ -8,7 +8,8 @@ from amaranth.utils import exact_log2
 
 from eddy_arch import Config
 
-from .. import layouts
+from .. import layouts, sets
+from ..execute.words import named
 
 
 class Reservations(wiring.Component):
@@ -53,24 +54,18 @@ class Reservations(wiring.Component):
         config = self._config
 
         holders, unswept = Signal(config.warps), Signal(config.warps)
-        sweeping = unswept.any()
+        sweeping = Signal()
         write = Signal.like(self.written.payload, reset_less=True)
         checked = Signal()
         m.d.sync += checked.eq(self.checking & ~sweeping & ~self.written.valid & ~self.commit)
         m.d.comb += self.written.ready.eq(~sweeping & (checked | ~self.checking))
-        with m.If(sweeping):
-            m.d.sync += unswept.eq(unswept & unswept - 1)
-        with m.Elif(holders.any()):
-            m.d.sync += write.eq(self.written.payload)
-            with m.If(self.written.valid):
-                m.d.sync += unswept.eq(holders)
-
-        warp = Signal.like(self.warp)
-        m.d.comb += warp.eq(self.warp)
-        with m.If(sweeping):
-            for each in reversed(range(config.warps)):
-                with m.If(unswept[each]):
-                    m.d.comb += warp.eq(each)
+        swept, due = Signal.like(self.warp), named(m, Mux(sweeping, unswept, holders))
+        m.d.sync += sweeping.eq(due.any() & (sweeping | self.written.valid))
+        with m.If(due.any()):
+            m.d.sync += [swept.eq(sets.lowest(due)), unswept.eq(due & due - 1)]
+            with m.If(~sweeping):
+                m.d.sync += write.eq(self.written.payload)
+        warp = named(m, Mux(sweeping, swept, self.warp))
 
         def per_warp(name: str, width: int) -> tuple[Signal, memory.WritePort]:
             m.submodules[name] = ram = memory.Memory(shape=width, depth=config.warps, init=[])

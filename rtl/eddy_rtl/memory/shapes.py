@@ -75,11 +75,6 @@ def hashed(line: Value, bits: int) -> Value:
     return reduce(xor, (line[low : low + bits] for low in range(0, len(line), bits)))
 
 
-def lowest(mask: Value) -> Value:
-    """Only the lowest bit that is set."""
-    return (mask & -mask)[: len(mask)]
-
-
 def is_store(op: Value) -> Value:
     return op.matches(*(each for each in MemoryOp if each.is_store))
 
@@ -168,16 +163,17 @@ def banks_written(config: Config) -> data.StructLayout:
 def bank_port(config: Config) -> wiring.Signature:
     """The data stage's use of shared memory.
 
-    `words` is the row that was read as the job entered, and stays while `holding`. If the job is
-    `changing` it, `write` puts `new_words` in its place.
+    `words` is the row that was read in the cycle before, when a job was `entering`. If the job is
+    `changing` it, the bytes of `write` take `new_words`: at once, unless the job is `holding` it.
     """
     row = data.ArrayLayout(32, Geometry(config).banks)
     return wiring.Signature(
         {
             "words": In(row),
+            "entering": Out(1),
             "holding": Out(1),
             "changing": Out(1),
-            "write": Out(1),
+            "write": Out(4 * row.length),
             "new_words": Out(row),
         }
     )

@@ -15,7 +15,8 @@ class SharedMemory(wiring.Component):
     """A bank for each lane, with one read and one write port.
 
     The lanes read the `rows` that they choose, only in a cycle when the banks are `free`. They take
-    turns with the matrix unit, whose writes are announced on `written`.
+    turns with the matrix unit, whose writes are announced on `written`. The lanes' turn does not
+    depend on whether their job can enter: that is known too late to tell the matrix unit.
     """
 
     lanes: wiring.PureInterface
@@ -66,14 +67,14 @@ class SharedMemory(wiring.Component):
         ]
 
         rows_read = Signal.like(self.rows.payload, reset_less=True)
-        with m.If(self.rows.valid):
+        with m.If(self.rows.valid & lanes.entering):
             m.d.sync += rows_read.eq(self.rows.payload)
 
         words = []
         for bank in range(geometry.banks):
             ram = memory.Memory(shape=32, depth=geometry.bank_depth, init=[])
             m.submodules[f"bank{bank}"] = ram
-            write = ram.write_port(granularity=8 if self._config.matrix_dim else None)
+            write = ram.write_port(granularity=8)
             read = ram.read_port(transparent_for=[write])
             words.append(read.data)
             m.d.comb += [
@@ -81,7 +82,7 @@ class SharedMemory(wiring.Component):
                 read.en.eq(self.rows.valid | matrix_reads),
                 write.addr.eq(rows_read[bank]),
                 write.data.eq(lanes.new_words[bank]),
-                write.en.eq(lanes.write.replicate(len(write.en))),
+                write.en.eq(lanes.write.word_select(bank, 4)),
             ]
             if self._config.matrix_dim:
                 with m.If(matrix_writes):

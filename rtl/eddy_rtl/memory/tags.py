@@ -1,6 +1,8 @@
 """What the data cache will hold once every queued job has run."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from collections.abc import Callable
+
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -8,7 +10,8 @@ from amaranth.utils import exact_log2
 
 from eddy_arch import Config
 
-from .. import layouts
+from .. import layouts, sets
+from ..execute.words import named, registered
 from . import shapes
 from .flags import Flags
 
@@ -17,12 +20,13 @@ SPARE_STAMP_BITS = 6
 
 
 class Tags(wiring.Component):
-    """Looks up a line in every cycle, and goes on to `next_line` after one with `advance`.
+    """Looks lines up in two stages, which `advance` together. The outputs describe the second.
 
     A line is present from the moment it is allocated. It is `pending` while a job that changes it
-    is in the queue, and for a cycle more. The queue holds the last `waiting` of the jobs that were
-    `enqueued`. `place` is where the line is or, on a miss, where it would go. `use` marks it as
-    recently used, and allocates it on a miss. `change` says that the job enqueued now changes it.
+    is in the queue, and for a little longer. The queue holds the last `waiting` of the jobs that
+    were `enqueued`. `place` is where the line is or, on a miss, where it would go. As the line
+    leaves, `use` marks it as recently used and allocates it on a miss, and `change` says that the
+    job enqueued now changes it.
 
     No line may be allocated in a cycle with a `snoop`. The snooped line misses from the next cycle,
     as a copy engine's write counts as the last event of its own. Another core's write may count as
@@ -58,100 +62,172 @@ class Tags(wiring.Component):
                 "snoop": In(layouts.pulses(geometry.line_bits)),
             }
         )
+        # A set, with a bit of each field for each way. Snoops have a RAM of their own to write, so
+        # they never take a cycle from the lanes: a line is dead when `death` equals its `life`.
+        fields = "valid", "recent", "life", "death", "same_tag", "queued"
+        self._set = data.StructLayout(dict.fromkeys(fields, config.dcache_ways))
+        # For each stage, the line and its set's index. `next_index` is on its way to the first.
+        self._next_index = Signal(self._set_bits, name="next_index")
+        self._early_index = Signal(self._set_bits, name="early_index")
+        self._index = Signal(self._set_bits, name="index")
+        self._early_line = Signal(geometry.line_bits, name="early_line", reset_less=True)
+        self._line = Signal(geometry.line_bits, name="line", reset_less=True)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        config, geometry, set_bits = self._config, self._geometry, self._set_bits
-        ways = config.dcache_ways
+        m.d.comb += self._next_index.eq(shapes.hashed(self.next_line, self._set_bits))
 
-        line = Signal.like(self.next_line, reset_less=True)
-        index = Signal(set_bits, reset_less=True)
-        next_index = Mux(self.advance, shapes.hashed(self.next_line, set_bits), index)
-        m.d.sync += [line.eq(Mux(self.advance, self.next_line, line)), index.eq(next_index)]
-
-        def current(ram: memory.Memory, written_at: Value) -> tuple[Value, memory.WritePort]:
-            """The RAM's entry for this set, up to date, and its write port."""
-            write = ram.write_port()
-            read = ram.read_port(transparent_for=[write])
-            m.d.comb += [read.addr.eq(next_index), write.addr.eq(written_at)]
-            return read.data, write
-
-        def per_set(name: str, shape: data.Layout | int) -> memory.Memory:
-            m.submodules[name] = ram = memory.Memory(shape=shape, depth=geometry.sets, init=[])
-            return ram
-
-        state_layout = data.StructLayout({"valid": ways, "recent": ways})
-        state, new_state = current(per_set("state", state_layout), index)
-        m.submodules.touched = touched = Flags(set_bits)
-        m.d.comb += [touched.index.eq(index), touched.set.eq(self.use)]
-        valid, recent = (Mux(touched.flag, bits, 0) for bits in (state.valid, state.recent))
-
-        snooped = Signal.like(line)
-        snooped_index, snooping = Signal(set_bits), Signal()
-        snoop_index = shapes.hashed(self.snoop.payload, set_bits)
-        m.d.sync += [
-            snooping.eq(self.snoop.valid),
-            snooped.eq(self.snoop.payload),
-            snooped_index.eq(snoop_index),
+        early, ways, after = (Signal(self._set, name=name) for name in ("early", "ways", "after"))
+        chosen = self._choose(m, ways)
+        used, changed = sets.when(self.use, chosen), sets.when(self.change, chosen)
+        allocated = named(m, sets.when(~self.hit, used))
+        m.d.comb += [
+            after.valid.eq(ways.valid | used),
+            after.recent.eq(Mux((ways.recent | used).all(), used, ways.recent | used)),
+            after.life.eq(ways.life & ~allocated | ~ways.death & allocated),
         ]
-        # A snoop takes two cycles to reach the RAMs.
-        stale = snooping & (snooped == line)
-        if config.cores > 1:
-            stale |= self.snoop.valid & (self.snoop.payload == line)
+        self._states(m, early, after)
+        self._stamps(m, early, changed)
+        followed = self._deaths(m, early, self._tags(m, early, after, allocated))
 
+        with m.If(self.advance):
+            m.d.sync += [
+                self._early_line.eq(self.next_line),
+                self._early_index.eq(self._next_index),
+                self._line.eq(self._early_line),
+                self._index.eq(self._early_index),
+                ways.eq(early),
+                ways.death.eq(followed(early.death, self._early_index)),
+            ]
+            # The RAMs were read before the line that leaves now wrote them.
+            with m.If(self._early_index == self._index):
+                same_line = self._tag(self._early_line) == self._tag(self._line)
+                m.d.sync += [
+                    ways.valid.eq(after.valid),
+                    ways.recent.eq(after.recent),
+                    ways.life.eq(after.life),
+                    ways.same_tag.eq(early.same_tag & ~allocated | sets.when(same_line, allocated)),
+                    ways.queued.eq(early.queued | changed),
+                ]
+        with m.Else():
+            m.d.sync += ways.death.eq(followed(ways.death, self._index))
+        return m
+
+    def _tag(self, line: Value) -> Value:
+        return line[self._set_bits :]
+
+    def _choose(self, m: Module, ways: data.View) -> Value:
+        """Drives the outputs. Gives the way of `place`, as a set."""
+        # A snoop takes two cycles to reach `death`.
+        stale = Signal()
+        now, soon = (
+            self.snoop.valid & (self.snoop.payload == line)
+            for line in (self._line, self._early_line)
+        )
+        m.d.sync += stale.eq(Mux(self.advance, soon, now))
+
+        alive = ways.valid & (ways.life ^ ways.death)
+        matching = alive & ways.same_tag
+        # The victim is an empty way, or else one that has not been used since the rest were.
+        victim = sets.only_lowest(Mux(alive.all(), ~ways.recent, ~alive)) if len(alive) > 1 else 1
+        chosen: Value = named(m, Mux(self.hit, matching, victim))
+        m.d.comb += [
+            self.hit.eq(matching.any() & ~(stale | now if self._config.cores > 1 else stale)),
+            self.pending.eq((matching & ways.queued).any()),
+            self.place.eq(Cat(self._index, sets.highest(chosen))),
+        ]
+        return chosen
+
+    def _ram(
+        self, m: Module, name: str, shape: data.Layout | int
+    ) -> tuple[memory.Memory, data.View, memory.WritePort]:
+        """A RAM with an entry for each set, that of the first stage, and a port for the second."""
+        m.submodules[name] = ram = memory.Memory(shape=shape, depth=self._geometry.sets, init=[])
+        write = ram.write_port()
+        read = ram.read_port(transparent_for=[write])
+        m.d.comb += [
+            read.addr.eq(self._next_index),
+            read.en.eq(self.advance),
+            write.addr.eq(self._index),
+        ]
+        return ram, read.data, write
+
+    def _states(self, m: Module, early: data.View, after: data.View) -> None:
+        """Every line that leaves writes its set's state, so the set can count as touched sooner."""
+        layout = data.StructLayout(dict.fromkeys(["valid", "recent"], len(early.valid)))
+        _, state, write = self._ram(m, "state", layout)
+        m.submodules.touched = touched = Flags(self._set_bits)
+        m.d.comb += [
+            touched.index.eq(self._early_index),
+            touched.set.eq(self.advance),
+            early.valid.eq(sets.when(touched.flag, state.valid)),
+            early.recent.eq(sets.when(touched.flag, state.recent)),
+            write.data.eq(Cat(after.valid, after.recent)),
+            write.en.eq(self.advance),
+        ]
+
+    def _stamps(self, m: Module, early: data.View, changed: Value) -> None:
+        """Numbers the jobs, and keeps for each line the last that changes it."""
         next_stamp = Signal(len(self.waiting) + SPARE_STAMP_BITS)
-        oldest_stamp = Signal.like(next_stamp)
-        m.d.sync += oldest_stamp.eq(next_stamp - self.waiting)
+        oldest = named(m, (next_stamp - self.waiting)[: len(next_stamp)])
         with m.If(self.enqueued):
             m.d.sync += next_stamp.eq(next_stamp + 1)
-
-        chosen = Signal(ways)
-        alive, matching, queued = [], [], []
-        tag_layout = data.StructLayout({"tag": geometry.line_bits - set_bits, "life": 1})
-        for way in range(ways):
-            tags = per_set(f"tags{way}", tag_layout)
-            entry, new_entry = current(tags, index)
-            stamp, new_stamp = current(per_set(f"stamps{way}", len(next_stamp)), index)
-
-            # Snoops have a RAM of their own to write, so they never take a cycle from the lanes:
-            # a line is dead when its bit there equals its `life`.
-            death = Const(0)
-            if config.cores > 1 or config.matrix_dim:
-                death, kill = current(per_set(f"deaths{way}", 1), snooped_index)
-                probe = tags.read_port()
-                m.d.comb += [
-                    probe.addr.eq(snoop_index),
-                    kill.data.eq(probe.data.life),
-                    kill.en.eq(snooping & (probe.data.tag == snooped[set_bits:])),
-                ]
-
-            alive.append(valid[way] & (entry.life != death))
-            matching.append(alive[way] & (entry.tag == line[set_bits:]))
-            queued.append((stamp - oldest_stamp)[len(self.waiting) : len(stamp)] == 0)
+        for way, queued in enumerate(early.queued):
+            _, stamp, write = self._ram(m, f"stamps{way}", len(next_stamp))
             m.d.comb += [
-                new_entry.data.tag.eq(line[set_bits:]),
-                new_entry.data.life.eq(~death),
-                new_entry.en.eq(self.use & ~self.hit & chosen[way]),
-                new_stamp.data.eq(next_stamp),
-                new_stamp.en.eq(self.change & chosen[way]),
+                queued.eq((stamp - oldest)[len(self.waiting) : len(next_stamp)] == 0),
+                write.data.eq(next_stamp),
+                write.en.eq(self.advance & changed[way]),
             ]
 
-        # The victim is an empty way, or else one that has not been used since the rest were.
-        empty = ~Cat(alive)
-        victim = shapes.lowest(Mux(empty.any(), empty, ~recent)) if ways > 1 else 1
-        chosen_way = Signal(range(ways))
-        for way in range(ways):
-            with m.If(chosen[way]):
-                m.d.comb += chosen_way.eq(way)
+    def _tags(
+        self, m: Module, early: data.View, after: data.View, allocated: Value
+    ) -> list[memory.Memory]:
+        layout, rams = data.StructLayout({"tag": len(self._tag(self._line)), "life": 1}), []
+        for way, fills in enumerate(allocated):
+            ram, entry, write = self._ram(m, f"tags{way}", layout)
+            rams.append(ram)
+            m.d.comb += [
+                early.same_tag[way].eq(entry.tag == self._tag(self._early_line)),
+                early.life[way].eq(entry.life),
+                write.data.eq(Cat(self._tag(self._line), after.life[way])),
+                write.en.eq(self.advance & fills),
+            ]
+        return rams
 
-        m.d.comb += [
-            self.hit.eq(Cat(matching).any() & ~stale),
-            self.pending.eq((Cat(matching) & Cat(queued)).any()),
-            chosen.eq(Mux(self.hit, Cat(matching), victim)),
-            self.place.eq(Cat(index, chosen_way)),
-            new_state.data.valid.eq(valid | chosen),
-            new_state.data.recent.eq(Mux((recent | chosen).all(), chosen, recent | chosen)),
-            new_state.en.eq(self.use),
-        ]
+    def _deaths(
+        self, m: Module, early: data.View, tags: list[memory.Memory]
+    ) -> Callable[[Value, Value], Value]:
+        """Kills snooped lines. Gives what this cycle makes of the `death` of a set."""
+        if self._config.cores == 1 and not self._config.matrix_dim:
+            return lambda death, index: death
 
-        return m
+        snoop_index = shapes.hashed(self.snoop.payload, self._set_bits)
+        snooping, snooped = Signal(), registered(m, self._tag(self.snoop.payload))
+        snooped_index = registered(m, snoop_index)
+        m.d.sync += snooping.eq(self.snoop.valid)
+
+        killed, lives, stored = (Signal(len(tags), name=n) for n in ("killed", "lives", "stored"))
+        for way, ram in enumerate(tags):
+            probe = ram.read_port()
+            _, death, write = self._ram(m, f"deaths{way}", 1)
+            m.d.comb += [
+                probe.addr.eq(snoop_index),
+                killed[way].eq(snooping & (probe.data.tag == snooped)),
+                lives[way].eq(probe.data.life),
+                stored[way].eq(death),
+                write.addr.eq(snooped_index),
+                write.data.eq(lives[way]),
+                write.en.eq(killed[way]),
+            ]
+
+        def followed(death: Value, index: Value) -> Value:
+            struck = sets.when(snooped_index == index, killed)
+            return death & ~struck | lives & struck
+
+        # The first stage may wait, and its RAM is read only once.
+        waited = Signal()
+        m.d.sync += waited.eq(~self.advance)
+        kept = registered(m, followed(early.death, self._early_index))
+        m.d.comb += early.death.eq(Mux(waited, kept, stored))
+        return followed

@@ -111,11 +111,12 @@ class Gpu(wiring.Component):
         connect(m, memory.io, console.io)
         connect(m, console.characters, registers.characters)
         requesting = Cat(core.data.request.valid for core in cores).any()
+        # A `bar` takes longer than this register to reach the barrier.
+        m.d.sync += barrier.settled.eq(memory.idle & ~requesting)
         m.d.comb += [
             self.irq.eq(registers.irq),
             memory.memory_base.eq(registers.memory_base),
             dispatcher.launch.eq(registers.launch),
-            barrier.settled.eq(memory.idle & ~requesting),
             console.discards.eq(sequencer.aborted),
             sequencer.complete.eq(dispatcher.done & Cat(c.control.idle for c in cores).all()),
             sequencer.quiet.eq(memory.idle & Cat(c.control.quiet for c in cores).all()),

@@ -17,7 +17,7 @@ from ..layouts import pulses
 class Sequencer(wiring.Component):
     """Obeys commands. `start` resets the rest of the device, which then runs until it is `done`.
 
-    That is when the work is `complete`, or `halt` has stopped it, and everything is `quiet`.
+    That is a cycle after all is `quiet`, with the work `complete` or stopped by `halt`.
     """
 
     command: stream.Interface
@@ -61,6 +61,9 @@ class Sequencer(wiring.Component):
         with m.If(told(Command.START) | told(Command.ACKNOWLEDGE)):
             m.d.sync += self.done.eq(0)
 
+        over = Signal()
+        m.d.sync += over.eq(self.running & (self.complete | self.halt) & self.quiet)
+
         with m.If(self.start):
             m.d.sync += self.running.eq(1)
             m.d.sync += Cat(self.halt, self.aborted, self.fault, self.cycles).eq(0)
@@ -74,6 +77,6 @@ class Sequencer(wiring.Component):
                 for fault in reversed(self.faults):
                     with m.If(fault.kind != Fault.NONE):
                         m.d.sync += [self.fault.eq(fault), self.halt.eq(1)]
-            with m.If((self.complete | self.halt) & self.quiet):
+            with m.If(over):
                 m.d.sync += [self.running.eq(0), self.done.eq(1), self.halt.eq(1)]
         return m

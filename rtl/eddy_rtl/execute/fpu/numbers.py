@@ -83,9 +83,9 @@ def unnormalised(width: int) -> data.StructLayout:
 
 
 NORMALISED = data.StructLayout(
-    {"significand": SINGLE.precision + GUARD_BITS, "headroom": EXPONENT_BITS, "used": 6, "sign": 1}
+    {"significand": SINGLE.precision + GUARD_BITS, "exponent": EXPONENT_BITS, "sign": 1}
 )
-"""Ready for rounding: it has `used` enough of its headroom to set its top bit, or all of it."""
+"""Ready for rounding. If its top bit is clear it is subnormal, and `exponent` does not count."""
 
 
 def unpack(m: Module, bits: Value) -> data.View:

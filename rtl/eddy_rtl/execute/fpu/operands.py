@@ -73,11 +73,11 @@ def multiplier_inputs(
     return multiplicand, multiplier
 
 
-def plan_sum(m: Module, control: data.View, given: Terms) -> data.View:
+def plan_sum(m: Module, outcome: Value, given: Terms) -> data.View:
     """How the terms will be aligned and added."""
     left, right, addend, product_sign = given
     # A conversion to an integer adds a zero so large that it aligns the point.
-    to_integer = control.outcome.matches(*TO_INTEGER)
+    to_integer = outcome.matches(*TO_INTEGER)
     y_exponent = named(m, Mux(to_integer, INTEGER_EXPONENT, addend.exponent))
     # The product's top bit is worth 2.
     lead = named(m, left.exponent + right.exponent - (SINGLE.bias - 1) - y_exponent)

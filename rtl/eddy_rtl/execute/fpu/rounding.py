@@ -6,7 +6,7 @@ from amaranth.lib import data
 from eddy_arch.operations import Rounding
 
 from ..words import invert_if, jam, named
-from .numbers import ANSWER, EXPONENT_BITS, GUARD_BITS, SINGLE, Format
+from .numbers import ANSWER, GUARD_BITS, SINGLE, Format
 
 INTEGER_EXPONENT = SINGLE.bias + 32
 """A sum aligned to this has a carry, the upper bit of a product, and then the 32 of an integer."""
@@ -34,10 +34,9 @@ def round_to_float(
     rounder = _Rounder(m, mode, number.sign)
     bits = named(m, jam(number.significand, form.precision + GUARD_BITS))
     normal, inexact = bits[-1], bits[:GUARD_BITS].any()
-    biased = named(m, (number.headroom + 1 - number.used)[:EXPONENT_BITS])
 
     # A carry out of the fraction raises the exponent, and makes the largest subnormal normal.
-    truncated = Cat(bits[GUARD_BITS:-1], Mux(normal, biased, 0))
+    truncated = Cat(bits[GUARD_BITS:-1], Mux(normal, number.exponent, 0))
     rounded = named(m, truncated + rounder.increments(bits, GUARD_BITS))
     exponent = rounded[form.fraction_bits :]
     overflow = named(m, exponent[: form.exponent_bits].all() | exponent[form.exponent_bits :].any())

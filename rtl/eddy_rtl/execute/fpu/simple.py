@@ -6,7 +6,7 @@ from amaranth.lib import data
 from eddy_arch.operations import FpuOp
 
 from ..words import named
-from .numbers import ANSWER, HALF, SINGLE, box
+from .numbers import ANSWER, HALF, SINGLE, box, unpack
 
 
 def _classify(x: data.View) -> Value:
@@ -20,10 +20,10 @@ def _classify(x: data.View) -> Value:
     )
 
 
-def simple_answer(
-    m: Module, op: Value, a_bits: Value, b_bits: Value, a: data.View, b: data.View
-) -> data.View:
-    """The ANSWER to a simple `op`, whose operands come both as bits and as OPERANDs."""
+def simple_answer(m: Module, op: Value, a_bits: Value, b_bits: Value) -> data.View:
+    """The ANSWER to a simple `op`."""
+    a = unpack(m, a_bits)
+    b = unpack(m, b_bits)
     unordered, signalling = a.nan | b.nan, a.signalling | b.signalling
     equal = named(m, (a_bits == b_bits) | (a.zero & b.zero))
     # Here -0 is below +0, as MIN and MAX want. Equal numbers may go either way.
