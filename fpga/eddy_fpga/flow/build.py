@@ -16,33 +16,16 @@ from . import advice
 from .netlist import Netlist
 from .report import NAMES, Report
 from .sources import TOP, elaborate
+from .synthesis import NETLIST, SYNTHESIS
 from .timing import Timing
 from .tools import BuildError, Tool
 
-BITSTREAM, NETLIST = f"{TOP}.bit", f"{TOP}.json"
+BITSTREAM = f"{TOP}.bit"
 REPORT_DEPTH = 5
 
-SYNTHESIS = (
-    f"read_rtlil {TOP}.il",
-    f"synth_ecp5 -top {TOP} -run :coarse",
-    # Amaranth names every field of every port. Each later pass is quicker without those aliases.
-    "proc",
-    "flatten",
-    "delete t:$scopeinfo",
-    "opt_clean -purge",
-    # Wide LUTs cost much area for little speed. The last step would name every cell, slowly.
-    f"synth_ecp5 -top {TOP} -nowidelut -run coarse:map_luts",
-    # In a full chip a wire takes about a nanosecond. The default assumes a third of that.
-    "abc9 -maxlut 4 -W 1000",
-    f"synth_ecp5 -top {TOP} -nowidelut -run map_cells:check",
-    "hierarchy -purge_lib",
-    "check -assert",
-    "blackbox =A:whitebox",
-    f"write_json {NETLIST}",
-)
 PLACE_AND_ROUTE = (
     "--timing-allow-fail",
-    *("--placer-heap-timingweight", "25", "--placer-heap-critexp", "3"),
+    *("--placer-heap-timingweight", "100"),
 )
 
 _YOSYS_PASS = re.compile(r"\d+\.\d+\. Executing (\w+) pass")
