@@ -1,6 +1,6 @@
 """The GPU with its memory and its host link. Nothing here is particular to one FPGA."""
 
-from amaranth import Module, ResetInserter, Signal
+from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -41,8 +41,13 @@ class Soc(wiring.Component):
         gpu, chip = self._gpu, self._chip
         port = AxiPort(chip, bus_bytes=len(gpu.m_axi.wstrb))
         m.submodules.link = link = HostLink(chip, self._clock_hz, self._baud)
-        m.submodules.gpu = ResetInserter(link.gpu_reset)(gpu)
-        m.submodules.axi_port = ResetInserter(link.gpu_reset)(port)
+        # One register resets the GPU, which leaves a whole cycle to cross the chip.
+        m.domains.gpu = domain = ClockDomain(local=True)
+        resetting = Signal(init=1)
+        m.d.sync += resetting.eq(link.gpu_reset)
+        m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(resetting)]
+        m.submodules.gpu = DomainRenamer("gpu")(gpu)
+        m.submodules.axi_port = DomainRenamer("gpu")(port)
         m.submodules.arbiter = arbiter = Arbiter(chip)
         m.submodules.sdram = controller = SdramController(chip, self._clock_hz)
 

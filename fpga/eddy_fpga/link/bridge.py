@@ -88,12 +88,16 @@ class Bridge(wiring.Component):
                 m.d.sync += asked.eq(Cat(asked.as_value()[8:], incoming.payload))
                 m.d.sync += index.eq(index + 1)
                 with m.If(index == HEADER_BYTES - 1):
-                    m.next = "DECIDE"
+                    m.next = "CHECK"
+
+            with m.State("CHECK"):
+                m.d.sync += refused.eq(~well_formed)
+                m.next = "DECIDE"
 
             with m.State("DECIDE"):
-                m.d.sync += [answer.sequence.eq(asked.sequence), refused.eq(~well_formed)]
+                m.d.sync += answer.sequence.eq(asked.sequence)
                 m.next = "OUTCOME"
-                with m.If(~well_formed):
+                with m.If(refused):
                     pass
                 with m.Elif(is_a(Operation.HELLO)):
                     m.d.sync += [answer.short.eq(VERSION), answer.word.eq(self._clock_hz)]

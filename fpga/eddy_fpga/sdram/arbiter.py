@@ -1,6 +1,6 @@
 """Two clients for one SDRAM controller."""
 
-from amaranth import Module, Mux
+from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import fifo, wiring
 from amaranth.lib.wiring import In, Out
@@ -12,7 +12,7 @@ READS_IN_FLIGHT = 16
 
 
 class Arbiter(wiring.Component):
-    """The host goes first: its link is far too slow to starve the GPU. Adds no latency."""
+    """The host goes first, a cycle after it asks. The GPU's accesses take no longer."""
 
     host: wiring.PureInterface
     gpu: wiring.PureInterface
@@ -26,11 +26,12 @@ class Arbiter(wiring.Component):
         m = Module()
         host, gpu, access, word = self.host, self.gpu, self.memory.access, self.memory.word
         m.submodules.readers = readers = fifo.SyncFIFO(width=1, depth=READS_IN_FLIGHT)
-        from_host, has_room = host.access.valid, access.ready & readers.w_rdy
+        from_host, has_room = Signal(), access.ready & readers.w_rdy
+        m.d.sync += from_host.eq(host.access.valid & ~host.access.ready)
         m.d.comb += [
             access.valid.eq((from_host | gpu.access.valid) & readers.w_rdy),
             access.payload.eq(Mux(from_host, host.access.payload, gpu.access.payload)),
-            host.access.ready.eq(has_room),
+            host.access.ready.eq(has_room & from_host),
             gpu.access.ready.eq(has_room & ~from_host),
             readers.w_en.eq(access.valid & access.ready & ~access.payload.write),
             readers.w_data.eq(from_host),
