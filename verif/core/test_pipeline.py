@@ -135,7 +135,7 @@ def test_global_ids_count_through_the_grid_on_every_axis(dev):
 def test_one_warp_sees_the_latencies_that_the_manual_gives(rtl, line, cycles):
     def time(trips, repeats):
         loop = f"9: .rept {repeats}\n{line}\n.endr\naddi a5, a5, -1; bnez a5, 9b"
-        return run(rtl, f"li a0, 0; li a2, 0xffff0000; li a5, {trips}\n{loop}").cycles
+        return run(rtl, f"li t0, -1; li a2, 0xffff0000; li a5, {trips}\n{loop}").cycles
 
     # Later trips find their code in the cache, and differences take the rest of the loop away.
     assert (time(3, 16) - time(2, 16)) - (time(3, 8) - time(2, 8)) == 8 * cycles
