@@ -168,7 +168,7 @@ def _cases(netlist, cells):
             cond = _nir.Net.from_cell(at, arm)
             header = None if match.is_const else netlist.cells[match.cell].src_loc
             places = sorted(filter(_in_design, {header, *statements[cond]})) or [cell.src_loc]
-            found[cond] = Branch(f"arm {arm + 1} of {len(cell.inputs)}", tuple(places))
+            found[cond] = Branch(f"arm {arm + 1}", tuple(places))
     return found
 
 

@@ -1,6 +1,6 @@
 """One page with the cover points, and the lines and toggles of each source file."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -81,7 +81,7 @@ def _runs(bits):
 
 
 def _misses(line):
-    return "; ".join(
-        f"{name} in {path}{f' ({times} times)' * (times > 1)}"
-        for (path, name), times in Counter(line.missed).items()
-    )
+    blocks = defaultdict(list)
+    for (block, name), times in Counter(line.missed).items():
+        blocks[block].append(name + f" ({times} of them)" * (times > 1))
+    return "; ".join(f"{', '.join(names)} in {block}" for block, names in blocks.items())
