@@ -3,6 +3,7 @@
 It imports nothing of Eddy's, so that all of that comes from the bundle.
 """
 
+import gc
 import json
 import os
 import signal
@@ -21,6 +22,7 @@ def _end_with_parent(lifeline: int) -> None:
 
 def _main(request: str, answer: str, lifeline: str) -> None:
     threading.Thread(target=_end_with_parent, args=[int(lifeline)], daemon=True).start()
+    gc.set_threshold(50_000)  # Each row of a trace is a list, and none is in a cycle.
     function, arguments = json.loads(Path(request).read_bytes())
     module, _, name = function.partition(":")
     try:
