@@ -40,11 +40,6 @@ EXCLUSIONS = (
         "Each client has this branch, and an instruction cache never stores.",
         branches=2,
     ),
-    Exclusion(
-        "memory/ordering.py",
-        ("(owner < client)", "owner.eq(client)"),
-        "Each client has this branch, and no owner comes before client 0.",
-    ),
 )
 
 
