@@ -25,7 +25,8 @@ REPORT_DEPTH = 5
 
 PLACE_AND_ROUTE = (
     "--timing-allow-fail",
-    *("--placer-heap-timingweight", "100"),
+    *("--placer-heap-timingweight", "150"),
+    "--tmg-ripup",
 )
 
 _YOSYS_PASS = re.compile(r"\d+\.\d+\. Executing (\w+) pass")

@@ -134,6 +134,8 @@ class Core(wiring.Component):
             execute.environment.live_warps.eq(parts.barriers.live),
             execute.environment.core.eq(self.number),
             execute.next_warp.eq(operands.warp),
+            execute.next_op.eq(operands.op),
+            execute.next_mask.eq(operands.group.mask),
             execute.faulted.eq(parts.resolve.faulted),
             parts.resolve.launch.eq(self.control.launch),
             parts.resolve.core.eq(self.number),

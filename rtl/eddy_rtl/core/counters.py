@@ -8,11 +8,12 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.counters import COUNTER_BITS, COUNTERS, STALLS
 
+from .. import sets
 from . import payloads
 
 
 class Counters(wiring.Component):
-    """Adds up `events` while `running`, a cycle late. `value` follows `select` a cycle late too.
+    """Adds up `events` while `running`, two cycles late. `value` follows `select` a cycle late.
 
     Any number of stall events may be set. A cycle without an instruction goes to the first of them
     alone, and to the last stall if none is set, so instructions and stalls add up to the cycles.
@@ -48,8 +49,9 @@ class Counters(wiring.Component):
         gains[STALLS[-1].name] = unexplained
 
         totals = {name: Signal(COUNTER_BITS, name=name) for name in gains}
-        with m.If(counting):
-            m.d.sync += [total.eq(total + gains[name]) for name, total in totals.items()]
+        for name, total in totals.items():
+            gain = Signal(len(gains[name]), name=f"{name}_gain")
+            m.d.sync += [gain.eq(sets.when(counting, gains[name])), total.eq(total + gain)]
         m.d.sync += self.value.eq(Array(totals.values())[self.select])
         m.d.comb += self.thread_instructions.eq(totals["thread_instructions"])
         return m

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 from eddy_arch.isa import FLOAT_BASE, IMMEDIATES
-from eddy_arch.operations import Unit
+from eddy_arch.operations import OPERATION_BITS, Unit
 
 from .. import layouts
 from ..execute.words import registered
@@ -27,6 +27,7 @@ class Operands(wiring.Component):
     issued: stream.Interface
     write: stream.Interface
     warp: Signal
+    op: Signal
     group: data.View
     place: data.View
     work: stream.Interface
@@ -38,6 +39,7 @@ class Operands(wiring.Component):
                 "issued": In(pulses(payloads.instruction(config))),
                 "write": In(pulses(layouts.result(config))),
                 "warp": Out(range(config.warps)),
+                "op": Out(OPERATION_BITS),
                 "group": In(payloads.group(config)),
                 "place": In(payloads.place(config)),
                 "work": Out(pulses(payloads.work(config))),
@@ -52,7 +54,7 @@ class Operands(wiring.Component):
         instruction = Signal(payloads.instruction(config), reset_less=True)
         immediate = Signal(32)
         m.d.sync += [valid.eq(self.issued.valid), instruction.eq(self.issued.p)]
-        m.d.comb += self.warp.eq(instruction.warp)
+        m.d.comb += [self.warp.eq(instruction.warp), self.op.eq(instruction.form.op)]
         with m.Switch(instruction.form.immediate):
             for place, field in enumerate(IMMEDIATES.values(), 1):
                 with m.Case(place):

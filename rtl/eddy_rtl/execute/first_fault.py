@@ -53,10 +53,13 @@ class FirstFault(wiring.Component):
         m = Module()
         faulty, matrix = Signal.like(self.mask), Signal.like(self.matrix)
         in_matrix = matrix.kind != Fault.NONE
-        m.d.comb += self.found.eq(faulty.any() | in_matrix)
         with m.If(~self.found):
-            verdicts = self.mask & Cat(kind != Fault.NONE for kind in self.kinds)
-            m.d.sync += [faulty.eq(sets.when(self.valid, verdicts)), matrix.eq(self.matrix)]
+            lanes = sets.when(self.valid, self.mask & Cat(k != Fault.NONE for k in self.kinds))
+            m.d.sync += [
+                self.found.eq(lanes.any() | (self.matrix.kind != Fault.NONE)),
+                faulty.eq(lanes),
+                matrix.eq(self.matrix),
+            ]
         kinds, addresses, pc, warp = (
             registered(m, each, self.valid & ~self.found)
             for each in (self.kinds, self.addresses, self.pc, self.warp)

@@ -57,7 +57,7 @@ class Resolve(wiring.Component):
                 "core": In(range(config.cores)),
                 "memory": Out(stream.Signature(layouts.memory_request(config))),
                 "memory_room": Out(ROOM),
-                "accessing": Out(1),  # A request joins the queue.
+                "accessing": Out(1),  # A sound request joins the queue.
                 "contended": Out(config.warps),  # It is an atomic whose result is kept.
                 "jump": Out(pulses(payloads.jump(config))),
                 "move": Out(pulses(payloads.move(config))),
@@ -119,18 +119,20 @@ class Resolve(wiring.Component):
 
     def _queue(self, m: Module, translated: data.View) -> None:
         instruction, request = self.outcome.p.instruction, Signal.like(translated)
-        m.submodules.requests = queue = SyncFIFO(width=request.shape().size, depth=REQUEST_DEPTH)
-        kept = (instruction.form.unit == Unit.LOAD_STORE) & (request.op >= MemoryOp.LR)
-        kept &= self.outcome.valid & request.ticket.register.any()
+        # The verdict comes too late to enable so wide a write. It is stored, and read later.
+        queue = SyncFIFO(width=request.shape().size + 1, depth=REQUEST_DEPTH)
+        m.submodules.requests, sound = queue, queue.r_data[-1]
+        joins = self.outcome.valid & (instruction.form.unit == Unit.LOAD_STORE)
+        kept = joins & (request.op >= MemoryOp.LR) & request.ticket.register.any()
         m.d.comb += [
             request.eq(translated),
             request.ticket.eq(ticket_of(instruction)),
             request.serial.eq(self.outcome.p.serial),
-            queue.w_data.eq(request),
-            queue.w_en.eq(self.accessing),
-            self.memory.valid.eq(queue.r_rdy),
+            queue.w_data.eq(Cat(request, self.accessing)),
+            queue.w_en.eq(joins),
+            self.memory.valid.eq(queue.r_rdy & sound),
             self.memory.p.eq(queue.r_data),
-            queue.r_en.eq(self.memory.ready),
+            queue.r_en.eq(self.memory.ready | ~sound),
             self.memory_room.eq(room_in(queue, stages_before=3)),
             self.contended.eq(sets.only(instruction.warp, self._config.warps, kept)),
         ]

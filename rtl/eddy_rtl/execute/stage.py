@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config
 from eddy_arch.isa import OPERANDS
-from eddy_arch.operations import ControlOp, Rounding, Unit
+from eddy_arch.operations import OPERATION_BITS, ControlOp, Rounding, Unit
 from eddy_arch.trace import SERIAL_BITS
 
 from .. import layouts, sets
@@ -19,6 +19,7 @@ from . import csr
 from .alu import Alu
 from .cross_lane import CrossLane
 from .warp_control import conditions
+from .words import registered
 
 QUICK_UNITS = Unit.ALU, Unit.CSR, Unit.CROSS_LANE, Unit.CONTROL
 
@@ -34,6 +35,8 @@ class Execute(wiring.Component):
 
     work: stream.Interface
     next_warp: Signal
+    next_op: Signal
+    next_mask: Signal
     environment: data.View
     write: stream.Interface
     start: stream.Interface
@@ -50,7 +53,9 @@ class Execute(wiring.Component):
         super().__init__(
             {
                 "work": In(pulses(payloads.work(config))),
-                "next_warp": In(range(config.warps)),  # That of `work`, a cycle early.
+                "next_warp": In(range(config.warps)),  # Those of `work`, a cycle early.
+                "next_op": In(OPERATION_BITS),
+                "next_mask": In(config.lanes),
                 "environment": In(csr.environment(config)),
                 "write": In(pulses(layouts.result(config))),
                 "start": In(pulses(payloads.start(config))),
@@ -124,8 +129,10 @@ class Execute(wiring.Component):
         work, results = self.work.p, []
         for lane in range(self._config.lanes):
             m.submodules[f"alu_{lane}"] = alu = self._alu()
+            # Each ALU has its own copy to decode, so that no wide select has to cross the chip.
+            op = registered(m, self.next_op, self.next_mask[lane], f"op_{lane}")
             m.d.comb += [
-                alu.op.eq(work.instruction.form.op),
+                alu.op.eq(op),
                 alu.a.eq(work.a[lane]),
                 alu.b.eq(work.b[lane]),
                 alu.pc.eq(payloads.address_of(work.instruction.pc)),

@@ -1,6 +1,6 @@
 """A core's own share of the memory system."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from eddy_arch import Config
 
 from .. import layouts
+from ..execute.words import registered
 from . import ports, shapes
 from .coalescer import Coalescer
 from .data_stage import DataStage
@@ -67,7 +68,6 @@ class LoadStoreUnit(wiring.Component):
         connect(m, queue.job, data_stage.job)
         connect(m, data_stage.store, queue.store)
         connect(m, data_stage.banks, shared.lanes)
-        connect(m, data_stage.result, flipped(self.core.result))
         connect(m, shared.written, lookup.matrix_written)
 
         connect(m, lookup.access, flipped(self.core.access))
@@ -79,7 +79,16 @@ class LoadStoreUnit(wiring.Component):
         connect(m, flipped(self.shared_write), shared.matrix_write)
         connect(m, shared.matrix_data, flipped(self.shared_data))
 
-        empty = lookup.idle & (queue.waiting == 0) & data_stage.idle
+        # A result that commit refuses waits here, so that commit's choice stalls nothing at once.
+        given, offered, refused = data_stage.result, self.core.result, Signal()
+        m.d.sync += refused.eq(offered.valid & ~offered.ready)
+        m.d.comb += [
+            given.ready.eq(~refused),
+            offered.valid.eq(refused | given.valid),
+            offered.p.eq(Mux(refused, registered(m, given.p, ~refused), given.p)),
+        ]
+
+        empty = lookup.idle & (queue.waiting == 0) & data_stage.idle & ~refused
         m.d.comb += [
             lookup.launched.eq(self.core.launched),
             lookup.waiting.eq(queue.waiting),
