@@ -52,6 +52,15 @@ def test_routines_are_told_apart_by_every_bit(gpu, config, pattern):
     assert programs.read_words(gpu, 1) == [sum(1 + 2 * bit for bit in bits)]
 
 
+def test_a_launch_finds_nothing_that_the_last_one_left_in_a_cache(gpu, config, seed):
+    rng, size = np.random.default_rng(seed), config.dcache_kib << 10
+    for number in range(3):
+        loop = f"top: lw a0, 0(s0); addi s0, s0, {config.bus_bytes}; bne s0, s1, top"
+        filler = f"addi a0, a0, {number}; " * ((config.icache_kib << 10) // 4 - 16)
+        code = f"csrr s0, mscratch; li s1, {size}; add s1, s1, s0\n{loop}\n{filler}exit"
+        assert fault_of(gpu, code, 1, data=rng.bytes(size)) is Fault.NONE
+
+
 def test_code_runs_and_branches_across_every_power_of_two(gpu, config):
     loop = "addi a0, zero, 2; top: addi a0, a0, -1; auipc a1, 0; jal a2, on; on: bnez a0, top; ret"
     edges = [1 << bit for bit in range(12, config.offset_bits)]

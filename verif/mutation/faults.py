@@ -32,6 +32,7 @@ class Fault:
     line: int
     code: str
     change: str
+    instance: str
     connected: bool = True  # Whether any path leads from it to an output.
 
     @property
@@ -39,7 +40,7 @@ class Fault:
         return self.file.partition("/")[0] if "/" in self.file else "other"
 
     def __str__(self):
-        return f"{self.file}:{self.line}: {self.change}"
+        return f"{self.file}:{self.line}: {self.change} in {self.instance}"
 
 
 class Planted:
@@ -88,12 +89,8 @@ def _draw(lines, seed, count):
         bit = rng.randrange(site.width)
         is_constant = isinstance(origin(site.value, bit)[0], Const)
         effect = "inverted" if is_constant else rng.choice(list(_EFFECTS))
-        yield (
-            Fault(number, file, line, code, f"{site.describe(bit)} is {effect}"),
-            site,
-            bit,
-            effect,
-        )
+        change = f"{site.describe(bit)} is {effect}"
+        yield Fault(number, file, line, code, change, site.instance), site, bit, effect
 
 
 def _plant(site, bit, effect, on):

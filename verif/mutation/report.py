@@ -32,6 +32,12 @@ def _table(header, rows):
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def _row(verdict):
+    fault = verdict.fault
+    place = f"{fault.file}:{fault.line}"
+    return fault.number, place, fault.code, fault.change, fault.instance, verdict.evidence
+
+
 def markdown(verdicts, findings, command):
     parts = sorted({verdict.fault.part for verdict in verdicts})
     counts = Counter((verdict.kind, verdict.fault.part) for verdict in verdicts)
@@ -46,8 +52,7 @@ def markdown(verdicts, findings, command):
         _table(["Stage", "Checks", "Cycles", "Faults that first fail here"], by_stage),
     ]
     for kind in sorted(Kind, key=lambda kind: kind is Kind.CAUGHT):
-        chosen = [(v.fault, v.evidence) for v in verdicts if v.kind is kind]
-        if rows := [[f.number, f"{f.file}:{f.line}", f.code, f.change, why] for f, why in chosen]:
-            header = ["Fault", "Line", "Code", "Change", "Evidence"]
+        if rows := [_row(verdict) for verdict in verdicts if verdict.kind is kind]:
+            header = ["Fault", "Line", "Code", "Change", "Instance", "Evidence"]
             sections += [f"## {kind.name.capitalize()}", _table(header, rows)]
     return "\n\n".join(sections) + "\n"

@@ -22,6 +22,7 @@ class Site:
     """The value in a field of `node`, or at `index` of that field. Only `width` bits are used."""
 
     fragment: Fragment
+    instance: str
     node: object
     field: str
     index: int | None
@@ -63,13 +64,13 @@ def elaborate(component):
     with mock.patch.object(amaranth.tracer, "get_src_loc", _author):
         fragment = Fragment.get(component, platform=None)
     lines = defaultdict(list)
-    for place, site in _walk(fragment, set()):
+    for place, site in _walk(fragment, "top", set()):
         if place and place[0] != __file__ and site.width:
             lines[place].append(site)
     return fragment, lines
 
 
-def _walk(fragment, seen):
+def _walk(fragment, instance, seen):
     waiting = [each for statements in fragment.statements.values() for each in statements]
     while waiting:
         if id(node := waiting.pop()) in seen:
@@ -78,9 +79,9 @@ def _walk(fragment, seen):
         waiting += _children(node)
         for place, holder, field, index, role, value in _inputs(node):
             width = min(len(value), len(node.lhs)) if field == "_rhs" else len(value)
-            yield place, Site(fragment, holder, field, index, role, width)
-    for part, _, _ in fragment.subfragments:
-        yield from _walk(part, seen)
+            yield place, Site(fragment, instance, holder, field, index, role, width)
+    for part, name, _ in fragment.subfragments:
+        yield from _walk(part, f"{instance}.{name}", seen)
 
 
 def _children(node):

@@ -168,7 +168,9 @@ def test_the_wider_programs_follow_the_regression_and_repeat_none_of_it():
 
 @pytest.fixture
 def judged():
-    faults = [Fault(n, "core/a.py", n, "x = a | <b>", f"change {n}", n != 8) for n in range(10)]
+    faults = [
+        Fault(n, "core/a.py", n, "x = a | <b>", f"change {n}", "top", n != 8) for n in range(10)
+    ]
     findings = campaign.Findings()
     outcome = {"excited": [], "checks": 1, "cycles": 9}
     changes = [[0, "a", "timing"], [2, "a", "values"], [3, "a", "timing"], [4, "a", "counters"]]
