@@ -2,6 +2,7 @@
 
 build     the steps in turn, and the verdict
 sources   elaborates the top level into RTLIL and pin constraints
+synthesis the script that Yosys runs
 tools     finds and runs Yosys, nextpnr and ecppack
 netlist   what each block of the synthesised design takes
 timing    the clock reached, and the critical path
