@@ -46,16 +46,15 @@ def _measure(hardware, seeds, out):
 def main():
     parser = argparse.ArgumentParser(prog="nox -s coverage --", description=__doc__.splitlines()[0])
     add = parser.add_argument
-    add("--config", help="a preset or a TOML file; default: tiny with two cores")
+    add("--config", default="tiny", help="a preset or a TOML file; default: %(default)s")
     add_options(parser)
-    add("--seeds", type=int, default=400, metavar="N", help="default: %(default)s")
+    add("--seeds", type=int, default=250, metavar="N", help="default: %(default)s")
     add("--out", type=Path, default="build/coverage", metavar="DIR", help="default: %(default)s")
     options = parser.parse_args()
     if options.seeds < 1:
         parser.error(f"--seeds must be at least 1, not {options.seeds}")
-    settings = options.set if options.config else ["cores=2", *options.set]
     try:
-        hardware = Hardware(resolve(options.config or "tiny", settings), dict(options.component))
+        hardware = Hardware(resolve(options.config, options.set), dict(options.component))
         options.out.mkdir(parents=True, exist_ok=True)
         (page := options.out / "index.html").unlink(missing_ok=True)
         report = _measure(hardware, range(options.seeds), options.out)
