@@ -14,6 +14,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from verif.docs import presets
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -85,3 +87,8 @@ def test_links_lead_to_files_and_headings_that_exist(page):
             target = page.parent / unquote(parts.path) if parts.path else page
             assert target.exists(), link
             assert not parts.fragment or parts.fragment in anchors(target), link
+
+
+def test_the_table_of_fields_is_up_to_date():
+    page = presets.PAGE.read_text(encoding="utf-8")
+    assert page == presets.updated(page), "run: python -m verif.docs.presets"
