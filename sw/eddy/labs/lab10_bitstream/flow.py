@@ -12,9 +12,10 @@ from eddy.errors import ToolError
 from eddy.sim.cache import cached, digest, progress
 from eddy_fpga import boards
 from eddy_fpga.board import Area
-from eddy_fpga.flow.build import BITSTREAM, NETLIST
+from eddy_fpga.flow.build import BITSTREAM
 from eddy_fpga.flow.netlist import Netlist
 from eddy_fpga.flow.sources import TOP, elaborate_top
+from eddy_fpga.flow.synthesis import NETLIST
 from eddy_fpga.flow.timing import Timing
 from eddy_fpga.flow.tools import BuildError, Tool
 

@@ -10,7 +10,7 @@ from typing import Self
 from eddy.errors import ToolError
 from eddy_arch import Config
 from eddy_fpga import Board, SdramChip
-from eddy_fpga.flow.build import NETLIST
+from eddy_fpga.flow.synthesis import NETLIST
 from eddy_fpga.link.uart import MIN_CYCLES_PER_BIT
 from eddy_rtl import Gpu
 
