@@ -38,6 +38,27 @@ def test_words_of_memory_are_told_apart_by_every_bit(open_gpu, config, pattern):
 
 
 @pytest.mark.parametrize("pattern", PATTERNS, ids=hex)
+def test_each_way_of_the_data_cache_keeps_every_bit_of_its_tag(gpu, config, pattern):
+    # A stretch as long as the cache fills every way. Its twin, one bit away, then meets each.
+    size, step = config.dcache_kib << 10, config.lanes * config.bus_bytes
+
+    def sweep(label, access):
+        return f"""mv a0, s0; {label}: xor a1, a0, s2; {access}
+            addi a0, a0, {step}; bltu a0, s1, {label}"""
+
+    code = f"""
+        li s1, {MEMORY_BASE + pattern % config.memory_bytes & -size}; li t1, {config.bus_bytes}
+        csrr s0, lane_id; mul s0, s0, t1; add s0, s0, s1; li t1, {size}; add s1, s1, t1
+        li s2, {config.memory_bytes // 2}; li s3, {size // config.dcache_ways}
+        {sweep("mark", "sw a0, 0(a0)")}
+        bit: {sweep("fill", "lw a2, 0(a0)")}
+        {sweep("probe", "lw a2, 0(a1)")}
+        srli s2, s2, 1; bgeu s2, s3, bit
+        exit"""
+    assert fault_of(gpu, code, 1, config.lanes) is Fault.NONE
+
+
+@pytest.mark.parametrize("pattern", PATTERNS, ids=hex)
 def test_routines_are_told_apart_by_every_bit(gpu, config, pattern):
     first, calls = pattern % config.memory_bytes, ""
     place(gpu, first, "addi a0, a0, 1; ret")

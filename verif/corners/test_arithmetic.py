@@ -57,6 +57,22 @@ def test_each_triple_of_special_numbers_is_fused_rightly(gpu, config):
     run_on_each(gpu, config, rows, ["fmadd.s f0, f1, f2, f3, rne; fnmsub.s f0, f1, f2, f3, rdn"])
 
 
+def test_any_one_bit_of_a_fraction_makes_a_nan_or_a_subnormal(gpu, config):
+    numbers = [exponent << 23 | 1 << bit for exponent in (0, 255) for bit in range(23)]
+    rows = [row for x in numbers for row in ((x, 1, 1), (1, x, 1), (1, 1, x))]
+    atomic = "amoadd.s f0, f2, (s0); lw a4, 0(s0)"
+    body = [atomic, "fmadd.s f0, f1, f2, f3, rup; fdiv.s f0, f1, f2, rup; fclass.s a0, f1"]
+    run_on_each(gpu, config, rows, body)
+
+
+@pytest.mark.parametrize("csr", ["fflags", "frm", "fcsr"])
+def test_each_lane_sets_and_clears_each_bit_of_a_floating_point_csr(gpu, config, csr):
+    rows = [(1 << bit, ~(1 << bit) % 256, 0) for bit in range(8) for _ in range(config.lanes)]
+    writes = ("csrrw", "a1"), ("csrrs", "a2"), ("csrrc", "a1"), ("csrrs", "a1"), ("csrrc", "a2")
+    body = (f"{write} a0, {csr}, {value}; csrr a0, fcsr" for write, value in writes)
+    run_on_each(gpu, config, rows, body)
+
+
 def test_one_lane_with_one_bit_decides_how_long_a_division_takes(gpu, config):
     rows = []
     for bit, lane in itertools.product(range(32), range(config.lanes)):
