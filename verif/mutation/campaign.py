@@ -63,10 +63,14 @@ class Findings:
         self.cycles[stage] += outcome["cycles"]
 
 
+def sources():
+    """What the checks read. A new reason changes no result, so it keeps the journal valid."""
+    return Bundle.of(packages=[*EDDY, "verif", "examples"], without=[REASONS])
+
+
 def run(config, mutable, faults, plan, workers, journal, on_progress):
     """Steps go `workers` at a time, each time with the faults that are still left."""
-    # A new reason changes no result, so it must not make the journal stale.
-    bundle, findings = Bundle.of(packages=[*EDDY, "verif"], without=[REASONS]), Findings()
+    bundle, findings = sources(), Findings()
     for start in range(0, len(plan), workers):
         left = [f.number for f in faults if f.connected and f.number not in findings.failures]
         on_progress(start, len(left))

@@ -20,7 +20,7 @@ from verif.random.hardware import Hardware
 from verif.random.runner import failure_of
 
 from .mutable import Mutable, observe
-from .search import Search
+from .search import BrokenCheck, Search
 
 _LEFT_OUT = ("[model", "cocotb", "ctrl_c", "without_amaranth")
 """Tests with these in their names use another simulator, or never run the same way twice."""
@@ -68,11 +68,14 @@ class _Repeater:
     """A plugin that hands each test to the search, which runs it as often as it needs."""
 
     def __init__(self, search):
-        self._search = search
+        self._search, self.broken = search, None
 
     def pytest_runtestloop(self, session):
-        for item in session.items:
-            self._search.apply(item.nodeid, partial(observe, partial(self._failure, item)))
+        try:
+            for item in session.items:
+                self._search.apply(item.nodeid, partial(observe, partial(self._failure, item)))
+        except BrokenCheck as error:  # pytest would call it an internal error, and say no more.
+            self.broken = error
         return True
 
     @staticmethod
@@ -108,6 +111,8 @@ def run_tests(config, entry, left, noticed, file):
         mock.patch.dict(os.environ, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", EDDY_SEED="1"),
     ):
         arguments = [*options, "-k", f"not ({' or '.join(_LEFT_OUT)})", str(root / file)]
-        if status := pytest.main(arguments, [_Repeater(search)]):
+        if status := pytest.main(arguments, [repeater := _Repeater(search)]):
             raise RuntimeError(f"pytest could not run {file}: {status!r}")
+    if repeater.broken:
+        raise repeater.broken
     return _outcome(search)

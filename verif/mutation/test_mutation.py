@@ -15,6 +15,8 @@ from amaranth.sim import Simulator
 from markdown_it import MarkdownIt
 
 from eddy.errors import ConfigError
+from eddy.sim.jobs.bundle import PACKAGES
+from verif.matrix.test_kernels import GEMM
 from verif.mutation import campaign, report
 from verif.mutation.command import main
 from verif.mutation.faults import Fault, Planted
@@ -164,6 +166,11 @@ def test_the_wider_programs_follow_the_regression_and_repeat_none_of_it():
         seeds.get(step.stage, []).extend(step.arguments.get("seeds", []))
     assert list(seeds.values()) == [list(range(60)), list(range(60, 130))]
     assert all((Path(__file__).parents[1] / name).exists() for name in campaign.DIRECTED)
+
+
+def test_the_workers_get_the_example_that_a_directed_test_reads():
+    there = campaign.sources().unpacked() / PACKAGES
+    assert (there / GEMM.relative_to(Path(__file__).parents[2])).read_bytes() == GEMM.read_bytes()
 
 
 @pytest.fixture
