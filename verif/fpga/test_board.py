@@ -116,6 +116,17 @@ def test_the_sdram_model_catches_a_controller_that_is_too_quick_for_it(power_on,
             gpu.read_memory(0, 64)
 
 
+def test_a_simulation_in_the_background_of_a_script_can_be_stopped():
+    command = ["sh", "-c", 'trap "" INT; exec "$@"', "sh", *EDDY, "fpga", "simulate"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as simulation:
+        try:
+            assert simulation.stdout.readline().startswith("serial:")
+            simulation.send_signal(signal.SIGINT)
+            assert simulation.wait(timeout=60) == 0
+        finally:
+            simulation.kill()
+
+
 @pytest.mark.large
 @pytest.mark.parametrize("board_name", ["ulx3s-25f", "icepi-zero", "ulx3s-85f"])
 def test_the_demo_runs_through_pyserial(board_name):

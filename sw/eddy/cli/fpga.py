@@ -156,7 +156,9 @@ def simulate(
     with simulator:
         if command:
             raise Exit(subprocess.call([word.replace("{}", simulator.port) for word in command]))
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A script's background job inherits an ignored SIGINT.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             print(f"serial:{simulator.port}", flush=True)
             print(f"Simulating {board.name}. Ctrl-C ends it.", file=sys.stderr)
