@@ -43,6 +43,8 @@ class Timing:
             if hop["type"] == "routing":
                 continue
             block, line = netlist.origin(hop["to"]["cell"])
+            if steps and not block:  # The packer made this cell, to feed a carry chain.
+                block = steps[-1].block
             cells = 1
             if steps and steps[-1].block == block and line in ("", steps[-1].line):
                 line, cells = steps[-1].line, steps.pop().cells + 1
