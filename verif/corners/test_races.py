@@ -49,6 +49,13 @@ def test_a_reservation_ends_with_a_write_to_its_word_or_with_its_warp(gpu, confi
         assert fault_of(gpu, f"{code}lr.w a0, (a1); exit", grid, block, 1024) is Fault.NONE
 
 
+@pytest.mark.parametrize("base", [DATA, SHARED_BASE], ids=["device memory", "shared memory"])
+def test_no_warp_inherits_the_reservation_of_the_last_in_its_place(gpu, config, base):
+    code = f"""csrr s1, mhartid; li s0, {base}; sh2add s0, s1, s0
+        sc.w a0, s1, (s0); lr.w a0, (s0); sync.block; exit"""
+    assert fault_of(gpu, code, 3, config.threads, config.shared_bytes) is Fault.NONE
+
+
 @pytest.mark.parametrize("warps", [1, 2, 3])
 def test_resident_blocks_wait_only_for_their_own_late_warps(gpu, config, warps):
     code = "csrr s1, global_x; srli s1, s1, 2; li s2, 13; mul s1, s1, s2; andi s2, s1, 15\n"

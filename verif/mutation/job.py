@@ -22,7 +22,7 @@ from verif.random.runner import failure_of
 from .mutable import Mutable, observe
 from .search import BrokenCheck, Search
 
-_LEFT_OUT = ("[model", "cocotb", "ctrl_c", "without_amaranth")
+_LEFT_OUT = ("[model", "cocotb", "ctrl_c", "meets_the_default_limit", "without_amaranth")
 """Tests with these in their names use another simulator, or never run the same way twice."""
 
 
