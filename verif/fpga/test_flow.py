@@ -132,13 +132,36 @@ def test_a_kernel_runs_on_the_synthesised_netlist(tmp_path):
         assert [each.ok for each in selftest(gates.port)] == [True] * 3
 
 
+SLOW_SCHEDULER = """
+from amaranth import Module, Signal
+from amaranth.lib import stream, wiring
+
+class Slow(wiring.Component):
+    def __init__(self, warps):
+        choice = wiring.Out(stream.Signature(range(warps)))
+        super().__init__({"runnable": wiring.In(warps), "choice": choice})
+
+    def elaborate(self, platform):
+        m = Module()
+        noise = last = Signal(12, init=1)
+        for _ in range(12):  # Adders in a row, in one cycle.
+            m.d.comb += (total := Signal(12)).eq(last + last.rotate_left(5))
+            last = total
+        m.d.sync += noise.eq(last ^ self.runnable)
+        m.d.comb += [self.choice.valid.eq(1), self.choice.payload.eq(noise)]
+        return m
+"""
+
+
 @pytest.mark.large
 @pytest.mark.timeout(7200)
 def test_a_missed_clock_fails_with_advice_and_leaves_no_bitstream(tmp_path):
-    small = ["--set", "warps=1", "--set", "lanes=1", "--set", "bus_bytes=4"]
-    command = ["fpga", "build", "--board", "ulx3s-25f", "--clock", "70", "-o", tmp_path, *small]
+    (slow := tmp_path / "slow.py").write_text(SLOW_SCHEDULER)
+    small = "warps=2", "lanes=1", "bus_bytes=4", f"scheduler={slow}:Slow"
+    command = ["fpga", "build", "--board", "ulx3s-25f", "-o", tmp_path]
+    command += [f"--set={setting}" for setting in small]
     (tmp_path / "eddy.bit").write_text("of an earlier build")
     done = subprocess.run([sys.executable, "-m", "eddy", *command], capture_output=True, text=True)
-    assert done.returncode == 1 and re.search("misses timing.*--clock", done.stderr)
+    assert done.returncode == 1 and re.search("misses timing.*warps=1.*--clock", done.stderr)
     assert not (tmp_path / "eddy.bit").exists()
     assert "Critical path" in (tmp_path / "report.txt").read_text()
