@@ -3,13 +3,26 @@
 from collections import Counter
 
 from .generator import generate
-from .runner import Failure, failure_of, run
+from .runner import Failure, failure_of, run, run_and_count
 from .shrink import shrink
+
+SHRINK_INSTRUCTIONS = 4_000_000
+"""What shrinking may simulate. Unlike a limit on time, this gives a replay the same program."""
 
 
 def smallest(case, error, hardware):
     """The shrunk case, and its error."""
-    small = shrink(case, lambda each: type(failure_of(each, hardware)) is type(error))
+    left = SHRINK_INSTRUCTIONS
+
+    def fails(candidate):
+        nonlocal left
+        if left <= 0:
+            return False
+        outcome, instructions = run_and_count(candidate, hardware)
+        left -= instructions
+        return type(outcome) is type(error)
+
+    small = shrink(case, fails)
     return small, failure_of(small, hardware) or error
 
 

@@ -16,7 +16,7 @@ from .coverage import Recorder, sample
 
 SLICE = 2000
 LIMIT = 2_000_000
-"""Warp instructions, far past what any generated program needs."""
+"""Warp instructions after the last start of a warp, for each 256 threads that the device holds."""
 SHARED_COUNTERS = (
     *("instructions", "thread_instructions", "memory_instructions"),
     *("warps_launched", "divergences"),
@@ -41,12 +41,18 @@ def run(case, hardware, waves=None):
 
     Hardware that cannot be built raises instead.
     """
+    return run_and_count(case, hardware, waves)[0]
+
+
+def run_and_count(case, hardware, waves=None):
+    """What `run` gives, and the warp instructions that it took."""
     rtl = Recorder(hardware.open(case, waves))
     with closing(Lockstep(rtl, case.config)) as device:
         try:
-            return judge(case, device, rtl)
+            outcome = judge(case, device, rtl)
         except (Error, Failure) as error:
-            return error
+            outcome = error
+        return outcome, _count(device.machine, "instructions")
 
 
 def failure_of(case, hardware):
@@ -102,15 +108,19 @@ def _fail_memory(device, control, rtl, case):
     return control.fault().kind is Fault.BUS_ERROR
 
 
-def _issued(machine):
-    return sum(core.counters["instructions"] for core in machine.cores)
+def _count(machine, name):
+    return sum(core.counters[name] for core in machine.cores)
 
 
 def _finish(device, control, rtl, case):
     machine, quiet = device.machine, 0
     # A queue of accesses can take a round trip for every lane of each.
     patience = SLICE + 64 * case.config.cores * case.config.lanes * (case.mem_latency + 20)
-    while _issued(machine) < LIMIT:
+    limit, issued_by = LIMIT * -(-case.config.harts // 256), {}
+    while True:
+        issued = _count(machine, "instructions")
+        if issued - issued_by.setdefault(_count(machine, "warps_launched"), issued) >= limit:
+            raise Failure(f"it was still running {limit} instructions after its last warp began")
         before = len(rtl.chunks)
         if _advance(device, control):
             return "faulted" if control.status() & Status.FAULTED else "finished"
@@ -122,7 +132,6 @@ def _finish(device, control, rtl, case):
             return "deadlocked"
         if quiet > patience:
             raise Failure(f"nothing happened for {quiet} cycles; on the model, warps are {states}")
-    raise Failure(f"the program was still running after {LIMIT} instructions")
 
 
 def _advance(device, control):

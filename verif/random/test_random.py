@@ -16,7 +16,7 @@ from eddy_arch import Config, trace
 from eddy_arch.faults import Fault
 from eddy_arch.registers import Register
 from verif.model import programs
-from verif.random import plan, runner
+from verif.random import campaign, plan, runner
 from verif.random.campaign import run_seeds
 from verif.random.case import INTERRUPTIONS, Statement
 from verif.random.generator import generate
@@ -105,6 +105,35 @@ def test_shrinking_lifts_the_culprit_out_of_its_control_flow():
     nest = Statement("beqz a0, out\n{}\nout:", ((filler, culprit, filler),))
     case = replace(generate(TINY, 1), statements=(filler,) * 9 + (nest,) + (filler,) * 9)
     assert shrink(case, lambda each: "div" in each.source).statements == (culprit,)
+
+
+def looping(*bodies, blocks=1):
+    plain = {"prologue": "", "interruption": None, "stall": 0, "mem_latency": 1}
+    shape = {"grid": (blocks, 1, 1), "block": (TINY.threads, 1, 1)}
+    return replace(generate(TINY, 1), statements=tuple(map(Statement, bodies)), **plain, **shape)
+
+
+def test_a_long_grid_is_not_taken_for_an_endless_program(monkeypatch):
+    monkeypatch.setattr(runner, "LIMIT", 2000)
+    case = looping("li a0, 20\ntop: addi a0, a0, -1; bnez a0, top", blocks=50)
+    assert runner.run(case, Hardware(TINY))["instructions"] > 4 * runner.LIMIT
+
+
+def test_an_endless_program_is_reported_after_little_shrinking(monkeypatch):
+    monkeypatch.setattr(runner, "LIMIT", 2000)
+    monkeypatch.setattr(campaign, "SHRINK_INSTRUCTIONS", 5000)
+    opened = []
+
+    class Counting(Hardware):
+        def open(self, case, waves=None):
+            opened.append(case)
+            return super().open(case, waves)
+
+    case, hardware = looping("top: j top", *["add a0, a0, a0"] * 64), Counting(TINY)
+    small, error = campaign.smallest(case, runner.failure_of(case, hardware), hardware)
+    assert "still running" in str(error) and "j top" in small.source
+    # The first run, the three that the budget allows, and the last.
+    assert sum("j top" in each.source for each in opened) <= 5
 
 
 class BadFloatRegisters(Hardware):
