@@ -59,6 +59,15 @@ async def greedy_stays_with_a_warp_then_takes_the_oldest(dut):
     assert made == [7, 0, 7, 0, 5, 0, 5, 2, 5]
 
 
+@cocotb.test()
+@cocotb.parametrize(period=[2, 3, 4, 8, 17], phase=[0, 1])
+async def greedy_serves_warps_that_can_run_only_when_a_busy_unit_has_room(dut, period, phase):
+    await bench.start(dut)
+    rounds = 4 * WARPS * schedulers.GreedyThenOldest.FAIR_EVERY
+    wanted = [range(WARPS) if at % period == phase else {0, 1} for at in range(rounds)]
+    assert set(await offers(dut, wanted)) == set(range(WARPS))
+
+
 def test_round_robin():
     bench.run(schedulers.RoundRobin(WARPS), __file__, only="both|round_robin")
 

@@ -22,9 +22,11 @@ class OftenFair(GreedyThenOldest):
     FAIR_EVERY = 4
 
 
+OFFERS_A_ROUND = OftenFair.FAIR_EVERY + 1  # And one to a warp that is owed.
+
 PROOFS = {
     "round_robin": ("pdr", schedulers.fairness, RoundRobin, WARPS, WARPS - 1, WARPS - 1),
-    "greedy": ("pdr", schedulers.fairness, OftenFair, WARPS, WARPS * OftenFair.FAIR_EVERY, 8),
+    "greedy": ("pdr", schedulers.fairness, OftenFair, WARPS, WARPS * OFFERS_A_ROUND, 8),
     "hazards": ("pdr", hazards.no_hazard, small(warps=1), 2, 2),
     "hazards_at_full_size": ("10_cycles", hazards.no_hazard, small(warps=1)),
     "block_sync": ("induction", barriers.block_sync, small(warps=WARPS)),

@@ -49,7 +49,8 @@ class GreedyThenOldest(wiring.Component):
 
     Timing is that of `RoundRobin`. A warp issues at most every second cycle, so the one to stay
     with is that of the offer before last. Old warps that poll could starve the warp that they wait
-    for, so every `FAIR_EVERY`th offer goes round robin.
+    for, so every `FAIR_EVERY`th offer goes round robin. A warp that needs a busy unit may never be
+    runnable just then, so such warps also take turns to go first.
     """
 
     FAIR_EVERY = 16
@@ -81,16 +82,28 @@ class GreedyThenOldest(wiring.Component):
         greedy = Mux((runnable & favourite).any(), favourite, oldest)
         m.d.comb += chosen.eq(Mux(fair, sets.next_after(runnable, last_fair), sets.lowest(greedy)))
 
+        # `missed` warps lost a chance to run. Each fair offer looks at one, which is then owed.
+        were_runnable, missed = Signal(warps), Signal(warps)
+        turn, owed = Signal(range(warps)), Signal()
+        offered = sets.only(self.choice.payload, warps, self.choice.valid)
+        m.d.sync += [
+            were_runnable.eq(runnable),
+            missed.eq((missed | were_runnable & ~runnable) & ~offered),
+        ]
+
         with m.If(self.choice.ready | ~self.choice.valid):
             m.d.sync += [
                 self.choice.valid.eq(runnable.any()),
                 self.choice.payload.eq(chosen),
-                favourite.eq(sets.only(self.choice.payload, warps, self.choice.valid)),
+                favourite.eq(offered),
             ]
-            with m.If(runnable.any()):
+            with m.If(owed & sets.has(runnable, turn)):
+                m.d.sync += [self.choice.payload.eq(turn), owed.eq(0), turn.eq(turn + 1)]
+            with m.Elif(runnable.any()):
                 m.d.sync += offers.eq(offers + 1)
                 with m.If(fair):
-                    m.d.sync += last_fair.eq(chosen)
+                    is_due = sets.has(missed, turn)
+                    m.d.sync += [last_fair.eq(chosen), owed.eq(is_due), turn.eq(turn + ~is_due)]
         return m
 
 
