@@ -66,9 +66,8 @@ class Generator:
         if only:
             self.weights = {kind: 1 for kind in only if kind not in MATRIX or hasattr(plain, kind)}
         if "lock" in self.weights:
-            # These could take a lane away while it holds the lock.
-            for kind in ("gather", "bar", *(["leave", "mask"] if bare else [])):
-                self.weights.pop(kind, None)
+            # A gather could take away a lane that holds the lock, and so could a bare warp's exit.
+            self.weights.pop("lock" if bare else "gather", None)
 
     def _labels(self, *names):
         number = next(self._numbers)

@@ -100,6 +100,12 @@ def test_a_seed_always_gives_the_same_case():
     assert generate(TINY, 7) == generate(TINY, 7) != generate(TINY, 8)
 
 
+def test_only_kernels_take_locks_since_a_bare_exit_would_end_their_holders():
+    cases = [generate(TINY, seed, only=["lock", "alu"]) for seed in range(20)]
+    assert {(bool(each.grid), "spin" in each.source) for each in cases} >= {(False, False)}
+    assert {bool(each.grid) for each in cases if "spin" in each.source} == {True}
+
+
 def test_shrinking_lifts_the_culprit_out_of_its_control_flow():
     culprit, filler = Statement("div a0, a1, a2"), Statement("add a0, a0, a0")
     nest = Statement("beqz a0, out\n{}\nout:", ((filler, culprit, filler),))
