@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -97,3 +100,23 @@ def test_a_closed_device_says_so_and_may_be_closed_again():
         with pytest.raises(eddy.LaunchError, match="closed"):
             call()
     dev.close()
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        "dev.zeros(2, 'bfloat16').dtype",
+        "dev.asarray([1.0], 'bfloat16').dtype",
+        "dev.compile(SOURCE).get_function('k').signature.parameters[0].dtype",
+    ],
+)
+def test_small_floats_are_known_by_name_and_loaded_only_then(dtype):
+    script = f"""
+import sys, eddy
+SOURCE = "#include <cuda_bf16.h>\\n__global__ void k(__nv_bfloat16 x) {{}}"
+dev = eddy.Device("model", "tiny")
+dev.zeros(2, "float16")
+assert "ml_dtypes" not in sys.modules
+assert {dtype}.name == "bfloat16"
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

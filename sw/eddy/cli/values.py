@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401 (teaches NumPy names such as bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import ml_dtypes
 import numpy as np
+
+from eddy.dtypes import to_dtype
 
 from .ir import Function, Module, split_list, unescape
 from .signature import Kind, Parameter, Signature
@@ -17,10 +18,7 @@ _QUALIFIERS = {"const_type": "const", "volatile_type": "volatile"}
 _TRANSPARENT = ("typedef", "restrict_type", "atomic_type", "enumeration_type", *_QUALIFIERS)
 _POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
 _LOCAL_SPACE = 3
-_SMALL_FLOATS: dict[str, np.dtype[Any]] = {
-    "__half": np.dtype(np.float16),
-    "__nv_bfloat16": np.dtype(ml_dtypes.bfloat16),
-}
+_SMALL_FLOATS = {"__half": "float16", "__nv_bfloat16": "bfloat16"}
 """These are structs to the compiler, and numbers to the host."""
 
 
@@ -112,7 +110,7 @@ def dtype_of(node: Node) -> np.dtype[Any]:
         shape = tuple(max(each.number("count"), 0) for each in node["elements"])
         return np.dtype((dtype_of(node["baseType"]), shape))
     if node.text("name") in _SMALL_FLOATS:
-        return _SMALL_FLOATS[node.text("name")]
+        return to_dtype(_SMALL_FLOATS[node.text("name")])
     if encoding and size <= 8:
         code = {"boolean": "b", "float": "f", "signed": "i", "signed_char": "i"}.get(encoding, "u")
         return np.dtype(f"{code}{size}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from eddy.dtypes import to_dtype
 from eddy.errors import LaunchError
 
 from .allocator import Allocation
@@ -146,7 +147,7 @@ class DeviceArray:
 def host_array(array: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """`array` with elements as the device stores them."""
     try:
-        host = np.asarray(array, dtype)
+        host = np.asarray(array, None if dtype is None else to_dtype(dtype))
     except (TypeError, ValueError, OverflowError) as error:
         raise LaunchError(f"cannot make an array of this {type(array).__name__}: {error}") from None
     return host.astype(device_dtype(host.dtype), copy=False)
@@ -155,7 +156,7 @@ def host_array(array: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]
 def device_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     """The little-endian form of a type whose elements are plain bytes."""
     try:
-        known = np.dtype(dtype)
+        known = to_dtype(dtype)
     except (TypeError, ValueError):
         raise LaunchError(f"dtype must be a NumPy or ml_dtypes type, not {dtype!r}") from None
     if known.hasobject or known.subdtype or not known.itemsize:
