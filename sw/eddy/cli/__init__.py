@@ -24,6 +24,7 @@ from .compile import compile_file
 from .demo import demo
 from .diagnostics import compiler_warnings
 from .doctor import doctor
+from .execute import execute
 from .fpga import fpga
 from .lab import lab
 from .profile import profile
@@ -42,6 +43,8 @@ app.command()(demo)
 # A negative number among a kernel's arguments looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(run)
 app.command("compile")(compile_file)
+# What follows the program's name is the program's.
+app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
 app.command()(verilog)
 app.add_typer(fpga, name="fpga")
 app.command()(profile)

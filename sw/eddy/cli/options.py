@@ -22,7 +22,9 @@ Settings = Annotated[
         "--set", metavar="KEY=VALUE", help="Change a field of the configuration. May be repeated."
     ),
 ]
-Backend = Annotated[str, Option(metavar="NAME", help="rtl, model, or serial:PORT for a board.")]
+Backend = Annotated[
+    str, Option(metavar="NAME", help="rtl, fast, model, or serial:PORT for a board.")
+]
 MemLatency = Annotated[int, Option(metavar="CYCLES", help="Of the simulated memory.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 
@@ -69,6 +71,16 @@ def chosen_config(name: str, settings: list[str] | None, backend: str = "rtl") -
         if (address := serial_address(backend)) is not None:
             return resolve(board_config(address), settings or ())
     return resolve(name, settings or ())
+
+
+def program_config(name: str | None, settings: list[str] | None, backend: str) -> Config:
+    """That of a whole program, which chooses none itself."""
+    from eddy.host.options import default_config
+    from eddy.runtime.configuration import resolve
+
+    if name or backend.startswith("serial:"):
+        return chosen_config(name or "default", settings, backend)
+    return resolve(default_config(), settings or ())
 
 
 def config_files(name: str | None, *schedulers: str) -> list[Path]:

@@ -1,0 +1,76 @@
+"""One process of a program, as the handlers of its calls see it."""
+
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+
+from eddy_arch import Config
+
+from .gpu import Gpu
+from .journal import Journal
+from .memory import HostMemory
+from .options import Options
+from .wire import Kind, Wire
+
+_WORDS = 6
+"""The most arguments of a function that the server calls. Each is an integer or a pointer."""
+
+
+class Process:
+    """It has GPUs of its own, which go when it does. `helpers` has `wire.HELPERS`' addresses."""
+
+    def __init__(
+        self, wire: Wire, pid: int, helpers: Mapping[str, int], options: Options, journal: Journal
+    ) -> None:
+        self._wire, self._pid = wire, pid
+        self._options, self._journal = options, journal
+        self._gpus: dict[int, Gpu] = {}
+        self.memory = HostMemory(wire, lambda name, *words: self.invoke(helpers[name], *words))
+        self.thread = 0
+        """The number of the thread whose call is being served. None is used twice."""
+
+    @property
+    def config(self) -> Config:
+        """That of every GPU. Asking for it opens none."""
+        return self._options.config
+
+    @property
+    def gpu_count(self) -> int:
+        return self._options.gpus
+
+    @property
+    def directory(self) -> Path:
+        """Its working directory."""
+        return Path(f"/proc/{self._pid}/cwd").resolve()
+
+    def gpu(self, index: int) -> Gpu:
+        """One of `range(gpu_count)`. It is opened on first use."""
+        if index not in self._gpus:
+            self._gpus[index] = Gpu(index, self._options, self._journal, self.print)
+        return self._gpus[index]
+
+    def reset_gpu(self, index: int) -> None:
+        """Drops its work and its memory."""
+        if gpu := self._gpus.pop(index, None):
+            gpu.discard()
+
+    def invoke(self, function: int, *words: int) -> int:
+        """Calls a function of the program now, in the calling thread. It may not use the API."""
+        self._wire.send(Kind.INVOKE, function, data=_packed(words))
+        return self._wire.receive(Kind.ANSWER).a
+
+    def later(self, function: int, *words: int) -> None:
+        """Has a function called just before this call returns. It may use the API."""
+        self._wire.send(Kind.LATER, function, data=_packed(words))
+
+    def print(self, text: str) -> None:
+        """Through the program's own `stdout`, and so in order with what it prints itself."""
+        self._wire.send(Kind.PRINT, data=text.encode(errors="surrogateescape"))
+
+    def close(self) -> None:
+        for index in list(self._gpus):
+            self.reset_gpu(index)
+
+
+def _packed(words: tuple[int, ...]) -> bytes:
+    return struct.pack(f"{_WORDS}Q", *(w % 2**64 for w in words), *[0] * (_WORDS - len(words)))
