@@ -4,6 +4,7 @@ runtime   `Device`, arrays, modules, launches and streams
 ops       ready-made operations on device arrays: `matmul` and others
 compiler  CUDA, OpenCL and assembly to RISC-V, with stock clang
 model     the NumPy model, alone or in lockstep with the RTL
+fast      the model's behaviour in compiled code
 sim       the RTL under Verilator
 profile   where the cycles of a script's launches went: `eddy profile`
 sweep     a script on many configurations: `eddy sweep`

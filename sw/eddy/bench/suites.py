@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from . import copy_engine, examples, growth, matrix, simulator, vortex, workloads
+from . import copy_engine, examples, fast, growth, matrix, simulator, vortex, workloads
 from .figures import Figure, Rig
 
 
@@ -45,6 +45,7 @@ SUITES: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "warp32": matrix.wide_array,
     "vortex": vortex.compare,
     "simulator": simulator.speed,
+    "fast": fast.speed,
     "growth": growth.ratios,
     "demo": simulator.warm_demo,
     "cold": simulator.cold_demo,

@@ -8,7 +8,7 @@ import eddy
 from . import options
 from .output import describe, number, print_json, print_table
 
-_PLACES = {"rtl": "the RTL", "model": "the model"}
+_PLACES = {"rtl": "the RTL", "fast": "the fast backend", "model": "the model"}
 
 
 def demo(

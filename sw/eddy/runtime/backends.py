@@ -23,6 +23,8 @@ from .profiler.tap import Tap
 if TYPE_CHECKING:
     from eddy_rtl.components import Components
 
+FAST_PACE = 100
+
 
 @dataclass(frozen=True)
 class Request:
@@ -63,7 +65,7 @@ class Request:
         elif hasattr(self.kind, "read_register"):
             return OwnTransport(self)
         raise ConfigError(
-            f'backend must be "rtl", "model" or "serial:PORT", not {shown(self.kind)}'
+            f'backend must be "rtl", "fast", "model" or "serial:PORT", not {shown(self.kind)}'
         )
 
 
@@ -142,6 +144,18 @@ class Model(Backend):
         return Connection(model, sanitizer=model.sanitizer)
 
 
+class Fast(Backend):
+    """The model's behaviour in compiled code."""
+
+    clocked = False
+    options = frozenset({"check", "components"})
+
+    def connect(self, locate: Locate) -> Connection:
+        from eddy.fast import FastTransport
+
+        return Connection(FastTransport(self.request.config, self.request.isa), pace=FAST_PACE)
+
+
 class Board(Backend):
     """An FPGA on the serial port that follows the colon."""
 
@@ -162,11 +176,12 @@ class OwnTransport(Backend):
     """One that the caller has opened."""
 
     def __init__(self, request: Request) -> None:
+        from eddy.fast import FastTransport
         from eddy.model import ModelTransport
 
         super().__init__(request)
         self._transport = cast(Transport, request.kind)
-        self.clocked = not isinstance(self._transport, ModelTransport)
+        self.clocked = not isinstance(self._transport, ModelTransport | FastTransport)
         if hasattr(self._transport, "take_trace"):
             self.options = frozenset({"check", "profile"})
 
@@ -174,7 +189,14 @@ class OwnTransport(Backend):
         return self._instrumented(self._transport, locate, tapped=self.request.profile)
 
 
-BACKENDS: dict[str, type[Backend]] = {"rtl": Simulator, "model": Model, "serial:": Board}
+BACKENDS: dict[str, type[Backend]] = {
+    "rtl": Simulator,
+    "fast": Fast,
+    "model": Model,
+    "serial:": Board,
+}
+SIMULATED = tuple(name for name in BACKENDS if not name.endswith(":"))
+"""The backends that take any configuration."""
 
 _NEEDS = {
     "check": 'check=True needs the trace of simulated RTL; use the "rtl" backend',

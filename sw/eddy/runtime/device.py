@@ -1,4 +1,4 @@
-"""A GPU: simulated RTL, or the model."""
+"""A GPU: simulated RTL, a functional simulator, or a board."""
 
 import math
 import os
@@ -42,7 +42,7 @@ _DEFAULT = _Omitted("default")
 class Device:
     """Compiles kernels, holds arrays and runs one on the other. Threads may share it.
 
-    backend      `"rtl"`, `"model"`, `"serial:PORT"` for a board, or a transport of your own
+    backend      `"rtl"`, `"fast"`, `"model"`, `"serial:PORT"` for a board, or your own transport
     config       a preset's name, a `Config`, or the path of a TOML file; a board knows its own
     check        compare every instruction of the RTL with the model
     mem_latency  cycles that the simulated memory takes to answer

@@ -34,6 +34,8 @@ class Connection:
     tap: Tap | None = None
     sanitizer: "Sanitizer | None" = None
     design: str | None = None
+    pace: int = 1
+    """A launch's slices, and its default limit, are this many times as long as the usual ones."""
 
 
 class Driver:
@@ -103,7 +105,7 @@ class Driver:
     ) -> Launch:
         self._locators[:] = [locate]
         device = self.transport, self.config, self.mem_latency
-        return Launch(*device, descriptor, console, limit, self.user_counters)
+        return Launch(*device, descriptor, console, limit, self.user_counters, self.connection.pace)
 
     def close(self) -> None:
         try:

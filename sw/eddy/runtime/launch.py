@@ -65,6 +65,7 @@ class Outcome:
     warps: tuple[WarpProbe, ...] = ()
     stall: Stall | None = None
     was_reset: bool = False
+    pace: int = 1  # The default limit was this many times `DEFAULT_CYCLES`.
 
     @property
     def duration(self) -> int:
@@ -87,7 +88,9 @@ class Launch:
         console: Console,
         limit: int | None,
         user_counters: tuple[Counter, ...] = (),
+        pace: int = 1,
     ) -> None:
+        self._pace = pace
         self._transport = transport
         self._config = config
         self._console = console
@@ -110,7 +113,7 @@ class Launch:
         """Runs for a slice, and gives the outcome if that was the end."""
         left, began = self._cycles_left(), time.thread_time()
         # Past the limit, only to learn whether instructions still issue.
-        if self._advance(min(SLICE, left) if left > 0 else SHORT_SLICE):
+        if self._advance(min(SLICE * self._pace, left) if left > 0 else SHORT_SLICE):
             return self._ended()
         self._seconds += time.thread_time() - began
         counts = self._control.counters((_INSTRUCTIONS, _LAUNCHED, *_MATRIX_WORK))
@@ -134,7 +137,7 @@ class Launch:
             return self._limit - self.now
         if self._seconds >= DEFAULT_SECONDS:
             return 0
-        return self._last_start + DEFAULT_CYCLES - self.now
+        return self._last_start + DEFAULT_CYCLES * self._pace - self.now
 
     def _advance(self, cycles: int) -> bool:
         """Lets time pass, serves the console, and says whether the launch is over."""
@@ -153,7 +156,7 @@ class Launch:
     def _snapshot(self, ending: Ending) -> Outcome:
         cycles = self._control.cycles() if self._clocked else None
         counters = self._control.counters() | self._control.user_counts(self._user_counters)
-        return Outcome(ending, cycles, counters, self._control.exit_status())
+        return Outcome(ending, cycles, counters, self._control.exit_status(), pace=self._pace)
 
     def _ended(self) -> Outcome:
         outcome = self._snapshot(Ending.FINISHED)

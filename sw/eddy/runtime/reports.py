@@ -150,8 +150,8 @@ class Report:
             return f"{self.name} did not finish within max_cycles={limit} ({spent} ran)"
         return (
             f"{self.name} was stopped after {spent}, at the default limit: no block started in "
-            f"{DEFAULT_CYCLES:,} {unit} or {DEFAULT_SECONDS} seconds of simulation; pass "
-            "max_cycles if it needs longer"
+            f"{DEFAULT_CYCLES * self.outcome.pace:,} {unit} or {DEFAULT_SECONDS} seconds of "
+            "simulation; pass max_cycles if it needs longer"
         )
 
     def _stuck(self) -> StuckHardware:

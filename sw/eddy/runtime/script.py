@@ -14,7 +14,7 @@ from eddy.base.errors import ConfigError, Error
 from eddy.base.text import read_bytes
 from eddy_arch import Config
 
-from .backends import Request, check_latency
+from .backends import SIMULATED, Request, check_latency
 from .watchers import Watcher
 
 LATENCY = "mem_latency"
@@ -32,8 +32,8 @@ class Overrides(Watcher):
     backend: str | None = None
 
     def __post_init__(self) -> None:
-        if self.backend not in (None, "rtl", "model"):
-            raise ConfigError(f'the backend must be "rtl" or "model", not {self.backend!r}')
+        if self.backend not in (None, *SIMULATED):
+            raise ConfigError(f'the backend must be "fast", "rtl" or "model", not {self.backend!r}')
         if LATENCY in self.settings:
             check_latency(self.settings[LATENCY])
         self.configured(_ROOMIEST)
@@ -44,7 +44,7 @@ class Overrides(Watcher):
 
     def adjust(self, request: Request) -> Request:
         kind, components = self.backend or request.kind, request.components
-        if kind not in ("rtl", "model") and (self.settings or self.config):
+        if kind not in SIMULATED and (self.settings or self.config):
             raise ConfigError(
                 f"the script opens the backend {kind!r}, whose hardware is fixed; "
                 "add --backend rtl to simulate it instead"

@@ -1,0 +1,105 @@
+"""What the interpreter knows of `eddy_arch`, as C++."""
+
+from collections.abc import Iterator, Mapping
+from enum import Enum
+
+from eddy.model.launch import LAUNCH_REGISTERS
+from eddy.model.scheduler import QUANTUM
+from eddy_arch import csrs, formats, matrix, memory_map, registers, simt
+from eddy_arch.counters import COUNTERS
+from eddy_arch.faults import Fault
+from eddy_arch.isa import FLOAT_BASE, OPERANDS, Field, Instruction, InstructionSet, Register
+from eddy_arch.operations import UNITS, MemoryOp, Rounding, Unit
+
+_ENUMS: tuple[type[Enum], ...] = (
+    *UNITS,
+    *(Rounding, Fault, csrs.Csr, simt.LaneState, formats.Format, formats.Specials, matrix.Slot),
+    *(registers.Register, registers.Command, registers.Status, registers.WarpState),
+)
+
+
+def constants(lanes: int) -> str:
+    """`constants.h`. The rest of a configuration is given at run time, and needs no new build."""
+    numbers = {"LANES": lanes, "FLOAT_BASE": FLOAT_BASE, "COUNTER_COUNT": len(COUNTERS)}
+    numbers |= {"QUANTUM": QUANTUM}
+    numbers |= {"CONSOLE_BASE": memory_map.CONSOLE.start, "CONSOLE_END": memory_map.CONSOLE.stop}
+    for module in (formats, matrix, memory_map, registers, simt):
+        numbers |= {name: n for name, n in vars(module).items() if isinstance(n, int)}
+    for name, width in matrix.SHAPE_FIELDS.items():
+        numbers[f"SHAPE_{name.upper()}"] = (1 << width) - 1 << matrix.first_bit(name)
+    sizes = " ".join(f"op == MemoryOp::{op.name} ? {op.size} :" for op in MemoryOp)
+    lines = [
+        *(f"constexpr u32 {name} = {value};" for name, value in numbers.items()),
+        *(_enum(each.__name__, {member.name: member.value for member in each}) for each in _ENUMS),
+        _enum("Counter", {each.name: number for number, each in enumerate(COUNTERS)}),
+        f"struct Config {{ u32 {', '.join(registers.CONFIG_FIELDS)}; }};",
+        f"constexpr u32 size_of(MemoryOp op) {{ return {sizes} 0; }}",
+        _member("is_atomic", "MemoryOp", [op for op in MemoryOp if op.is_atomic]),
+        _member("is_store", "MemoryOp", [op for op in MemoryOp if op.is_store]),
+        _member("is_link", "u32", list(simt.LINK_REGISTERS)),
+        _member(
+            "describes_launch", "Register", [registers.Register.MEMORY_BASE, *LAUNCH_REGISTERS]
+        ),
+        _member("exists", "Csr", list(csrs.Csr)),
+        _member("is_ignored", "Csr", list(csrs.IGNORED)),
+        _member("is_writable", "Csr", list(csrs.WRITABLE)),
+        _member("needs_fpu", "Csr", list(csrs.FLOAT_CSRS)),
+        "struct Encoding { u32 bits; bool scaled, integer, is_signed; "
+        "u32 exponent_bits, fraction_bits; Specials specials; };",
+        f"constexpr Encoding ENCODINGS[] = {{{', '.join(_encodings())}}};",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def decoder(isa: InstructionSet) -> str:
+    """`decoder.h`: a line for each row of the table."""
+    rows = "".join(f"    {_row(each)}  // {each.name!a}\n" for each in isa)
+    return f"Decoded decode(const Config& config, u32 word) {{\n{rows}    return {{illegal}};\n}}\n"
+
+
+def _enum(name: str, members: Mapping[str, int]) -> str:
+    return f"enum class {name} : u32 {{ {', '.join(f'{k} = {v}' for k, v in members.items())} }};"
+
+
+def _member(name: str, kind: str, members: list[int]) -> str:
+    tests = " || ".join(f"u32(x) == {each:d}" for each in sorted(members))
+    return f"constexpr bool {name}({kind} x) {{ return {tests}; }}"
+
+
+def _encodings() -> Iterator[str]:
+    for each in (formats.ENCODINGS[format] for format in sorted(formats.Format)):
+        if isinstance(number := each.number, formats.Integer):
+            rest = f"true, {number.signed:d}"
+        else:
+            widths = f"{number.exponent_bits}, {number.fraction_bits}"
+            rest = f"false, true, {widths}, Specials::{number.specials.name}"
+        yield f"{{{each.bits}, {each.scaled:d}, {rest}}}"
+
+
+def _row(each: Instruction) -> str:
+    tests = [f"(word & {each.mask:#x}) == {each.match:#x}"]
+    tests += ["config.fpu"] * each.needs_fpu + ["config.matrix_dim"] * each.needs_matrix_unit
+    sources = [_register(source) for source in each.sources if source]
+    operation = f"execute<{type(each.op).__name__}::{each.op.name}, {len(sources)}>"
+    fields = {
+        "execute": operation if type(each.op) in UNITS else "call_python",
+        "immediate": each.immediate and _field(each.immediate),
+        "word": "word",
+        "csr": "csr" in each.operands and f"u16({_field(OPERANDS['csr'])})",
+        "rounding": "rm" in each.operands and f"u8({_field(OPERANDS['rm'])})",
+        "rd": each.destination and _register(each.destination),
+        "sources": f"{{{', '.join(sources)}}}",
+        "is_control": each.unit is Unit.CONTROL and "true",
+    }
+    given = ", ".join(f".{name} = {value}" for name, value in fields.items() if value)
+    return f"if ({' && '.join(tests)}) return {{{given}}};"
+
+
+def _register(register: Register) -> str:
+    return f"u8({register.base} + ({_field(register.field)}))"
+
+
+def _field(field: Field) -> str:
+    pieces = (f"(word >> {at} & {(1 << width) - 1}) << {to}" for at, width, to in field.pieces)
+    value = " | ".join(pieces)
+    return f"sign_extend({value}, {field.width})" if field.signed else value
