@@ -39,12 +39,6 @@ INLINE void each_of(u32 mask, auto action) {
     for (; mask; mask &= mask - 1) action(lowest(mask));
 }
 
-INLINE u32 mask_of(auto condition) {
-    u32 mask = 0;
-    each_lane([&](u32 lane) { mask |= condition(lane) ? 1u << lane : 0; });
-    return mask;
-}
-
 struct alignas(4 * LANES < 64 ? 4 * LANES : 64) Words {
     u32 lanes[LANES];
 
@@ -61,10 +55,16 @@ struct alignas(4 * LANES < 64 ? 4 * LANES : 64) Words {
 
 INLINE Words words_of(auto value) {
     Words words;
-    each_lane([&](u32 lane) { words[lane] = value(lane); });
+    each_lane([&](u32 lane) { [[clang::always_inline]] words[lane] = value(lane); });
     return words;
 }
 
 INLINE Words broadcast(u32 value) {
     return words_of([&](u32) { return value; });
+}
+
+INLINE u32 mask_of(auto condition) {
+    u32 mask = 0;
+    each_lane([&](u32 lane) { [[clang::always_inline]] mask |= condition(lane) ? 1u << lane : 0; });
+    return mask;
 }
