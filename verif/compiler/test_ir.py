@@ -9,8 +9,9 @@ import eddy
 from eddy.compiler import driver, pipeline
 from eddy.compiler.ir import parse
 from eddy.compiler.options import Options
+from eddy.compiler.passes import pointers
 from eddy.compiler.source import Source
-from eddy.compiler.target import Target
+from eddy.compiler.target import TRIPLE, Target
 from eddy.compiler.tools import clang
 from eddy_arch.table import ISA
 
@@ -43,8 +44,15 @@ def unoptimised(language, text, directory):
     return driver.FRONT_ENDS[language](Source.load(text), TARGET, Options(), directory)
 
 
+def narrowed(ir):
+    pointers.narrow_pointers(module := parse(ir), 0)
+    return module
+
+
 def from_ir(ir, directory, *flags):
-    return clang([*TARGET.flags, "-target-abi", "ilp32", "-x", "ir", *flags], directory, ir)
+    machine = ("riscv64-unknown-elf", "lp64") if "riscv64" in ir else (TRIPLE, "ilp32")
+    target = [*TARGET.flags, "-triple", machine[0], "-target-abi", machine[1]]
+    return clang([*target, "-x", "ir", *flags], directory, ir)
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O3"])
@@ -70,15 +78,17 @@ def test_comments_mean_nothing(tmp_path):
 
 def test_a_type_has_the_size_that_clang_gives_it(tmp_path):
     types = ["Odd", "Padded", "Padded[3]", "double4", "Three", "Three[2]", "bool[5]", "char*"]
+    types += ["Linked[2]"]
     source = """
         struct __attribute__((packed)) Odd { char c; long long x; };
         struct Padded { char c; double d; Odd odd; short s; };
+        struct Linked { int n; Linked* next; char c; __int128 big; };
         typedef float Three __attribute__((ext_vector_type(3)));
     """ + "".join(
         f"__device__ __typeof__({each}) v{n}; __device__ int size{n} = sizeof v{n};\n"
         for n, each in enumerate(types)
     )
-    variables = parse(unoptimised("cuda", source, tmp_path)).variables
+    variables = narrowed(unoptimised("cuda", source, tmp_path)).variables
     for n, each in enumerate(types):
         assert variables[f"v{n}"].type.size == variables[f"size{n}"].initializer.number, each
 

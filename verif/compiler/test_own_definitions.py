@@ -79,8 +79,8 @@ def test_atomics_that_cuda_lacks_are_there_for_a_program_without_its_own(run):
         atomicAdd(p, -1); atomicSub(p + 1, 1ll << 40); atomicSub((unsigned long long*)p + 2, 2u);
         atomicExch_system(p + 3, -3); atomicMin(q, -int(threadIdx.x)); atomicAdd(q + 1, 2);
     }"""
-    run(source, wide := np.zeros(4, np.int64), narrow := np.zeros(2, np.int32), block=4)
-    assert (wide.tolist(), narrow.tolist()) == ([-4, -4 * BIG, -8, -3], [-3, 8])
+    run(source, wide := np.zeros(4, np.int64), longs := np.zeros(2, np.int64), block=4)
+    assert (wide.tolist(), longs.tolist()) == ([-4, -4 * BIG, -8, -3], [-3, 8])
 
 
 def test_a_64_bit_lock_is_released_by_a_plain_store(run):

@@ -40,7 +40,7 @@ POINTEES = {
         "Unknown": (["f8", PAIR], []),
         "Flags": (["u4", "V4"], ["f4", "u8"]),
         "Colour": (["i4"], ["f4"]),
-        "Pointer": (["u4"], ["f4"]),
+        "Pointer": (["u8"], ["f4"]),
         "Row": (["f4"], ["i4"]),
         "__half": (["f2"], [bfloat16, "i2", "u2", "f4"]),
         "__nv_bfloat16": ([bfloat16], ["f2", "u2"]),

@@ -15,7 +15,7 @@ from .missing_libraries import MISSING_LIBRARIES
 from .options import Options
 from .passes.kernels import INSTANCE
 from .source import Source
-from .target import Target
+from .target import TRIPLE, WIDE_TRIPLE, Target
 from .tools import clang, zig_directory, zig_identity
 
 _LANGUAGE = (
@@ -26,6 +26,8 @@ _LANGUAGE = (
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-dynamic-exception-spec"),
     "-Wno-reserved-user-defined-literal",
 )
+
+_ABIS = {TRIPLE: "ilp32", WIDE_TRIPLE: "lp64"}
 
 _IN_THE_PRELUDE = (
     *("cuda_runtime", "cuda_runtime_api", "cuda_profiler_api", "builtin_types"),
@@ -69,10 +71,11 @@ _SPACED_BRACKETS = re.compile(
 )
 
 
-def system_directories() -> list[Path]:
+def system_directories(triple: str = TRIPLE) -> list[Path]:
     """Eddy's headers, then the C and C++ libraries', for their types and for host code."""
     library = zig_directory() / "lib"
-    c_library = ("riscv32-linux-musl", "generic-musl", "riscv-linux-any", "any-linux-any")
+    machine = triple.partition("-")[0]
+    c_library = (f"{machine}-linux-musl", "generic-musl", "riscv-linux-any", "any-linux-any")
     return [
         *(INCLUDE, INCLUDE / "host"),
         *(library / each for each in ("libcxx/include", "libcxxabi/include", "include")),
@@ -80,10 +83,15 @@ def system_directories() -> list[Path]:
     ]
 
 
-def _flags(target: Target, options: Options) -> list[str]:
-    paths = (word for each in system_directories() for word in ("-isystem", str(each)))
+def _machine(target: Target, triple: str) -> list[str]:
+    """With an ABI that passes each parameter as one argument of the IR."""
+    return [*target.flags, "-triple", triple, "-target-abi", _ABIS[triple]]
+
+
+def _flags(target: Target, options: Options, triple: str) -> list[str]:
+    paths = (word for each in system_directories(triple) for word in ("-isystem", str(each)))
     language = [*_LANGUAGE, f"-std=gnu++{options.cuda_standard}"]
-    return [*target.flags, *ANY_LANGUAGE, *semantics.CUDA_FLAGS, *language, *paths]
+    return [*ANY_LANGUAGE, *_machine(target, triple), *semantics.CUDA_FLAGS, *language, *paths]
 
 
 @cache
@@ -93,9 +101,9 @@ def _headers_digest() -> str:
     return digest(*(b"%d %b" % (each.stat().st_mtime, each.read_bytes()) for each in paths))
 
 
-def _prepared_headers(target: Target, options: Options) -> Path:
+def _prepared_headers(target: Target, options: Options, triple: str) -> Path:
     """A directory with the precompiled prelude, and with the headers that are a line each."""
-    flags = [*_flags(target, options), *target.header_macros, "-emit-pch"]
+    flags = [*_flags(target, options, triple), *target.header_macros, "-emit-pch"]
 
     def build(entry: Path) -> None:
         for name, line in _ONE_LINE_HEADERS.items():
@@ -103,17 +111,24 @@ def _prepared_headers(target: Target, options: Options) -> Path:
             (entry / name).write_text(f"{line}\n")
         # It names no file of the cache, which may therefore be moved.
         clang(flags, entry, "#include <eddy/cuda.h>", "prelude.pch")
-        clang([*target.flags, "-x", "ir", "-emit-llvm-bc"], entry, _TYPE_INFO_VTABLES, "vtables.bc")
+        clang(
+            [*_machine(target, triple), "-x", "ir", "-emit-llvm-bc"],
+            entry,
+            _TYPE_INFO_VTABLES,
+            "vtables.bc",
+        )
 
     texts = _headers_digest(), str(_ONE_LINE_HEADERS), _TYPE_INFO_VTABLES
     return cached("headers", digest(zig_identity(), *texts, *flags), build)
 
 
-def _flags_and_prelude(target: Target, options: Options) -> tuple[list[str], list[str]]:
+def _flags_and_prelude(
+    target: Target, options: Options, triple: str
+) -> tuple[list[str], list[str]]:
     """Clang's flags, and apart from them those that load the precompiled prelude."""
-    prepared = _prepared_headers(target, options)
+    prepared = _prepared_headers(target, options, triple)
     prelude = ["-include-pch", f"{prepared}/prelude.pch", "-fno-validate-pch"]
-    flags = [*_flags(target, options), *target.macros, "-isystem", str(prepared)]
+    flags = [*_flags(target, options, triple), *target.macros, "-isystem", str(prepared)]
     return [*flags, "-mlink-builtin-bitcode", f"{prepared}/vtables.bc"], prelude
 
 
@@ -126,7 +141,7 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
     """Unoptimised IR, in the form that `passes` describes."""
     if options.opencl_flags:
         raise CompileError("the -cl- options are for OpenCL, and this source is CUDA")
-    flags, precompiled = _flags_and_prelude(target, options)
+    flags, precompiled = _flags_and_prelude(target, options, WIDE_TRIPLE)
     flags += ["-fkeep-persistent-storage-variables"]
     flags += [*options.preprocessor, "-iquote", str(source.directory)]
     pragma = "" if options.cuda_fuses else "#pragma clang fp contract(off)\n"
@@ -143,8 +158,8 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
 
 
 def compile_library(text: str, target: Target, output: Path) -> None:
-    """Writes bitcode without source lines, for another front end to link with."""
-    flags, precompiled = _flags_and_prelude(target, Options())
+    """Writes bitcode for another front end to link with: 32-bit pointers, and no source lines."""
+    flags, precompiled = _flags_and_prelude(target, Options(), TRIPLE)
     clang([*flags, *precompiled, "-w", "-emit-llvm-bc"], output.parent, text, output.name)
 
 

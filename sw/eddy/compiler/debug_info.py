@@ -89,7 +89,7 @@ def dtype_of(node: Entity) -> np.dtype[Any]:
             f"the type {type_name(node)} has {size:,} bytes, and the limit is {_MAX_TYPE_BYTES:,}"
         )
     if node.tag in _POINTERS:
-        return np.dtype(np.uint32)
+        return np.dtype(f"u{size or 4}")
     if _width(node) == 3:
         return np.dtype((dtype_of(node["baseType"]), 4))
     if node.tag == "array_type":
@@ -144,6 +144,8 @@ def signature_of(module: Module, kernel: Function, launch_bounds: list[int] | No
     for position, node in enumerate([*function["type"]["types"]][1:], start=1):
         dtype, pointee = dtype_of(node), node.bare["baseType"]
         kind = Kind.LOCAL if spaces.get(position) == _LOCAL_SPACE else _kind(node, dtype)
+        if kind is Kind.POINTER:
+            dtype = np.dtype(np.uint32)  # The lanes read only the low word.
         offset = end + -end % math.gcd(dtype.itemsize, 4)
         element = _element(pointee) if kind is Kind.POINTER else None
         width = _width(pointee if kind is Kind.POINTER else node)

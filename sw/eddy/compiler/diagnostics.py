@@ -22,8 +22,7 @@ FLAGS = (
     *("-Wno-vla-cxx-extension", "-Wno-c++20-extensions", "-Wno-c++23-extensions"),
     *("-Wno-pragma-once-outside-header", "-Wno-unknown-warning-option"),
     "-Wno-null-dereference",  # It says that the access is deleted. Here it faults.
-    # Only host code has formats that clang checks, and it is written for a 64-bit machine.
-    "-Wno-format",
+    "-Wno-format",  # Only host code has formats that clang checks.
 )
 
 _MESSAGE = re.compile(

@@ -13,8 +13,8 @@ from eddy.base.errors import ToolError
 
 from . import backend
 from .assembler import assemble
-from .cuda import system_directories
 from .diagnostics import Diagnostic
+from .front_end import INCLUDE
 from .image import Kernel
 from .ir import Module, parse
 from .passes import (
@@ -26,7 +26,9 @@ from .passes import (
     ids,
     kernels,
     limits,
+    pointers,
     precision,
+    small_structs,
     sources,
     threads,
     unset,
@@ -34,7 +36,7 @@ from .passes import (
 )
 from .passes.annotations import take_annotations
 from .target import Target
-from .tools import scratch_directory, zig_identity
+from .tools import scratch_directory, zig_directory, zig_identity
 
 _STORED = "object.pickle"
 
@@ -58,6 +60,8 @@ class Pipeline:
     level: str
     layout: bool
     gaps: bool
+    window: int = 0
+    """The high word of the device's pointers, as its host sees them."""
 
     def compile(self, ir: str, provided: Collection[str]) -> ObjectCode:
         """`provided` names the variables that an earlier image holds.
@@ -65,7 +69,8 @@ class Pipeline:
         The result is kept on disk. Its key is the IR, so no change to any header is missed.
         """
         isa = [(x.name, x.syntax, x.match, x.extension) for x in self.target.isa]
-        settings = self.target.config, isa, self.level, self.layout, self.gaps, sorted(provided)
+        choices = self.level, self.layout, self.gaps, self.window
+        settings = self.target.config, isa, choices, sorted(provided)
         key = digest(_compiler_digest(), repr(settings), ir.encode(errors="surrogateescape"))
         kind = f"kernels/{key[:2]}"  # A build looks for old entries among all of its kind.
         if entry := lookup(kind, key):
@@ -78,19 +83,22 @@ class Pipeline:
 
     def _compile(self, module: Module, provided: Collection[str]) -> ObjectCode:
         target, config = self.target, self.target.config
+        system = INCLUDE, zig_directory()
 
         annotations = take_annotations(module)
+        pointers.narrow_pointers(module, self.window)
         per_block = block_memory.claim_variables(module, annotations)
         limits.check_variables(module, per_block, config)
         limits.check_loops(module)
-        exported = variables.export_variables(module, per_block, provided, system_directories())
-        sources.keep_only_user_lines(module, system_directories())
+        exported = variables.export_variables(module, per_block, provided, system)
+        sources.keep_only_user_lines(module, system)
         warnings = list(precision.accidental_doubles(module))
         global_ids.use_global_ids(module)
 
         assumptions.drop_assumptions(module)
         arithmetic.define_arithmetic(module)
         unset.set_variables(module)
+        small_structs.split_small_structs(module)
         threads.keep_long_words_whole(module)
         threads.forget_restrict_across_barriers(module)
         ids.describe_id_reads(module, config)

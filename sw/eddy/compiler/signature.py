@@ -24,7 +24,8 @@ class Parameter:
     """One parameter. Its value is stored as a `dtype` at `offset` in the packed arguments.
 
     `dtype` gives size and signedness. It is `uint32` for a pointer, and a structured type with
-    the compiler's offsets for a struct. `element` is the type that a pointer leads to, or None
+    the compiler's offsets for a struct, where CUDA's pointers are `uint64`.
+    `element` is the type that a pointer leads to, or None
     where any array will do: for `void*`, `char*`, and a struct that is only declared. For a
     pointer to arrays or to OpenCL vectors, it is the type of their elements.
 

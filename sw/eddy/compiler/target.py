@@ -10,6 +10,9 @@ from eddy_arch.isa import InstructionSet
 from eddy_arch.memory_map import SHARED_BASE
 
 TRIPLE = "riscv32-unknown-elf"
+DATA_LAYOUT = "e-m:e-p:32:32-i64:64-n32-S128"
+WIDE_TRIPLE = "riscv64-unknown-elf"
+"""What CUDA's front end compiles for, to get the sizes of a 64-bit host. See `passes.pointers`."""
 
 _INTEGER_EXTENSIONS = ("m", "a", "zicsr", "zacas", "zba", "zbb", "zicond")
 _FLOAT_EXTENSIONS = ("f", "zfhmin")

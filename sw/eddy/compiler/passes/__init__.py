@@ -1,10 +1,11 @@
 """Edits to the IR, which `driver` runs in order. Most come before LLVM's optimiser.
 
 A front end marks kernels with the section `.kernel`, and passes each parameter as one IR
-argument, as the `ilp32` ABI does.
+argument, as the `ilp32` and `lp64` ABIs do.
 
 What the program consists of
   annotations   attributes that the headers leave for the passes
+  pointers      takes CUDA from its host's 64-bit pointers to the lanes' 32 bits
   limits        refuses what is too large
   variables     those that the host can reach
   block_memory  those that each block has its own copy of, and their addresses
@@ -20,6 +21,7 @@ What it means where C++ leaves that open
 
 Its speed
   ids           a thread's ids as constants; `global_ids` reads three of them as one
+  small_structs keeps the floats of a `float2` out of the integer registers
   aliasing      which accesses are to shared memory, for the scheduler
   precision     warns of software `double` that looks like an accident
 

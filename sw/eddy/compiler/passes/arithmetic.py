@@ -14,12 +14,14 @@
 OpenCL leaves these open too, but for its shifts, whose counts clang has already masked.
 """
 
-from ..ir import DOUBLE, I1, I32, Instruction, Module, Scalar, Type, Vector
+from ..ir import DOUBLE, I1, I32, I64, Instruction, Module, Scalar, Type, Vector
 from .rotations import find_rotations
 from .templates import declare_pure, expand
 
 _DIVIDE = {"sdiv": "__eddy_div", "udiv": "__eddy_divu"}
 """The lanes' instructions, as functions. They give those results, where LLVM's would not."""
+_LONG = "__eddy_long_"
+"""Starts the names of the functions in `eddy/division.h`."""
 
 
 def define_arithmetic(module: Module) -> None:
@@ -27,6 +29,8 @@ def define_arithmetic(module: Module) -> None:
         declare_pure(module, name, I32, I32, I32)
     for function in module.defined_functions:
         find_rotations(function)
+        if not function.name.startswith(_LONG):
+            function.rewrite(_long_division)
     module.rewrite(_defined)
 
 
@@ -42,6 +46,15 @@ def expand_divisions(module: Module) -> None:
         return expand(call, code, a=a, b=b)
 
     module.rewrite(divide)
+
+
+def _long_division(each: Instruction) -> list[Instruction] | None:
+    if each.opcode not in ("sdiv", "udiv", "srem", "urem") or each.type != I64:
+        return None
+    a, b = each.operands
+    if b.number and b.number.bit_count() == 1:
+        return None
+    return expand(each, f"%result = call i64 @{_LONG}{each.opcode}(i64 %a, i64 %b)", a=a, b=b)
 
 
 def _defined(each: Instruction) -> list[Instruction] | None:

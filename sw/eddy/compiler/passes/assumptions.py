@@ -27,6 +27,7 @@ from ..ir import (
     Local,
     Module,
     Scalar,
+    Struct,
     Value,
     Vector,
 )
@@ -92,7 +93,9 @@ def _freeze_reads_by_index(function: Function, module: Module) -> None:
     def freeze(each: Instruction) -> list[Instruction] | None:
         if each.opcode == "getelementptr" and is_known(each.operands[0]):
             arrays.add(each.value)
-            elements.add(each.value)
+            is_member = isinstance(each.type, Struct) and each.operands[1].number == 0
+            if not is_member or each.operands[0] in elements:
+                elements.add(each.value)
         reads_element = each.opcode == "load" and each.address in elements
         is_component = each.opcode in ("extractelement", "insertelement")
         if is_component and isinstance(each.operands[-1], Local):

@@ -25,7 +25,7 @@ def describe_id_reads(module: Module, config: Config) -> None:
     }
     for call in module.instructions:
         if call.callee.startswith(READ):
-            call.options.clear()
+            call.options, call.flags = [], []  # Or two reads would not look alike.
             reader = declare_pure(module, call.callee, I32)
             known = bounds.get(call.callee.removeprefix(READ))
             reader.flags = ["noundef", *(["range(i32 {}, {})".format(*known)] if known else [])]

@@ -15,9 +15,10 @@ KERNEL_SECTION = ".kernel"
 
 def keep_only_instance(module: Module) -> None:
     """If the source names one kernel as its `INSTANCE`, the others are ordinary functions."""
-    if instance := module.variables.get(INSTANCE):
+    if (instance := module.variables.get(INSTANCE)) and instance.initializer:
+        wanted = [*instance.initializer.leaves()]
         for name, function in module.functions.items():
-            is_wanted = instance.initializer == Global(POINTER, name)
+            is_wanted = Global(POINTER, name) in wanted
             if function.section == KERNEL_SECTION and not is_wanted:
                 function.section = None
 

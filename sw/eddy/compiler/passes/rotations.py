@@ -6,7 +6,7 @@ is also one instruction, where each shift needs a test of its count.
 
 from collections.abc import Hashable
 
-from ..ir import I32, Function, Instruction, Value
+from ..ir import I32, I64, Function, Instruction, Value
 from .templates import expand
 
 _ROTATIONS = {("shl", "lshr"): "llvm.fshl.i32", ("lshr", "shl"): "llvm.fshr.i32"}
@@ -28,7 +28,7 @@ def find_rotations(function: Function) -> None:
     def rotation(first: Instruction, second: Instruction) -> str | None:
         """The intrinsic, if `second` shifts in what `first` shifts out."""
         name = _ROTATIONS.get((first.opcode, second.opcode))
-        rest = recent.get(second.operands[-1])
+        rest = recent.get(operands(second)[-1])
         if not name or not rest or rest.opcode != "sub" or rest.operands[0].number != 32:
             return None
         return name if operands(first) == (operands(second)[0], operands(rest)[1]) else None
@@ -38,7 +38,12 @@ def find_rotations(function: Function) -> None:
             firsts.clear()  # Memory may have changed.
             recent.clear()
             return None
-        key = each.opcode, each.type, operands(each)
+        is_cast = each.opcode in ("trunc", "zext", "sext")
+        if is_cast and {each.type, each.operands[0].type} == {I32, I64}:
+            # A count may pass through `size_t`, as in `8 * sizeof x - n`. Its low word stays.
+            same_as[each.value] = operands(each)[0]
+            return None
+        key = each.opcode, I32 if is_cast and each.type == I64 else each.type, operands(each)
         same_as[each.value], recent[each.value] = firsts.setdefault(key, each.value), each
         if each.opcode != "or" or each.type != I32 or not recent.keys() >= {*each.operands}:
             return None

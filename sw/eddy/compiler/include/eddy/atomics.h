@@ -17,7 +17,7 @@ EDDY_INLINE unsigned compare_and_swap(unsigned* address, unsigned expected, unsi
 }
 
 EDDY_INLINE unsigned* lock_of(const volatile void* address) {
-    return &__eddy_locks[uintptr_t(address) / 8 % 64];
+    return &__eddy_locks[low_word(address) / 8 % 64];
 }
 
 // Replaces the T at `address` by `change(old)`, whatever its size.
@@ -39,8 +39,8 @@ template <class T, class Change> EDDY_INLINE T update(T* address, Change change)
         }
         return old;
     } else {
-        unsigned* word = (unsigned*)(uintptr_t(address) & ~3u | uintptr_t(address) % sizeof(T));
-        unsigned shift = sizeof(T) < 4 ? uintptr_t(address) % 4 * 8 : 0;
+        unsigned* word = (unsigned*)uintptr_t(low_word(address) & ~3u | low_word(address) % sizeof(T));
+        unsigned shift = sizeof(T) < 4 ? low_word(address) % 4 * 8 : 0;
         unsigned field = ~0u >> (32 - 8 * sizeof(T)) << shift;
         unsigned seen = __atomic_load_n(word, __ATOMIC_RELAXED), expected;
         T old;
@@ -88,8 +88,8 @@ template <class T> struct LastResort {
 #define EDDY_INTEGER_ATOMIC(name, signed64, unsigned64, builtin, expression)                       \
     EDDY_ATOMIC(name, int, builtin(address, value, __ATOMIC_RELAXED))                              \
     EDDY_ATOMIC(name, unsigned, builtin(address, value, __ATOMIC_RELAXED))                         \
-    EDDY_ANY_SCOPE(EDDY_EXTRA_ATOMIC, name, long, builtin(address, value, __ATOMIC_RELAXED))       \
-    EDDY_ANY_SCOPE(EDDY_EXTRA_ATOMIC, name, unsigned long, builtin(address, value, __ATOMIC_RELAXED)) \
+    EDDY_ANY_SCOPE(EDDY_EXTRA_ATOMIC, name, long, EDDY_UPDATE(long, expression))                   \
+    EDDY_ANY_SCOPE(EDDY_EXTRA_ATOMIC, name, unsigned long, EDDY_UPDATE(unsigned long, expression)) \
     EDDY_ANY_SCOPE(EDDY_##signed64##_ATOMIC, name, long long, EDDY_UPDATE(long long, expression))  \
     EDDY_ANY_SCOPE(EDDY_##unsigned64##_ATOMIC, name, unsigned long long,                           \
                    EDDY_UPDATE(unsigned long long, expression))

@@ -5,6 +5,7 @@
 
 #include <eddy/atomics.h>
 #include <eddy/c_library.h>
+#include <eddy/division.h>
 #include <eddy/host.h>
 #include <eddy/intrinsics.h>
 #include <eddy/math.h>

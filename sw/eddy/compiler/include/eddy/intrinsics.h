@@ -138,5 +138,7 @@ EDDY_STORE(__stwt)
 #undef EDDY_LOAD_OF
 
 // One kind of pointer reaches every memory. A stack and constants count as global.
-EDDY_INLINE unsigned __isShared(const void* address) { return uintptr_t(address) >= EDDY_SHARED_BASE; }
+EDDY_INLINE unsigned __isShared(const void* address) {
+    return __eddy::low_word(address) >= EDDY_SHARED_BASE;
+}
 EDDY_INLINE unsigned __isGlobal(const void* address) { return !__isShared(address); }

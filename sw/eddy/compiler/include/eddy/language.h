@@ -81,6 +81,9 @@ template <class To, class From> EDDY_ANYWHERE constexpr To bits_as(From value) {
     return __builtin_bit_cast(To, value);
 }
 
+// The part of a pointer that the lanes address with.
+EDDY_INLINE unsigned low_word(const volatile void* pointer) { return uintptr_t(pointer); }
+
 // Stops the kernel. The host reads the reason from the word after the `ebreak`.
 template <int reason> [[noreturn]] EDDY_INLINE void trap() {
     asm volatile("ebreak\n\taddi zero, zero, %0" ::"n"(reason));

@@ -55,6 +55,8 @@ template <class T> EDDY_INLINE T nearest_even(T x) {
     return fabs(x) < no_fraction ? copysign(fabs(x) + no_fraction - no_fraction, x) : x;
 }
 
+EDDY_INLINE int clamped(long n) { return n < INT_MIN ? INT_MIN : n > INT_MAX ? INT_MAX : n; }
+
 }  // namespace __eddy
 
 EDDY_MATH_1(rint, nearest_even(x), __eddy::nearest_even(x))
@@ -185,7 +187,7 @@ EDDY_INLINE double nan(const char*) { return NAN; }
 #define EDDY_FOR_FLOATS(T)                                                       \
     EDDY_INLINE T abs(T x) { return fabs(x); }                                   \
     EDDY_INLINE T scalbn(T x, int n) { return ldexp(x, n); }                     \
-    EDDY_INLINE T scalbln(T x, long n) { return ldexp(x, n); }                   \
+    EDDY_INLINE T scalbln(T x, long n) { return ldexp(x, __eddy::clamped(n)); }  \
     EDDY_INLINE void sincospi(T x, T* s, T* c) { *s = sinpi(x), *c = cospi(x); } \
     EDDY_INLINE T modf(T x, T* whole) {                                          \
         *whole = trunc(x);                                                       \
@@ -197,7 +199,7 @@ EDDY_FOR_FLOATS(float)
 EDDY_FOR_FLOATS(double)
 #undef EDDY_FOR_FLOATS
 EDDY_INLINE float modff(float x, float* whole) { return modf(x, whole); }
-EDDY_INLINE float scalblnf(float x, long n) { return ldexpf(x, n); }
+EDDY_INLINE float scalblnf(float x, long n) { return scalbln(x, n); }
 EDDY_INLINE void sincospif(float x, float* s, float* c) { sincospi(x, s, c); }
 
 #define EDDY_PROMOTING \
@@ -208,7 +210,7 @@ EDDY_PROMOTING remquo(X x, Y y, int* n) { return remquo(double(x), double(y), n)
 EDDY_PROMOTING frexp(X x, int* n) { return frexp(double(x), n); }
 EDDY_PROMOTING ldexp(X x, int n) { return ldexp(double(x), n); }
 EDDY_PROMOTING scalbn(X x, int n) { return ldexp(double(x), n); }
-EDDY_PROMOTING scalbln(X x, long n) { return ldexp(double(x), n); }
+EDDY_PROMOTING scalbln(X x, long n) { return scalbln(double(x), n); }
 #undef EDDY_PROMOTING
 
 namespace __eddy {

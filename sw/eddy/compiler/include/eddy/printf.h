@@ -61,7 +61,7 @@ EDDY_INLINE void find_strings(Printed* values, int count) {
 __device__ __noinline__ inline void print(Printed* values, int count) {
     constexpr unsigned seal = 0x5EA1ED00;
     unsigned &used = __eddy_printf_buffer[0], &lost = __eddy_printf_buffer[1];
-    unsigned room = uintptr_t(__eddy_printf_buffer_end) - uintptr_t(__eddy_printf_buffer + 2);
+    unsigned room = low_word(__eddy_printf_buffer_end) - low_word(__eddy_printf_buffer + 2);
 
     unsigned size = 8;
 #pragma nounroll
