@@ -48,6 +48,12 @@ def two_cores():
     yield from _device("rtl", check=True, cores=2)
 
 
+@pytest.fixture
+def four_beats():
+    """The RTL with warps of 8 lanes on units of 2, in lockstep with the model."""
+    yield from _device("rtl", check=True, lanes=8, simd_width=2)
+
+
 @pytest.fixture(params=["model", "rtl"])
 def dev(request):
     """Runs the test on each backend. `-k model` needs no simulator."""

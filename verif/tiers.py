@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 MARKERS = ("slow", "formal", "large")
-GPUS = ({}, {"cores": 2})
+GPUS = ({}, {"cores": 2}, {"lanes": 8, "simd_width": 2})
 """What each changes in `tiny`. One more costs every cold `make test` up to a minute of CPU."""
 
 

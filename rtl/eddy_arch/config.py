@@ -16,6 +16,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "tiny": {
         "warps": 4,
         "lanes": 4,
+        "simd_width": 4,
         "matrix_dim": 4,
         "accumulator_kib": 16,
         "shared_kib": 16,
@@ -26,6 +27,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "warp32": {
         "lanes": 32,
+        "simd_width": 32,
         "matrix_dim": 16,
         "accumulator_kib": 64,
         "dcache_kib": 32,
@@ -34,6 +36,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "ulx3s": {
         "warps": 16,
         "lanes": 4,
+        "simd_width": 4,
         "matrix_dim": 4,
         "matrix_formats": "uint8,int8,fp16",
         "shared_kib": 32,
@@ -49,6 +52,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "nano": {
         "warps": 8,
         "lanes": 2,
+        "simd_width": 2,
         "matrix_dim": 0,
         "fpu": False,
         "shared_kib": 8,
@@ -107,6 +111,12 @@ class Config:
     cores: int = _parameter(1, range(1, 9), "cores")
     warps: int = _parameter(32, _powers_of_two(1, 64), "warps resident in a core")
     lanes: int = _parameter(8, _powers_of_two(1, 32), "threads in a warp: `warpSize`")
+    simd_width: int = _parameter(8, _powers_of_two(1, 32), "most lanes that a unit serves at once")
+    register_banks: int = _parameter(4, (1, 2, 4), "banks of registers; with 1, units take turns")
+    skip_beats: bool = _parameter(True, (True, False), "whether empty beats take no time")
+    uniform_values: bool = _parameter(
+        True, (True, False), "whether a value that all threads share is handled once"
+    )
     matrix_dim: int = _parameter(8, (0, 4, 8, 16), "side of the systolic array; 0 for none")
     matrix_formats: str = _parameter("all", None, '`"all"`, or some, as in `"int8,fp16"`')
     accumulator_kib: int = _parameter(32, _powers_of_two(1, 128), "the array's accumulator RAM")
@@ -158,6 +168,26 @@ class Config:
         if not isinstance(name, str) or name not in PRESETS:
             raise ConfigError(f"unknown preset {name!r}: {_suggestion(str(name), PRESETS)}")
         return cls(**{**PRESETS[name], **overrides})
+
+    @classmethod
+    def stored(cls, values: Mapping[str, Any]) -> Self:
+        """What a record or a board describes. A field that it lacks is as version 1 was built."""
+        return cls(**{"simd_width": values.get("lanes"), **values})
+
+    @property
+    def beat_lanes(self) -> int:
+        """Lanes in a beat: those that a unit serves in one cycle."""
+        return min(self.simd_width, self.lanes)
+
+    @property
+    def beats(self) -> int:
+        """Beats in a warp."""
+        return self.lanes // self.beat_lanes
+
+    @property
+    def has_scalar_registers(self) -> bool:
+        """A warp of one beat would gain no time from them."""
+        return self.uniform_values and self.beats > 1
 
     @property
     def threads(self) -> int:

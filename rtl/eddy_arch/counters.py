@@ -15,11 +15,17 @@ class Counter:
     stage: str | None = None
 
 
-STALLS = (
+_FIRST_STALLS = (
     Counter("stall_scheduler", "a warp was ready, but the scheduler offered none", "scheduler"),
-    Counter("stall_load_store", "the load-store unit's queue was full", "load-store unit"),
-    Counter("stall_divide", "the divider was busy", "divider"),
+    Counter("stall_load_store", "the load-store unit was busy", "load-store unit"),
+    Counter("stall_divide", "the divider or another slow unit had no room", "divider"),
     Counter("stall_commit", "ALU results were queueing for the register file", "commit"),
+)
+_PIPE_STALLS = (
+    Counter("stall_fpu", "the FPU was busy with the beats of an earlier instruction", "FPU"),
+    Counter("stall_alu", "the ALU was busy with the beats of an earlier instruction", "ALU"),
+)
+_LAST_STALLS = (
     Counter("stall_memory", "a warp needed the result of a load", "load-store unit"),
     Counter("stall_dependency", "a warp needed the result of arithmetic", "scoreboard"),
     Counter("stall_icache", "a warp waited for the instruction cache", "instruction cache"),
@@ -29,12 +35,14 @@ STALLS = (
     Counter("stall_barrier", "every warp waited for other threads", "barriers"),
     Counter("stall_idle", "the core had no warp: launch, turnover or last stores", "dispatcher"),
 )
+STALLS = (*_FIRST_STALLS, *_PIPE_STALLS, *_LAST_STALLS)
 """A cycle that issues no instruction goes to the first of these that applies."""
 
 COUNTERS = (
     Counter("instructions", "warp instructions, which is also the cycles that issued one"),
     Counter("thread_instructions", "instructions times their active lanes"),
-    *STALLS,
+    *_FIRST_STALLS,
+    *_LAST_STALLS,
     Counter("warps_launched", "warps started"),
     Counter("divergences", "branches and jumps that parted the lanes of a mask"),
     Counter("turns", "turns forced for lanes that had been passed over"),
@@ -48,7 +56,17 @@ COUNTERS = (
     Counter("matrix_rows", "rows of sums from the array, which is also the cycles that it worked"),
     Counter("accumulator_conflicts", "cycles in which the array gave way to a lane's move"),
     Counter("copy_writes", "lines, whole or in part, written by the copy engine"),
+    *_PIPE_STALLS,
+    Counter("alu_beats", "cycles in which the ALU took a beat"),
+    Counter("fpu_beats", "cycles in which the FPU took a beat"),
+    Counter("load_store_beats", "cycles in which the load-store unit took a beat"),
+    Counter("skipped_beats", "beats that took no time, since no lane of them was active"),
+    Counter("saved_beats", "beats that took no time, since their instruction was uniform"),
+    Counter("register_reads", "words read from the register file"),
+    Counter("register_writes", "words written to the register file"),
+    Counter("register_conflicts", "beats that waited a cycle to read a bank of registers"),
 )
+"""A counter's place here is its address, so a new one goes last. A board that lacks it reads 0."""
 
 
 def pack_names(counters: Iterable[Counter]) -> bytes:

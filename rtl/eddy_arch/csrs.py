@@ -62,6 +62,12 @@ class Csr(IntEnum):
 FLOAT_CSRS = frozenset({Csr.FFLAGS, Csr.FRM, Csr.FCSR})
 WRITABLE = FLOAT_CSRS | {Csr.MSCRATCH}
 
+PER_THREAD = FLOAT_CSRS | {
+    *(Csr.MHARTID, Csr.LANE_ID, Csr.STACK_TOP),
+    *(Csr.THREAD_X, Csr.THREAD_Y, Csr.THREAD_Z, Csr.GLOBAL_X, Csr.GLOBAL_Y, Csr.GLOBAL_Z),
+}
+"""The others read the same in every lane of a warp."""
+
 ALIASES = {
     Csr.CYCLE: Csr.MCYCLE,
     Csr.CYCLEH: Csr.MCYCLEH,

@@ -59,6 +59,7 @@ class Register(IntEnum):
     PROBE_BLOCK_Z = 0x0B8
 
     CONFIG = 0x100  # A word for each of `CONFIG_FIELDS`.
+    TIMING_CONFIG = 0x180  # A word for each of `TIMING_FIELDS`. The first release reads zero.
     COUNTERS = 0x200  # Two words for each of `counters.COUNTERS`, of the core that PROBE is in.
 
     # A user's own counters. A design that has none reads zero here.
@@ -75,6 +76,8 @@ CONFIG_FIELDS = (
     *("dcache_kib", "dcache_ways", "dcache_misses", "warp_loads", "stack_kib", "memory_mib"),
     *("bus_bytes", "fpu", "format_mask"),
 )
+TIMING_FIELDS = ("simd_width", "register_banks", "skip_beats", "uniform_values")
+"""No result depends on these, so a program need not be built for them."""
 
 
 class Command(IntEnum):

@@ -1,10 +1,13 @@
 """What the RTL reports to the lockstep checker.
 
-Each core has one port for each channel. A record is a row of 32-bit words: the cycle of the
-launch, the core and the channel's index in `channels`, then the channel's `fields`, then each of
-its `lane_fields` for lane 0, 1 and so on, and likewise its `column_fields` for the columns of the
+Each core has a port for each entry of `channels`. A record is a row of 32-bit words: the cycle of
+the launch, the core and the port's index in `channels`, then the channel's `fields`, then each of
+its `lane_fields` for the lanes of a beat, and likewise its `column_fields` for the columns of the
 array. Rows come in order of cycle, then channel, then core, and that is an order in which they
 could have happened.
+
+A mask has a bit for each lane of the warp, and lane `l` has word `l % beat_lanes` of a lane field.
+So the lanes of a record are of one beat, or else they all have the same value.
 
 The top level has the ports `trace_valid`, with bit `channel * cores + core` for each, and
 `trace_data`, which holds their payloads one after another in the same order.
@@ -28,7 +31,7 @@ class Channel:
     def words(self, config: Config) -> int:
         """The length of a payload."""
         columns = len(self.column_fields) * config.matrix_dim
-        return len(self.fields) + len(self.lane_fields) * config.lanes + columns
+        return len(self.fields) + len(self.lane_fields) * config.beat_lanes + columns
 
 
 LAUNCH = Channel(
@@ -50,11 +53,11 @@ WRITE = Channel("write", ("warp", "register", "mask"), ("value", "flags"))
 """Some lanes of a register are written, and `flags` accrue in their `fflags`.
 
 Every instruction with a destination is reported, and x0 as well if the unit is not the ALU, the
-cross-lane unit or warp control. A load's lanes may come in parts, each after its access.
+cross-lane unit or warp control. Lanes may come in parts, and a load's come after their access.
 """
 
-MOVE = Channel("move", ("warp",))
-"""The oldest accumulator move that has issued takes effect."""
+MOVE = Channel("move", ("warp", "mask"))
+"""Some lanes of the oldest unfinished accumulator move take effect."""
 
 OPERAND_READ = Channel("operand_read", ("slot", "offset", "bytes", "last"))
 """A multiply reads shared memory for one of its descriptors. `last` marks its final read."""
@@ -67,7 +70,8 @@ ROW = Channel("row", ("bank", "word"), column_fields=("value",))
 """The array adds its next row of sums to the accumulators, which get these values."""
 
 MATRIX_CHANNELS = (MOVE, COPY_WRITE, COPY_READ, OPERAND_READ, ROW)
-CHANNELS = (LAUNCH, ISSUE, ACCESS, WRITE)
+CHANNELS = (LAUNCH, ISSUE, ACCESS, WRITE, WRITE, WRITE)
+"""The ALU, the FPU and the load-store unit can each write in the same cycle."""
 
 
 def channels(config: Config) -> tuple[Channel, ...]:

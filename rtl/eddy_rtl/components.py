@@ -2,8 +2,10 @@
 
 import importlib.util
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from amaranth.lib import wiring
 
@@ -16,12 +18,14 @@ class Components:
 
     `scheduler` has the constructor and ports of `core.schedulers.RoundRobin`, and overrides
     `Config.scheduler`. `alu` has those of `execute.alu.Alu`. `array` has those of
-    `matrix.array.SystolicArray`, and gives its own `latency`.
+    `matrix.array.SystolicArray`, and gives its own `latency`. `units` are built beside those of
+    `execute.units`, and follow its protocol.
     """
 
     scheduler: type | None = None
     alu: type | None = None
     array: type | None = None
+    units: Sequence[Any] = ()
 
 
 def require_driven(part: object, driven: str) -> None:

@@ -17,7 +17,13 @@ def request(op, a, b, c=None, rounding=None, mask=None):
     warps = bench.parameters()["config"].warps
     ticket = {"warp": random.randrange(warps), "tag": random.randrange(4)}
     return {
-        "ticket": ticket | {"register": random.randrange(64)},
+        "ticket": ticket
+        | {
+            "register": random.randrange(64),
+            "beat": 0,
+            "more": random.getrandbits(1),
+            "scalar": random.getrandbits(1),
+        },
         "unit": UNITS[type(op)],
         "op": op,
         "mask": (1 << len(a)) - 1 if mask is None else mask,
@@ -30,7 +36,7 @@ def request(op, a, b, c=None, rounding=None, mask=None):
 
 def warps(op, operands, modes=MODES):
     """Requests for three rows of operands. Each lane has its own mode."""
-    lanes = bench.parameters()["config"].lanes
+    lanes = bench.parameters()["config"].beat_lanes
     for start in range(0, operands.shape[1], lanes):
         a, b, c = operands[:, start : start + lanes].tolist()
         yield request(op, a, b, c, random.choices(modes, k=len(a)))

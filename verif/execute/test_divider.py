@@ -40,14 +40,14 @@ async def drawn_operands_are_right_in_any_order_of_operations(dut):
 
 
 @cocotb.test()
-async def a_result_waits_under_back_pressure_and_so_does_one_request_behind_it(dut):
+async def a_result_waits_under_back_pressure_and_so_does_the_request_behind_it(dut):
     await bench.start(dut)
     checker = checks.Checker(dut, idle=0.3, stall=0.8)
     requests = [each for op in operations() for each in checks.drawn(op, 128)]
     random.shuffle(requests)
     await checker.check(checks.with_holes(requests))
-    taken, accepted = checker.sink.cycles[:-2], checker.source.cycles[2:]
-    assert min(after - before for before, after in zip(taken, accepted, strict=True)) == 2
+    taken, accepted = checker.sink.cycles[:-1], checker.source.cycles[1:]
+    assert min(after - before for before, after in zip(taken, accepted, strict=True)) == 1
 
 
 @cocotb.test()
@@ -56,7 +56,7 @@ async def an_integer_division_takes_a_cycle_for_two_bits_of_quotient(dut):
     checker, lanes = checks.Checker(dut), bench.parameters()["config"].lanes
     pairs = [(5, 1000), (4095, 64), (-4095 % 2**32, 64), (2**31 - 1, 1)]
     requests = [checks.request(DivideOp.DIV, [a] * lanes, [b] * lanes) for a, b in pairs]
-    assert await latencies_alone(checker, requests) == [5 + 1, 5 + 3, 5 + 3, 5 + 16]
+    assert await latencies_alone(checker, requests) == [4 + 1, 4 + 3, 4 + 3, 4 + 16]
 
 
 @cocotb.test()
@@ -68,7 +68,7 @@ async def fpu_and_integer_operands_of_idle_lanes_cost_no_time(dut):
         checks.request(DivideOp.FDIV, [one, 1], [one, 0x7F00_0000], mask=0b01),
         checks.request(DivideOp.FSQRT, [one, 1], [0, 0], mask=0b01),
     ]
-    assert await latencies_alone(checker, requests) == [6, 18, 18]
+    assert await latencies_alone(checker, requests) == [5, 17, 17]
 
 
 @cocotb.test()
@@ -95,4 +95,4 @@ def test_one_lane_without_an_fpu_divides():
 
 @pytest.mark.large
 def test_a_million_vectors_are_right():
-    run(Config(lanes=32), count=200_000, only="drawn_operands", fast=True)
+    run(Config(lanes=32, simd_width=32), count=200_000, only="drawn_operands", fast=True)

@@ -6,14 +6,13 @@ from amaranth import Array, Cat, Fragment, Module, Mux, Signal
 from amaranth.lib.wiring import connect
 
 from eddy_arch.isa import RD, RS1, RS2, RS3
-from eddy_arch.operations import Unit
 from eddy_rtl.core import issue as issue_module
 from eddy_rtl.core import scoreboard
 from eddy_rtl.core.issue import Issue
 from eddy_rtl.core.schedulers import RoundRobin
 from eddy_rtl.ports import layouts
-from eddy_rtl.ports.fields import extract, ticket_of
-from eddy_rtl.ports.payloads import RegisterKind
+from eddy_rtl.ports.fields import extract
+from eddy_rtl.ports.payloads import Pipe, RegisterKind
 
 from .harness import any_one, assume, cover, free, implies, past, prove
 
@@ -25,7 +24,7 @@ def _any_instruction(m, instruction):
     form, is_access = instruction.form, Signal()
     free(m, instruction.warp, instruction.has_result, is_access, form.destination, form.sources)
     free(m, *(instruction.word[field.pieces[0][0]] for field in FIELDS))
-    m.d.comb += form.unit.eq(Mux(is_access, Unit.LOAD_STORE, Unit.MULTIPLY))
+    m.d.comb += form.pipe.eq(Mux(is_access, Pipe.LOAD_STORE, Pipe.FPU))
     assume(m, implies(instruction.has_result, form.destination != RegisterKind.NONE))
 
 
@@ -45,14 +44,14 @@ def no_hazard(config, arithmetic_tags=layouts.ARITHMETIC_TAGS, depth=issue_modul
 def _harness(config, depth):
     m = Module()
     m.submodules.scoreboard = board = scoreboard.Scoreboard(config)
-    m.submodules.issue = issue = Issue(config, RoundRobin(config.warps))
-    decoded, issued, release = board.decoded, issue.issued, board.release
+    m.submodules.issue = issue = Issue(config, RoundRobin(config.warps), len(Pipe))
+    decoded, issued, release = board.decoded, issue.issued, board.releases[0]
     connect(m, board.tagged, issue.tagged)
     m.d.comb += [
-        issue.demand.eq(board.demand),
+        issue.demand.tags.eq(board.needed),
         *(port.eq(busy) for port, busy in zip(issue.busy, board.busy, strict=True)),
         board.claim.valid.eq(issued.valid & issued.p.has_result),
-        board.claim.p.eq(ticket_of(issued.p)),
+        board.claim.p.eq(issued.p),
     ]
 
     def is_busy(ticket):
@@ -60,6 +59,7 @@ def _harness(config, depth):
 
     _any_instruction(m, decoded.p)
     free(m, decoded.valid, release.valid, release.p.warp, release.p.tag, issue.halt, *issue.room)
+    free(m, issue.demand.resources, *issue.reading)
     assume(m, implies(release.valid, (release.p.tag < len(board.busy)) & is_busy(release.p)))
     for warp in range(config.warps):
         queued, arrives = Signal(range(depth + 1)), decoded.valid & (decoded.p.warp == warp)

@@ -46,14 +46,15 @@ class Sampler:
 
     def bins(self):
         points = self.instruction, self.mask, self.turn, self.hazard, self.access, self.warps
+        points += self.beats, self.write
         points += (self.matrix,) if self._config.matrix_dim else ()
         return {f"{point.__name__}: {name}" for point in points for name in point()}
 
     def _select(self, name, *fields):
         channels = trace.channels(self._config)
-        [index] = [index for index, each in enumerate(channels) if each.name == name]
-        columns = ("cycle", "core", "channel", *channels[index].fields)
-        chosen = self._rows[self._rows[:, 2] == index]
+        ports = [index for index, each in enumerate(channels) if each.name == name]
+        columns = ("cycle", "core", "channel", *channels[ports[0]].fields)
+        chosen = self._rows[np.isin(self._rows[:, 2], ports)]
         return list(map(tuple, chosen[:, [columns.index(each) for each in fields]].tolist()))
 
     def instruction(self):
@@ -64,6 +65,37 @@ class Sampler:
         for pc, mask in set(self._select("issue", "pc", "mask")):
             if pc in self._at:
                 yield f"{self._at[pc].unit.name}, {widths.get(mask.bit_count(), 'some lanes')}"
+
+    def _active_beats(self, mask):
+        width = self._config.beat_lanes
+        return [beat for beat in range(self._config.beats) if mask >> beat * width & 2**width - 1]
+
+    def beats(self):
+        for pc, mask in set(self._select("issue", "pc", "mask")):
+            active, unit = self._active_beats(mask), pc in self._at and self._at[pc].unit.name
+            shapes = {
+                "in one beat": len(active) == 1,
+                "in every beat": len(active) == self._config.beats,
+                "with an empty beat between": active[-1] - active[0] >= len(active),
+            }
+            yield from (f"{unit}, {shape}" for shape, holds in shapes.items() if unit and holds)
+
+    def write(self):
+        """Only a write to the scalar registers has lanes of more than one beat."""
+        writes = self._select("write", "cycle", "core", "warp", "register", "mask")
+        if len({each[:2] for each in writes}) < len(writes):
+            yield "two pipes in one cycle"
+        whole = {mask for *_, mask in writes if len(self._active_beats(mask)) > 1}
+        scalars = set()
+        for _, *register, mask in writes if whole else ():
+            if mask in whole:
+                scalars.add(tuple(register))
+            elif tuple(register) in scalars:
+                scalars.remove(tuple(register))
+                if mask.bit_count() < self._config.beat_lanes or mask >> self._config.beat_lanes:
+                    yield "some lanes of a scalar"
+        if whole:
+            yield "a scalar"
 
     def turn(self):
         pairs = set(self._select("issue", "pc", "turn"))

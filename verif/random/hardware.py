@@ -59,7 +59,7 @@ def load_components(references):
         return None
     from eddy_rtl.components import Components, load_class
 
-    parts = [each.name for each in fields(Components)]
+    parts = [each.name for each in fields(Components) if each.name != "units"]
     for part, reference in references.items():
         if part not in parts or ".py:" not in reference:
             raise ConfigError(

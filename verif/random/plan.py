@@ -19,6 +19,7 @@ SAME_CYCLE = (
 """Pairs of the trace's channels that compete for a RAM."""
 _MATRIX_COUNTERS = "stall_matrix", "matrix_rows", "accumulator_conflicts", "copy_writes"
 _LANE_COUNTERS = "divergences", "turns", "bank_conflicts"
+_BEAT_COUNTERS = "stall_alu", "stall_fpu", "skipped_beats", "saved_beats", "register_conflicts"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,18 @@ def _units(config, where=lambda each: True):
 def _masks(config):
     widths = ["all lanes", "one lane", "some lanes"][: config.lanes]
     return [f"{unit}, {width}" for unit in _units(config) for width in widths]
+
+
+def _beats(config):
+    shapes = ["in one beat", "in every beat", "with an empty beat between"]
+    shapes = shapes[: config.beats.bit_length()] if config.beats > 1 else []
+    return [f"{unit}, {shape}" for unit in _units(config) for shape in shapes]
+
+
+def _writes(config):
+    together = ["two pipes in one cycle"] * (config.beats > 1 and config.register_banks > 1)
+    scalar = ["a scalar", "some lanes of a scalar"] * config.has_scalar_registers
+    return together + scalar
 
 
 def _hazards(config):
@@ -67,6 +80,10 @@ def _matrix(config):
 
 def _counters(config):
     absent = _MATRIX_COUNTERS * (not config.matrix_dim) + _LANE_COUNTERS * (config.lanes == 1)
+    absent += _BEAT_COUNTERS * (config.beats == 1)
+    absent += ("bank_conflicts",) * (config.beat_lanes == 1)
+    absent += ("saved_beats",) * (not config.uniform_values)
+    absent += ("skipped_beats",) * (not config.skip_beats)
     return [each.name for each in COUNTERS if each.name not in absent]
 
 
@@ -81,6 +98,8 @@ PLAN = (
         "instruction", "Each row of the table issues", lambda c: [i.name for i in ISA.built_for(c)]
     ),
     Point("mask", "Each unit runs with all lanes, some, and one", _masks),
+    Point("beats", "Each unit runs in one beat, in all, and in some with a gap", _beats),
+    Point("write", "Pipes write side by side; a scalar is written, then some lanes of it", _writes),
     Point("turn", "Each unit runs in a forced turn", lambda c: _units(c) * (c.lanes > 1)),
     Point("hazard", "The next instruction reads, or overwrites, each unit's result", _hazards),
     Point("access", "Each kind of access, whole and in parts; both ends of `sc.w`", _accesses),

@@ -25,6 +25,7 @@ from verif.random.shrink import shrink
 from verif.regress.pairwise import MATRIX
 
 TINY = Config.preset("tiny")
+IN_BEATS = Config.preset("tiny", lanes=8, simd_width=2)
 ODD_SHAPES = {
     "least": {"lanes": 1, "warps": 1, "bus_bytes": 4, "dcache_kib": 1, "dcache_misses": 1},
     "three_cores": {"cores": 3, "lanes": 2, "warps": 8, "fpu": False, "scheduler": "gto"},
@@ -42,6 +43,13 @@ def test_random_programs_agree_in_lockstep(cores, seed):
     # The programs are worth running only if they reach these.
     reached = "finished", "divergences", "turns", "bank_conflicts", "dcache_misses"
     assert [name for name in (*reached, "matrix_rows", "copy_writes") if not tally[name]] == []
+
+
+def test_random_programs_agree_when_a_warp_has_four_beats(seed):
+    tally = run_seeds(Hardware(IN_BEATS), seeds(seed, 60))
+    reached = "finished", "faulted", "skipped_beats", "saved_beats", "register_conflicts"
+    reached += "write: two pipes in one cycle", "write: some lanes of a scalar"
+    assert [name for name in reached if not tally[name]] == []
 
 
 @pytest.mark.parametrize("how", INTERRUPTIONS)

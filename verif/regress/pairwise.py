@@ -12,6 +12,7 @@ _FIELDS = (
     *("stack_kib", "memory_mib", "bus_bytes", "matrix_formats"),
 )
 # fmt: off
+T, F = True, False
 _ROWS = (
     (1,  1,  1, False, "rr",   0,   1,  1,  1,   1, 1,   1,  1,   1,    1,   4, "all"),
     (1, 64,  1, True,  "gto",  0,   1,  1,  1, 128, 8, 256, 16, 256, 1024, 128, "all"),
@@ -28,9 +29,18 @@ _ROWS = (
     (3,  8,  2, True,  "gto",  0,   1,  2,  2,   2, 2,   2,  2,   2,    2,   8, "all"),
     (1,  2, 16, False, "rr",   8,   2,  4, 32,   1, 4,   4,  4,  16,    4,  64, "fp16,mxfp4"),
 )
+_MECHANISMS = {  # A column for each of those rows.
+    "simd_width":         (32, 32,  1,  1, 32,  1,  1, 32, 32, 32,  1,  1,  4),
+    "register_banks":     ( 4,  1,  1,  4,  4,  1,  4,  4,  1,  4,  1,  2,  2),
+    "skip_beats":         ( T,  F,  T,  F,  F,  F,  T,  T,  F,  T,  F,  F,  T),
+    "uniform_values":     ( T,  F,  T,  F,  F,  F,  T,  T,  T,  F,  F,  T,  F),
+}
 # fmt: on
 
 MATRIX = {
-    f"pairwise-{number:02}": Config(**dict(zip(_FIELDS, row, strict=True)))
+    f"pairwise-{number:02}": Config(
+        **dict(zip(_FIELDS, row, strict=True)),
+        **{name: values[number] for name, values in _MECHANISMS.items()},
+    )
     for number, row in enumerate(_ROWS)
 }

@@ -10,7 +10,7 @@ from eddy_arch import Config, ConfigError
 from eddy_rtl import Components
 from eddy_rtl.core import schedulers
 from eddy_rtl.execute.alu import Alu
-from eddy_rtl.execute.stage import Execute
+from eddy_rtl.execute.alu_pipe import AluPipe
 from eddy_rtl.matrix import MatrixUnit
 from eddy_rtl.matrix.array import SystolicArray
 from eddy_rtl.matrix.cell import Cell
@@ -40,7 +40,7 @@ def scheduler(member):
 
 
 def alu(member):
-    return Execute(CONFIG, Components(alu=with_port(Alu, member)))
+    return AluPipe(CONFIG, Components(alu=with_port(Alu, member)))
 
 
 def array(member):

@@ -14,7 +14,9 @@ _SIZED_BY = {
     "shared": ("shared_kib",),
     "lookup": ("dcache_ways", "dcache_kib"),
     "memory": ("bus_bytes", "dcache_misses"),
-    "math": ("lanes", "fpu"),
+    "fpu": ("simd_width", "fpu"),
+    "alu": ("simd_width",),
+    "reconvergence": ("lanes",),
     "scheduler": ("warps",),
     "scoreboard": ("warps",),
     "issue": ("warps",),
@@ -31,7 +33,7 @@ def for_area(config: Config, resource: str, blocks: Mapping[str, Area]) -> str:
         largest = sorted(_RAMS, key=lambda name: -getattr(config, name))
         return _lower(config, ["cores", *largest, *_ALWAYS])
     if resource == "dsps":
-        return _lower(config, ["cores", "matrix_dim", "lanes"])
+        return _lower(config, ["cores", "matrix_dim", "simd_width"])
     leaves = [name for name in blocks if not any(b.startswith(f"{name}.") for b in blocks)]
     leaves.sort(key=lambda name: -getattr(blocks[name], resource) if name else 0)
     return _lower(config, ["cores", "lanes", *_fields_of(leaves[:4]), *_ALWAYS])
@@ -55,7 +57,8 @@ def _lower(config: Config, candidates: Iterable[str]) -> str:
     allowed = {each.name: each.metadata["allowed"] for each in fields(Config)}
     choices = []
     for name in dict.fromkeys(candidates):
-        smaller = [value for value in allowed[name] if value < getattr(config, name)]
+        built = config.beat_lanes if name == "simd_width" else getattr(config, name)
+        smaller = [value for value in allowed[name] if value < built]
         if smaller and (config.matrix_dim or name != "accumulator_kib"):
             choices.append(f"{name} (--set {name}={str(max(smaller)).lower()})")
     return f"lower {' or '.join(choices[:3])}" if choices else "no field can go lower"

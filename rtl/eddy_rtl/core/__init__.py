@@ -1,13 +1,14 @@
 """A SIMT core. `core.Core` wires its `parts` together; docs/architecture.md has the picture.
 
-    fetch -> decode -> scoreboard -> issue -> operands -> execute -> commit
-      ^                                ^                     |
-      |                            schedulers             resolve -> memory
-      |                                                      | a branch, a wait or an exit
-      +---------- barriers <----- reconvergence <------------+
-                                       ^
-                      thread_ids -> launcher <- blocks from the dispatcher
+                       scoreboard     schedulers   register_file   +-> alu_pipe --------+
+    fetch -> decode -> planner    ->  issue   ->   operands -------+-> fpu_pipe --------+-> commit
+      ^                resources                   (a `collector`  +-> load_store_pipe -+
+      |                                             for each pipe)
+      +-- barriers <-- reconvergence <-- steering <-- a branch, a wait or an exit, from `resolve`
+                                            ^
+                           thread_ids -> launcher <- blocks from the dispatcher
 
 `observation` has the probe, the counters and the trace; `ports.payloads` what the stages pass on.
-Nothing is speculative and no stage stalls: a warp is held back at fetch or at issue instead.
+Up to issue a stage takes an instruction a cycle, and from then on a beat. Nothing is speculative,
+and after `operands` no stage stalls: a warp is held back at fetch or at issue instead.
 """

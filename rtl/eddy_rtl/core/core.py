@@ -1,6 +1,9 @@
 """One core: its stages, wired together."""
 
-from amaranth import Cat, Module, Signal
+from collections.abc import Sequence
+from typing import Any
+
+from amaranth import Cat, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -8,17 +11,14 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 from eddy_arch import Config, trace
 from eddy_arch.counters import COUNTER_BITS, COUNTERS
 from eddy_arch.isa import InstructionSet
-from eddy_arch.operations import Unit
 from eddy_arch.registers import WarpState
-from eddy_arch.simt import LaneState
 
 from ..components import Components
 from ..lib import sets
 from ..ports import layouts, payloads
-from ..ports.fields import ticket_of
 from ..ports.layouts import pulses
 from ..ports.memory import code_port, data_port
-from ..ports.payloads import Resource
+from ..ports.payloads import Pipe
 from .observation import wire_counters, wire_probe, wire_trace
 from .parts import Parts
 
@@ -66,6 +66,7 @@ class Core(wiring.Component):
         self._config = config
         self._parts = Parts(config, isa, components)
         records = {each.name: Out(pulses(layouts.trace_record(config, each))) for each in TRACED}
+        records["write"] = records["write"].array(len(Pipe))
         link = self._parts.matrix.signature.members
         matrix = {"matrix": "memory", "matrix_trace": "records"} if config.matrix_dim else {}
         super().__init__(
@@ -87,135 +88,145 @@ class Core(wiring.Component):
         parts = self._parts
         for name, part in vars(parts).items():
             m.submodules[name] = part
-        self._pipeline(m, parts)
-        self._units(m, parts)
+        self._front_end(m, parts)
+        self._operands(m, parts)
+        self._alu_pipe(m, parts)
+        self._other_pipes(m, parts)
         self._matrix_unit(m, parts)
         self._warps(m, parts)
         self._progress(m, parts)
         wire_probe(m, self._config, parts, self.control)
-        wire_counters(m, parts, self.control, self.data.events)
-        wire_trace(m, parts, self.control, self.trace)
+        wire_counters(m, self._config, parts, self.control, self.data.events)
+        wire_trace(m, self._config, parts, self.control, self.trace)
         return m
 
-    def _pipeline(self, m: Module, parts: Parts) -> None:
-        """An instruction's way from fetch to execute, and its result's way back."""
-        fetch, scoreboard, issue = parts.fetch, parts.scoreboard, parts.issue
-        operands, execute, commit = parts.operands, parts.execute, parts.commit
-        halt = self.control.halt
+    def _front_end(self, m: Module, parts: Parts) -> None:
+        """An instruction's way from fetch to issue."""
+        fetch, planner, scoreboard = parts.fetch, parts.planner, parts.scoreboard
+        resources, issue, decoded = parts.resources, parts.issue, parts.decode.decoded
         connect(m, fetch.code, flipped(self.code))
         connect(m, fetch.fetched, parts.decode.fetched)
-        connect(m, parts.decode.decoded, scoreboard.decoded)
+        connect(m, decoded, planner.decoded)
+        connect(m, planner.planned, scoreboard.decoded)
         connect(m, scoreboard.tagged, issue.tagged)
-        connect(m, issue.issued, operands.issued)
-        connect(m, operands.work, execute.work)
-        connect(m, execute.outcome, parts.resolve.outcome)
-        connect(m, commit.release, scoreboard.release)
-        connect(m, commit.write, operands.write)
-        connect(m, commit.write, execute.write)
+        connect(m, issue.issued, resources.issued)
         # Only a selection parks a warp as fetch learns its PC. Other reasons can come a cycle late.
         selection, running = parts.reconvergence.selection, Signal.like(fetch.allowed)
         parks = selection.valid & (selection.p.state != WarpState.RUNNING)
         parked = sets.only(selection.p.warp, len(running), parks)
         m.d.sync += running.eq(parts.running_warps & ~parked)
         m.d.comb += [
-            fetch.allowed.eq(running & issue.hungry),
-            fetch.halt.eq(halt),
-            issue.halt.eq(halt),
-            issue.demand.eq(scoreboard.demand),
-            *(port.eq(busy) for port, busy in zip(issue.busy, scoreboard.busy, strict=True)),
+            fetch.allowed.eq(running & issue.has_room),
+            fetch.halt.eq(self.control.halt),
+            parts.reconvergence.decoding.eq(decoded.p.warp),
+            planner.mask.eq(parts.reconvergence.decoding_mask),
+            resources.decoded.eq(decoded.p),
+            resources.outputs.eq(issue.issued_plan.outputs),
+            issue.halt.eq(self.control.halt),
+            issue.plan.eq(planner.plan),
+            issue.demand.tags.eq(scoreboard.needed),
+            issue.demand.resources.eq(resources.needs),
+            *_each(issue.busy, scoreboard.busy),
+            *_each(issue.room, resources.room),
             scoreboard.claim.valid.eq(issue.issued.valid & issue.issued.p.has_result),
-            scoreboard.claim.p.eq(ticket_of(issue.issued.p)),
-            operands.group.eq(parts.reconvergence.group),
-            operands.place.eq(parts.launcher.place),
-            execute.environment.launch.eq(self.control.launch),
-            execute.environment.threads.eq(parts.launcher.threads),
-            execute.environment.cycles.eq(self.control.cycles),
-            execute.environment.thread_instructions.eq(parts.counters.thread_instructions),
-            execute.environment.live_warps.eq(parts.barriers.live),
-            execute.environment.core.eq(self.number),
-            execute.next_warp.eq(operands.warp),
-            execute.next_op.eq(operands.op),
-            execute.next_mask.eq(operands.group.mask),
-            execute.faulted.eq(parts.resolve.faulted),
-            parts.resolve.launch.eq(self.control.launch),
-            parts.resolve.core.eq(self.number),
+            scoreboard.claim.p.eq(issue.issued.p),
         ]
 
-    def _units(self, m: Module, parts: Parts) -> None:
-        """The units that take more than a cycle, and the room that they have."""
-        issue, execute, divider, commit = parts.issue, parts.execute, parts.divider, parts.commit
-        connect(m, execute.quick, commit.quick)
-        connect(m, execute.math, parts.math.request)
-        connect(m, parts.math.due, commit.due)
-        connect(m, parts.math.result, commit.math)
-        connect(m, divider.result, commit.slow[0])
-        connect(m, parts.resolve.memory, flipped(self.data.request))
-        connect(m, flipped(self.data.result), commit.slow[1])
-
-        divider_is_free = Signal(init=1)
-        with m.If(issue.issued.valid & (issue.issued.p.form.unit == Unit.DIVIDE)):
-            m.d.sync += divider_is_free.eq(0)
-        with m.If(divider.begins):
-            m.d.sync += divider_is_free.eq(1)
+    def _operands(self, m: Module, parts: Parts) -> None:
+        """Its way into a pipe, and its result's way back."""
+        operands, commit = parts.operands, parts.commit
+        connect(m, parts.issue.issued, operands.issued)
+        pipes: list[Any] = [parts.alu, parts.fpu, parts.load_store]
+        judges: list[Any] = [parts.resolve, parts.fpu, parts.load_store]
+        for index, (pipe, judge) in enumerate(zip(pipes, judges, strict=True)):
+            connect(m, operands.work[index], pipe.work)
+            connect(m, judge.verdict, parts.first_fault.verdicts[index])
+            connect(m, commit.writes[index], operands.writes[index])
+            connect(m, commit.releases[index], parts.scoreboard.releases[index])
         m.d.comb += [
-            divider.request.valid.eq(execute.divide.valid),
-            divider.request.p.eq(execute.divide.p),
-            issue.room[Resource.DIVIDER.value].eq(divider_is_free.replicate(2)),
-            issue.room[Resource.RESULT_QUEUE.value].eq(commit.room),
-            issue.room[Resource.LOAD_STORE.value].eq(parts.resolve.memory_room),
+            operands.plan.eq(parts.issue.issued_plan),
+            operands.group.eq(parts.reconvergence.group),
+            operands.place.eq(parts.launcher.place),
+            operands.fcsrs.eq(parts.float_csrs.fcsrs),
+            operands.faulted.eq(parts.first_fault.found),
+            parts.float_csrs.lookup.eq(operands.warp),
+            parts.first_fault.core.eq(self.number),
+            *_each(parts.resources.pipes, operands.room),
+            *_each(parts.issue.reading, operands.reading),
+        ]
+
+    def _alu_pipe(self, m: Module, parts: Parts) -> None:
+        alu, resolve, environment = parts.alu, parts.resolve, parts.alu.environment
+        connect(m, alu.result, parts.commit.alu)
+        connect(m, alu.fcsrs, parts.float_csrs.written)
+        connect(m, alu.outcome, resolve.outcome)
+        m.d.comb += [
+            parts.resources.returned.alu_results.eq(parts.commit.returned),
+            environment.launch.eq(self.control.launch),
+            environment.threads.eq(parts.launcher.threads),
+            environment.cycles.eq(self.control.cycles),
+            environment.thread_instructions.eq(parts.counters.thread_instructions),
+            environment.live_warps.eq(parts.barriers.live),
+            environment.core.eq(self.number),
+            resolve.sums.eq(alu.sums),
+            resolve.taken.eq(alu.taken),
+            resolve.bare.eq(self.control.launch.bare),
+            resolve.core.eq(self.number),
+        ]
+
+    def _other_pipes(self, m: Module, parts: Parts) -> None:
+        fpu, load_store, returned = parts.fpu, parts.load_store, parts.resources.returned
+        connect(m, fpu.due, parts.commit.due)
+        connect(m, fpu.result, parts.commit.fpu)
+        connect(m, fpu.result, parts.float_csrs.result)
+        connect(m, load_store.request, flipped(self.data.request))
+        connect(m, flipped(self.data.result), parts.commit.loaded)
+        m.d.comb += [
+            parts.operands.pause[Pipe.FPU.value].eq(fpu.pause),
+            *(returned[f"unit_{n}"].eq(fpu.returned[n]) for n in range(1, len(fpu.returned))),
+            load_store.launch.eq(self.control.launch),
+            returned.requests.eq(load_store.returned),
         ]
 
     def _matrix_unit(self, m: Module, parts: Parts) -> None:
-        matrix = parts.matrix
-        connect(m, parts.execute.outcome, matrix.outcome)
-        connect(m, matrix.result, parts.commit.slow[2])
+        matrix, result = parts.matrix, parts.matrix.result
+        connect(m, parts.alu.outcome, matrix.outcome)
+        connect(m, result, parts.commit.moved)
         if self._config.matrix_dim:
             connect(m, matrix.memory, flipped(self.matrix))
             connect(m, matrix.records, flipped(self.matrix_trace))
+            m.d.comb += parts.resources.returned.move_results.eq(result.valid & result.ready)
         m.d.comb += [
             matrix.launch.eq(self.control.launch),
             matrix.core.eq(self.number),
-            matrix.accessing.eq(parts.resolve.accessing),
+            matrix.accessing.eq(parts.load_store.accessing),
             matrix.halt.eq(self.control.halt),
-            parts.resolve.matrix_fault.eq(matrix.fault),
+            parts.first_fault.matrix.eq(matrix.fault),
             parts.barriers.lingering.eq(matrix.busy),
-            parts.issue.room[Resource.ACCUMULATORS.value].eq(matrix.room.replicate(2)),
         ]
 
     def _warps(self, m: Module, parts: Parts) -> None:
         """How warps start, steer, wait and end."""
         launcher, resolve, barriers = parts.launcher, parts.resolve, parts.barriers
-        reconvergence, start = parts.reconvergence, parts.launcher.start
+        steering, reconvergence, start = parts.steering, parts.reconvergence, parts.launcher.start
         connect(m, flipped(self.block), launcher.block)
-        connect(m, start, barriers.start)
-        connect(m, start, parts.execute.start)
+        for part in barriers, parts.float_csrs, steering:
+            connect(m, start, part.start)
         connect(m, resolve.jump, parts.fetch.jump)
+        connect(m, resolve.move, steering.resolved)
         connect(m, resolve.barrier, barriers.barrier)
         connect(m, resolve.spawn, launcher.spawn)
+        connect(m, parts.operands.executed, steering.executed)
+        connect(m, steering.move, reconvergence.move)
         connect(m, reconvergence.selection, parts.fetch.selection)
         connect(m, reconvergence.selection, barriers.selection)
         connect(m, barriers.gathered, flipped(self.gathered))
 
-        # A start is a move too, so it takes a cycle in which nothing steers.
-        steering = resolve.outcome.valid & resolve.outcome.p.instruction.steers
-        m.d.comb += reconvergence.move.valid.eq(resolve.move.valid | start.valid)
-        m.d.comb += reconvergence.move.p.eq(resolve.move.p)
-        with m.If(~steering):
-            move = reconvergence.move.p
-            m.d.comb += [
-                *(pc.eq(start.p.pc) for pc in move.pc),
-                move.warp.eq(start.p.warp),
-                move.leaving.eq(-1),
-                move.moving.eq(start.p.mask),
-                move.level.eq(0),
-                move.state.eq(LaneState.RUNNABLE),
-                move.steady.eq(0),
-            ]
-
         launched = sets.only(start.p.warp, self._config.warps, start.valid)
         m.d.comb += [
+            steering.alu_steers.eq(resolve.steers),
             launcher.launch.eq(self.control.launch),
-            launcher.may_start.eq(~steering & ~self.control.halt),
+            launcher.may_start.eq(steering.may_start & ~self.control.halt),
             launcher.live.eq(barriers.live),
             launcher.occupied.eq(
                 sets.union([barriers.live, parts.matrix.busy, *parts.scoreboard.busy])
@@ -225,37 +236,24 @@ class Core(wiring.Component):
             barriers.filling.eq(launcher.filling),
             barriers.at_wspawn.eq(launcher.at_wspawn),
             barriers.cores_met.eq(self.cores_met),
-            reconvergence.contended.eq(resolve.contended),
-            parts.issue.launched.eq(launched),
-            self.data.launched.eq(launched),
+            reconvergence.contended.eq(parts.load_store.contended),
+            *(part.launched.eq(launched) for part in (parts.planner, parts.issue, self.data)),
         ]
 
     def _progress(self, m: Module, parts: Parts) -> None:
         """Whether anything is in flight. Tags cannot tell: a fault leaves some busy for good."""
-        execute, config = parts.execute, self._config
-        owed = Signal(range(config.warps * layouts.tags(config) + 1))
-        reading = Signal()
-        sent = [unit.valid for unit in (execute.quick, execute.math, execute.divide)]
-        loads = parts.resolve.accessing & execute.outcome.p.instruction.has_result
-        promised = Signal(2)
-        m.d.sync += [
-            promised.eq(Cat(sent).any() + (loads | parts.matrix.owes_result)),
-            owed.eq(owed + promised - parts.commit.release.valid),
-            reading.eq(parts.issue.issued.valid),
-        ]
+        stages = parts.fetch, parts.operands, parts.fpu, parts.load_store, parts.commit
         in_flight = Cat(
-            parts.fetch.busy,
-            reading,
-            execute.work.valid,
-            execute.outcome.valid,
-            parts.resolve.memory.valid,
-            parts.reconvergence.busy,
+            *(part.busy for part in (*stages, parts.steering, parts.reconvergence)),
+            parts.alu.outcome.valid,
             ~parts.matrix.quiet,
-            promised,
-            owed,
         )
         m.d.comb += [
             self.control.quiet.eq(~in_flight.any()),
             self.control.idle.eq(parts.launcher.idle & ~parts.barriers.live.any()),
-            self.control.fault.eq(parts.resolve.fault),
+            self.control.fault.eq(parts.first_fault.fault),
         ]
+
+
+def _each(ports: Sequence[Value], values: Sequence[Value]) -> list[Any]:
+    return [port.eq(value) for port, value in zip(ports, values, strict=True)]

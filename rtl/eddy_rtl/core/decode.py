@@ -1,6 +1,7 @@
 """Decode: the instruction table as logic."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from amaranth import Module, Signal
 from amaranth.build import Platform
@@ -17,14 +18,15 @@ from eddy_arch.isa import (
     InstructionSet,
     Register,
 )
-from eddy_arch.operations import Unit
+from eddy_arch.operations import MemoryOp, Unit
 
+from ..execute.unit import ExecutionUnit
 from ..lib import sets
 from ..lib.words import registered
 from ..ports import payloads
 from ..ports.fields import extract, pattern, writes_csr
 from ..ports.layouts import pulses
-from ..ports.payloads import FORM, RegisterKind
+from ..ports.payloads import FORM, Pipe, RegisterKind
 
 OPCODE_BITS = 7
 SKIPS_X0 = (Unit.ALU, Unit.CROSS_LANE, Unit.CONTROL)
@@ -37,7 +39,16 @@ def _kind(register: Register | None) -> RegisterKind:
     return RegisterKind.FLOAT if register.base == FLOAT_BASE else RegisterKind.INTEGER
 
 
-def _form(instruction: Instruction) -> data.Const:
+def _is_lanewise(instruction: Instruction) -> bool:
+    """Stores and atomics act once for each lane, and the others here tell lanes apart."""
+    if isinstance(op := instruction.op, MemoryOp):
+        return not (op.is_store or op.is_atomic)
+    return instruction.unit not in (Unit.CROSS_LANE, Unit.ACCUMULATOR)
+
+
+def _form(instruction: Instruction, units: Sequence[type[ExecutionUnit]]) -> data.Const:
+    owners = [index for index, unit in enumerate(units) if type(instruction.op) in unit.operations]
+    pipe = Pipe.LOAD_STORE if instruction.unit is Unit.LOAD_STORE else Pipe.ALU
     places = [place for place, name in enumerate(IMMEDIATES, 1) if name in instruction.operands]
     # A third source that is rd is covered by the destination.
     sources = [*instruction.sources[:2], None if instruction.reads_rd else instruction.sources[2]]
@@ -46,6 +57,9 @@ def _form(instruction: Instruction) -> data.Const:
             "legal": 1,
             "unit": instruction.unit,
             "op": int(instruction.op),
+            "pipe": Pipe.FPU if owners else pipe,
+            "fpu_unit": owners[0] if owners else 0,
+            "lanewise": _is_lanewise(instruction),
             "destination": _kind(instruction.destination),
             "sources": [_kind(each) for each in sources],
             "reads_rd": instruction.reads_rd,
@@ -65,8 +79,10 @@ class Decode(wiring.Component):
     fetched: stream.Interface
     decoded: stream.Interface
 
-    def __init__(self, config: Config, isa: InstructionSet) -> None:
-        self._isa, self._csrs = isa, csrs.built_for(config)
+    def __init__(
+        self, config: Config, isa: InstructionSet, units: Sequence[type[ExecutionUnit]]
+    ) -> None:
+        self._isa, self._units, self._csrs = isa, units, csrs.built_for(config)
         instructions = pulses(payloads.instruction(config))
         super().__init__({"fetched": In(instructions), "decoded": Out(instructions)})
 
@@ -83,7 +99,10 @@ class Decode(wiring.Component):
         with m.Switch(word[:OPCODE_BITS]):
             for opcode, instructions in by_opcode.items():
                 rows = [
-                    sets.when(word.matches(pattern(each.match, each.mask)), _form(each).as_value())
+                    sets.when(
+                        word.matches(pattern(each.match, each.mask)),
+                        _form(each, self._units).as_value(),
+                    )
                     for each in instructions
                 ]
                 with m.Case(opcode):
@@ -105,5 +124,6 @@ class Decode(wiring.Component):
         writable = number.matches(*sorted(self._csrs & csrs.WRITABLE | csrs.IGNORED))
         with m.If(form.unit == Unit.CSR):
             allowed = writable | readable & ~writes_csr(word, form)
-            m.d.comb += decoded.form.legal.eq(allowed)
+            shared = ~number.matches(*sorted(csrs.PER_THREAD)) & ~writes_csr(word, form)
+            m.d.comb += [decoded.form.legal.eq(allowed), decoded.form.lanewise.eq(shared)]
         return m

@@ -15,7 +15,7 @@ from ..lib.warp_state import WarpTable
 from ..memory.icache import InstructionCache
 from ..ports import payloads
 from ..ports.fields import pattern
-from ..ports.layouts import per_lane, pulses
+from ..ports.layouts import per_thread, pulses
 from ..ports.memory import code_port
 from .matrix_link import PARKING
 
@@ -137,7 +137,7 @@ class Fetch(wiring.Component):
         """Whether a lane of `warp` may be waiting at `pc`."""
         config, selection = self._config, self.selection
         entry = data.StructLayout(
-            {"pc": per_lane(config, payloads.REJOIN_BITS), "lanes": config.lanes}
+            {"pc": per_thread(config, payloads.REJOIN_BITS), "lanes": config.lanes}
         )
         m.submodules.waiting = table = WarpTable(entry, config.warps)
         table.write(

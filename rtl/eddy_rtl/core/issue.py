@@ -9,19 +9,14 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 
 from ..lib import sets
-from ..lib.queues import ROOM
+from ..lib.credits import ROOM
 from ..lib.warp_state import WarpTable
 from ..ports import layouts, payloads
 from ..ports.layouts import ARITHMETIC_TAGS, pulses
-from ..ports.payloads import Resource
+from ..ports.payloads import Pipe
+from .fairness import Fairness
 
 DEPTH = 4
-RESOURCES = [resource for resource in Resource if resource is not Resource.NONE]
-
-WAITS = data.StructLayout(
-    dict.fromkeys(["scheduler", "load", "arithmetic", *(each.name for each in RESOURCES)], 1)
-)
-"""If nothing issues, what at least one warp's next instruction was waiting for."""
 
 
 class Issue(wiring.Component):
@@ -29,34 +24,44 @@ class Issue(wiring.Component):
 
     The queues share one RAM. Only the demand of each warp's first instruction is in flip-flops, as
     a set of warps for each tag and resource. An instruction can issue two cycles after it arrives,
-    and two cycles after the one before it in its warp.
+    and two cycles after the one before it in its warp has read its last beat. So it can neither
+    overwrite what that one reads, nor execute before that one's fault is found.
     """
 
     tagged: stream.Interface
+    plan: data.View
     demand: data.View
     busy: list[Signal]
     room: list[data.View]
+    reading: list[Signal]
     launched: Signal
     halt: Signal
     issued: stream.Interface
+    issued_plan: data.View
     queued: Signal
-    hungry: Signal
+    has_room: Signal
     waits: data.View
 
-    def __init__(self, config: Config, scheduler: wiring.Component) -> None:
+    def __init__(self, config: Config, scheduler: wiring.Component, resources: int) -> None:
         self._config, self._scheduler = config, scheduler
+        demand = {"tags": layouts.tags(config), "resources": resources}
+        waits = {"scheduler": 1, "load": 1, "arithmetic": 1, "resources": resources}
         super().__init__(
             {
                 "tagged": In(pulses(payloads.instruction(config))),
-                "demand": In(payloads.demand(config)),
-                "busy": In(config.warps).array(layouts.tags(config)),
-                "room": In(ROOM).array(len(Resource)),
+                "plan": In(payloads.plan(config)),
+                "demand": In(data.StructLayout(demand)),  # What `tagged` will wait for.
+                "busy": In(config.warps).array(layouts.tags(config)),  # Warps, for each tag.
+                "room": In(ROOM).array(resources),  # The first resources are the pipes.
+                "reading": In(config.warps).array(len(Pipe)),  # The warp that each pipe still has.
                 "launched": In(config.warps),
                 "halt": In(1),
                 "issued": Out(pulses(payloads.instruction(config))),
+                "issued_plan": Out(payloads.plan(config)),
                 "queued": Out(config.warps),  # Warps that have an instruction here.
-                "hungry": Out(config.warps),  # Warps with space for one on its way and one more.
-                "waits": Out(WAITS),
+                "has_room": Out(config.warps),  # Warps with space for one on its way and one more.
+                # If nothing issues, what at least one warp's next instruction was waiting for.
+                "waits": Out(data.StructLayout(waits)),
             }
         )
 
@@ -77,54 +82,64 @@ class Issue(wiring.Component):
         arrives = pushed & (~holds[0] | popped & ~holds[1])
         advances = popped & holds[1]
 
-        def first_needs(name: str, of_arrival: Value, of_second: Value) -> Signal:
-            needs = Signal(warps, name=f"needs_{name}")
-            new = sets.when(of_arrival, arrives) | sets.when(of_second, advances)
+        def first_needs(field: str, index: int) -> Signal:
+            needs = Signal(warps, name=f"needs_{field}_{index}")
+            new = sets.when(self.demand[field][index], arrives)
+            new |= sets.when(second_demand[field][index], advances)
             m.d.sync += needs.eq(needs & ~(arrives | advances) | new)
             return needs
 
-        blocked = [
-            busy & first_needs(f"tag_{tag}", self.demand.tags[tag], second_demand.tags[tag])
-            for tag, busy in enumerate(self.busy)
-        ]
-        needs = {
-            each: first_needs(
-                each.name.lower(), self.demand.resource == each, second_demand.resource == each
-            )
-            for each in RESOURCES
-        }
+        blocked = [busy & first_needs("tags", tag) for tag, busy in enumerate(self.busy)]
+        needs = [first_needs("resources", index) for index in range(len(self.room))]
         for_arithmetic = holds[0] & sets.union(blocked[:ARITHMETIC_TAGS])
         for_load = holds[0] & sets.union(blocked[ARITHMETIC_TAGS:])
         ready = holds[0] & ~for_arithmetic & ~for_load
 
         offered = sets.only(warp, warps, choice.valid)
-        full_now = {r: sets.when(~self.room[r.value].now, needs[r]) for r in RESOURCES}
-        full_next = {r: sets.when(~self.room[r.value].next, needs[r]) for r in RESOURCES}
-        runnable = ready & ~offered & ~sets.union(full_next.values())
+        full_now = [sets.when(~room.now, each) for room, each in zip(self.room, needs, strict=True)]
+        full_next = [sets.when(~room.next, of) for room, of in zip(self.room, needs, strict=True)]
+        for pipe, reading in enumerate(self.reading):
+            full_next[pipe] |= reading
+        runnable = ready & ~offered & ~sets.union(full_next)
+        if self._config.beats > 1:
+            runnable &= ~self._withheld(m, ready & ~popped, needs, full_now)
+        just_read = Signal(warps)
+        m.d.sync += just_read.eq(popped | sets.union(self.reading))
         m.d.comb += [
             scheduler.runnable.eq(runnable),
             choice.ready.eq(1),
-            popped.eq(sets.when(~self.halt, offered & ready & ~sets.union(full_now.values()))),
+            popped.eq(sets.when(~self.halt, offered & ready & ~just_read & ~sets.union(full_now))),
             self.issued.valid.eq(popped.any()),
             self.queued.eq(holds[0]),
-            self.hungry.eq(~holds[DEPTH - 2]),
+            self.has_room.eq(~holds[DEPTH - 2]),
         ]
 
-        waited = Signal(WAITS)
+        waited = Signal.like(self.waits)
         m.d.sync += [
             waited.scheduler.eq(runnable.any()),
             waited.load.eq(for_load.any()),
             waited.arithmetic.eq(for_arithmetic.any()),
-            *(waited[r.name].eq((ready & ~offered & full_next[r]).any()) for r in RESOURCES),
+            waited.resources.eq(Cat((ready & ~offered & full).any() for full in full_next)),
         ]
         m.d.comb += self.waits.eq(waited)
-        for resource, full in full_now.items():
+        for index, full in enumerate(full_now):
             with m.If((offered & ready & full).any()):  # It filled after the scheduler chose.
-                m.d.comb += [self.waits.scheduler.eq(0), self.waits[resource.name].eq(1)]
+                m.d.comb += [self.waits.scheduler.eq(0), self.waits.resources[index].eq(1)]
 
         if "launched" in scheduler.signature.members:
             m.d.comb += scheduler.launched.eq(self.launched)
         return m
+
+    def _withheld(
+        self, m: Module, waiting: Value, needs: list[Signal], full: list[Value]
+    ) -> Signal:
+        m.submodules.fairness = fairness = Fairness(self._config.warps)
+        m.d.comb += [
+            fairness.waiting.eq(waiting),
+            fairness.queue_is_full.eq(sets.union(full[len(Pipe) :])),
+            *(port.eq(each) for port, each in zip(fairness.needs, needs, strict=False)),
+        ]
+        return fairness.withheld
 
     def _occupancy(self, m: Module, pushed: Value, popped: Value) -> list[Signal]:
         """For each n, the warps that hold more than n instructions."""
@@ -160,5 +175,6 @@ class Issue(wiring.Component):
         m.d.comb += [
             self.issued.p.eq(queue("instructions", arrival.p, head)),
             self.issued.p.warp.eq(warp),
+            self.issued_plan.eq(queue("plans", self.plan, head)),
         ]
         return queue("demands", self.demand, second)

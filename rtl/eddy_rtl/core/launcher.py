@@ -22,8 +22,8 @@ class Launcher(wiring.Component):
     and of the accumulators.
 
     Only the newest block can be `filling`, and the older ones can all finish without it, so it
-    will get its warps. `place` is that of the warp `lookup`, and `threads` are its ids a cycle
-    later.
+    will get its warps. `place` is that of the warp `lookup`, and `threads` are the ids of a block's
+    beat `threads_lookup`.
     """
 
     launch: data.View
@@ -40,6 +40,7 @@ class Launcher(wiring.Component):
     at_wspawn: Signal
     lookup: Signal
     place: data.View
+    threads_lookup: Signal
     threads: data.View
     idle: Signal
 
@@ -61,6 +62,7 @@ class Launcher(wiring.Component):
                 "at_wspawn": Out(config.warps),
                 "lookup": In(range(config.warps)),
                 "place": Out(payloads.place(config)),
+                "threads_lookup": In(range(config.warps * config.beats)),
                 "threads": Out(per_lane(config, payloads.thread_id(config))),
                 "idle": Out(1),
             }
@@ -77,8 +79,8 @@ class Launcher(wiring.Component):
 
         free, started = Signal(config.warps), sets.only(start.p.warp, config.warps, start.valid)
         m.d.sync += free.eq(~self.occupied & ~started & Mux(launch.bare, spawner.wanted, -1))
-        m.d.sync += ids.lookup.eq(self.place.index)
         m.d.comb += [
+            ids.lookup.eq(self.threads_lookup),
             ids.launch.eq(launch),
             ids.index.eq(place.index),
             self.threads.eq(ids.threads),

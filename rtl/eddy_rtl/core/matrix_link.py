@@ -8,9 +8,8 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config
-from eddy_arch.faults import Fault
 from eddy_arch.matrix import COMMANDS, WAITS
-from eddy_arch.operations import AccumulatorOp, Unit
+from eddy_arch.operations import Unit
 
 from ..lib import sets
 from ..matrix import EVENTS, MatrixUnit
@@ -39,9 +38,7 @@ class MatrixLink(wiring.Component):
     busy: Signal
     quiet: Signal
     fault: data.View
-    owes_result: Signal
     result: stream.Interface
-    room: Signal
     events: data.View
     memory: Any
     records: Any
@@ -59,9 +56,7 @@ class MatrixLink(wiring.Component):
             "busy": Out(config.warps),
             "quiet": Out(1, init=1),
             "fault": Out(payloads.fault(config)),
-            "owes_result": Out(1),
             "result": Out(stream.Signature(layouts.result(config))),
-            "room": Out(1, init=1),
             "events": Out(data.StructLayout(dict.fromkeys(EVENTS, 1))),
         }
         if self._unit:
@@ -80,26 +75,25 @@ class MatrixLink(wiring.Component):
             unit.stop.eq(self.halt),
             self.busy.eq(unit.busy),
             self.quiet.eq(unit.quiet),
-            self.room.eq(unit.room),
             self.events.eq(unit.events),
         ]
 
-        outcome, form = self.outcome.p, self.outcome.p.instruction.form
+        outcome, form = self.outcome.p, self.outcome.p.context.instruction.form
         origin = self._origin(m)
-        rs1, rs2, rs3 = (payloads.scalar(outcome[name], outcome.group.mask) for name in "abc")
+        executes = self.outcome.valid & ~outcome.step.gathers
         given, move = unit.instruction, unit.move
         m.d.comb += [
-            given.valid.eq(self.outcome.valid & (form.unit == Unit.MATRIX)),
+            given.valid.eq(executes & outcome.step.last & (form.unit == Unit.MATRIX)),
             given.p.op.eq(form.op),
-            given.p.descriptor.eq(Cat(rs1, rs2, rs3)),
+            given.p.descriptor.eq(outcome.scalars),
             given.p.origin.eq(origin),
-            move.valid.eq(self.outcome.valid & (form.unit == Unit.ACCUMULATOR)),
+            move.valid.eq(executes & (form.unit == Unit.ACCUMULATOR)),
             move.p.op.eq(form.op),
-            move.p.pointer.eq(rs1),
+            move.p.pointer.eq(outcome.scalars[0]),
             move.p.data.eq(outcome.b),
-            move.p.mask.eq(outcome.group.mask),
+            move.p.mask.eq(outcome.step.mask),
             move.p.accumulators.eq(origin.accumulators),
-            move.p.ticket.eq(ticket_of(outcome.instruction)),
+            move.p.ticket.eq(ticket_of(outcome)),
         ]
         parks = sets.only(origin.warp, self._config.warps, given.valid & form.op.matches(*PARKING))
         m.d.sync += self.parked.eq(self.parked & ~unit.released | parks)
@@ -108,19 +102,17 @@ class MatrixLink(wiring.Component):
             self._blame(m, unit.fault.p.kind, unit.fault.p.address, unit.fault.p.origin)
         with m.Else():
             self._blame(m, sets.when(move.valid, unit.move_fault), move.p.pointer, origin)
-        with m.If(move.valid & (unit.move_fault == Fault.NONE)):
-            m.d.comb += self.owes_result.eq(form.op == AccumulatorOp.LOAD)
         return m
 
     def _origin(self, m: Module) -> data.View:
-        outcome, origin = self.outcome.p, Signal(matrix_layouts.origin(self._config))
+        context, origin = self.outcome.p.context, Signal(matrix_layouts.origin(self._config))
         m.d.comb += [
-            origin.pc.eq(payloads.address_of(outcome.instruction.pc)),
-            origin.warp.eq(outcome.instruction.warp),
-            origin.lane.eq(sets.highest(outcome.group.mask)),
-            origin.shared_base.eq(outcome.place.shared_base),
+            origin.pc.eq(payloads.address_of(context.instruction.pc)),
+            origin.warp.eq(context.instruction.warp),
+            origin.lane.eq(sets.highest(context.group.mask)),
+            origin.shared_base.eq(context.place.shared_base),
             origin.shared_bytes.eq(self.launch.shared_bytes),
-            origin.accumulators.base.eq(outcome.place.accumulator_base),
+            origin.accumulators.base.eq(context.place.accumulator_base),
             origin.accumulators.bytes.eq(self.launch.accumulator_bytes),
         ]
         return origin

@@ -2,6 +2,7 @@
 
 from amaranth import Array, Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
+from amaranth.utils import exact_log2
 
 from eddy_arch import Config
 from eddy_arch.registers import WarpState
@@ -9,28 +10,33 @@ from eddy_arch.simt import LaneState
 
 from ..lib import sets
 from ..lib.warp_state import WarpTable
+from ..lib.words import registered
 from ..matrix import EVENTS as MATRIX_EVENTS
-from ..ports import payloads
+from ..ports import beats, payloads
 from ..ports.memory import EVENTS
-from ..ports.payloads import Resource
+from .operands import EVENTS as OPERAND_EVENTS
 from .parts import Parts
 
 
 def wire_probe(m: Module, config: Config, parts: Parts, control: wiring.PureInterface) -> None:
     """Between launches, the tables that serve the operand stage serve the host."""
-    probe, work = control.probe, parts.operands.work.p
+    probe, executed = control.probe, parts.operands.executed
     launcher, reconvergence = parts.launcher, parts.reconvergence
     lane, warp = Signal(range(config.lanes)), Signal(range(config.warps))
-    m.submodules.last_pcs = last_pcs = WarpTable(len(work.instruction.pc), config.warps)
-    last_pcs.write(work.instruction.warp, work.instruction.pc, parts.execute.executed)
+    m.submodules.last_pcs = last_pcs = WarpTable(payloads.pc_bits(config), config.warps)
+    last_pcs.write(executed.p.instruction.warp, executed.p.instruction.pc, executed.valid)
     last_pcs.write(launcher.start.p.warp, launcher.start.p.pc, launcher.start.valid)
 
     lookup = Mux(control.running, parts.operands.warp, warp)
+    work, bits = parts.alu.work.p, exact_log2(config.beat_lanes)
+    probed_beat = registered(m, Cat(lane[bits:], launcher.place.index), name="probed_beat")
+    own_beat = Cat(work.step.beat, work.context.place.index)
     state = parts.barriers.state
     in_sync = (state == WarpState.AT_BLOCK_SYNC) & (reconvergence.lane_state != LaneState.IDLE)
     m.d.comb += [
         Cat(lane, warp).eq(control.probed),
         launcher.lookup.eq(lookup),
+        launcher.threads_lookup.eq(Mux(control.running, own_beat, probed_beat)),
         reconvergence.probing.eq(~control.running),
         reconvergence.lookup.eq(lookup),
         reconvergence.lookup_lane.eq(lane),
@@ -39,7 +45,7 @@ def wire_probe(m: Module, config: Config, parts: Parts, control: wiring.PureInte
         probe.warp_pc.eq(payloads.address_of(last_pcs.read(warp))),
         probe.mask.eq(reconvergence.group.mask),
         probe.lane_pc.eq(payloads.address_of(reconvergence.lane_pc)),
-        probe.thread.eq(Array(each.as_value() for each in launcher.threads)[lane]),
+        probe.thread.eq(Array(each.as_value() for each in launcher.threads)[lane[:bits]]),
         probe.block.eq(launcher.place.block.id),
     ]
     with m.If(state != WarpState.IDLE):
@@ -48,11 +54,11 @@ def wire_probe(m: Module, config: Config, parts: Parts, control: wiring.PureInte
 
 
 def wire_counters(
-    m: Module, parts: Parts, control: wiring.PureInterface, memory: data.View
+    m: Module, config: Config, parts: Parts, control: wiring.PureInterface, memory: data.View
 ) -> None:
     """Says what each counter counts. `memory` has the events of the memory system."""
     counters, events, waits = parts.counters, parts.counters.events, parts.issue.waits
-    fetch, execute, work = parts.fetch, parts.execute, parts.operands.work.p
+    fetch, issued, executed = parts.fetch, parts.issue.issued, parts.operands.executed
     running = parts.running_warps
     # These are seen a cycle before the one in which nothing issues, as `waits` were.
     earlier = {
@@ -70,33 +76,42 @@ def wire_counters(
         counters.running.eq(control.running),
         counters.select.eq(control.counter),
         control.count.eq(counters.value),
-        events.instructions.eq(parts.issue.issued.valid),
-        events.thread_instructions.eq(sets.count(sets.when(execute.executed, work.group.mask))),
+        events.instructions.eq(issued.valid),
+        events.thread_instructions.eq(sets.count(sets.when(executed.valid, executed.p.group.mask))),
         events.stall_scheduler.eq(waits.scheduler),
-        events.stall_load_store.eq(waits[Resource.LOAD_STORE.name]),
-        events.stall_divide.eq(waits[Resource.DIVIDER.name]),
-        events.stall_commit.eq(
-            waits[Resource.RESULT_QUEUE.name] | waits[Resource.ACCUMULATORS.name]
-        ),
         events.stall_memory.eq(waits.load),
         events.stall_dependency.eq(waits.arithmetic),
         events.warps_launched.eq(parts.launcher.start.valid),
-        events.divergences.eq(parts.resolve.parts),
+        events.divergences.eq(parts.resolve.diverges),
         events.turns.eq(parts.reconvergence.turn_begins),
         events.icache_misses.eq(fetch.refill),
-        events.memory_instructions.eq(parts.resolve.memory.valid & parts.resolve.memory.ready),
+        events.memory_instructions.eq(parts.load_store.accessing),
+        *(events[name].eq(parts.operands.events[name]) for name in OPERAND_EVENTS),
         *(events[name].eq(memory[name]) for name in EVENTS),
         *(events[name].eq(parts.matrix.events[name]) for name in MATRIX_EVENTS),
     ]
+    stalls = parts.resources.stalls
+    for stall in dict.fromkeys(stalls):
+        full = Cat(bit for bit, name in zip(waits.resources, stalls, strict=True) if name == stall)
+        m.d.comb += events[stall].eq(full.any())
+
+    instruction, active = executed.p.instruction, beats.active(config, executed.p.group.mask)
+    with m.If(executed.valid & instruction.uniform):
+        m.d.comb += events.saved_beats.eq(sets.count(active) - 1)
+    with m.If(executed.valid & (instruction.uniform | config.skip_beats)):
+        m.d.comb += events.skipped_beats.eq(sets.count(~active))
 
 
 def wire_trace(
-    m: Module, parts: Parts, control: wiring.PureInterface, records: wiring.PureInterface
+    m: Module,
+    config: Config,
+    parts: Parts,
+    control: wiring.PureInterface,
+    records: wiring.PureInterface,
 ) -> None:
     """Reports starts, issues and writes to the lockstep checker."""
-    start, place = parts.launcher.start, parts.launcher.started
-    work, write = parts.operands.work.p, parts.commit.write
-    launch, issue, written = records.launch, records.issue, records.write
+    start, place, executed = parts.launcher.start, parts.launcher.started, parts.operands.executed
+    launch, issue, context = records.launch, records.issue, executed.p
     m.d.comb += [
         launch.valid.eq(start.valid & ~control.launch.bare),
         launch.p.warp.eq(start.p.warp),
@@ -104,16 +119,21 @@ def wire_trace(
         launch.p.index.eq(place.index),
         launch.p.shared_base.eq(place.shared_base),
         launch.p.accumulator_base.eq(place.accumulator_base),
-        issue.valid.eq(parts.execute.executed),
-        issue.p.serial.eq(parts.execute.serial),
-        issue.p.warp.eq(work.instruction.warp),
-        issue.p.pc.eq(payloads.address_of(work.instruction.pc)),
-        issue.p.mask.eq(work.group.mask),
-        issue.p.turn.eq(work.group.turn),
-        written.valid.eq(write.valid),
-        written.p.warp.eq(write.p.ticket.warp),
-        written.p.register.eq(write.p.ticket.register),
-        written.p.mask.eq(write.p.mask),
-        written.p.value.eq(write.p.value),
-        *(word.eq(flags) for word, flags in zip(written.p.flags, write.p.flags, strict=True)),
+        issue.valid.eq(executed.valid),
+        issue.p.serial.eq(context.serial),
+        issue.p.warp.eq(context.instruction.warp),
+        issue.p.pc.eq(payloads.address_of(context.instruction.pc)),
+        issue.p.mask.eq(context.group.mask),
+        issue.p.turn.eq(context.group.turn),
     ]
+    for record, write in zip(records.write, parts.commit.writes, strict=True):
+        ticket = write.p.ticket
+        m.d.comb += [
+            record.valid.eq(write.valid),
+            record.p.warp.eq(ticket.warp),
+            record.p.register.eq(ticket.register),
+            record.p.mask.eq(beats.in_warp(config, ticket, write.p.mask)),
+        ]
+        for field in "value", "flags":
+            words = zip(record.p[field], beats.each_lane(ticket, write.p[field]), strict=True)
+            m.d.comb += [word.eq(value) for word, value in words]

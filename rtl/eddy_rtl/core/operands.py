@@ -1,90 +1,147 @@
-"""Operands: the register file, and the stage that reads it."""
+"""Operands: the two cycles from issue to the pipes."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.memory import Memory
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config
-from eddy_arch.isa import FLOAT_BASE, IMMEDIATES
-from eddy_arch.operations import OPERATION_BITS, Unit
+from eddy_arch.isa import IMMEDIATES
 
+from ..lib import sets
+from ..lib.credits import ROOM
 from ..lib.words import registered
 from ..ports import layouts, payloads
-from ..ports.fields import extract, sources
-from ..ports.layouts import pulses
+from ..ports.fields import extract, sources, uses_sources
+from ..ports.layouts import per_thread, pulses
+from ..ports.payloads import FCSR, Pipe
+from .collector import OperandCollector
+from .register_file import RegisterFile
+
+EVENTS = (
+    *("alu_beats", "fpu_beats", "load_store_beats"),
+    *("register_reads", "register_writes", "register_conflicts"),
+)
+"""The counters that this stage drives."""
 
 
 class Operands(wiring.Component):
-    """Reads an instruction's registers in every lane. Latency is two cycles.
+    """Hands an instruction to the collector of its pipe, and looks up what all its beats share.
 
-    There is no bypass: the scoreboard holds a reader back until the write is done, and other warps
-    fill the gap. `group` and `place` must be those of `warp`, in the same cycle.
+    `group`, `place` and `fcsrs` must be those of `warp`, in the same cycle. An instruction is
+    `executed` two cycles after it issues, unless the core has `faulted` by then. From that moment
+    it will finish, however long its beats take. `collector.OperandCollector` has the other ports.
     """
 
     issued: stream.Interface
-    write: stream.Interface
+    plan: data.View
     warp: Signal
-    op: Signal
     group: data.View
     place: data.View
-    work: stream.Interface
+    fcsrs: data.View
+    faulted: Signal
+    executed: stream.Interface
+    writes: list[stream.Interface]
+    pause: list[Signal]
+    work: list[stream.Interface]
+    room: list[data.View]
+    reading: list[Signal]
+    events: data.View
+    busy: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        events = payloads.events(config).members
+        for_each_pipe = {
+            "writes": In(pulses(layouts.result(config))),
+            "pause": In(1),
+            "work": Out(pulses(payloads.work(config))),
+            "room": Out(ROOM),
+            "reading": Out(config.warps),
+        }
         super().__init__(
             {
                 "issued": In(pulses(payloads.instruction(config))),
-                "write": In(pulses(layouts.result(config))),
+                "plan": In(payloads.plan(config)),
                 "warp": Out(range(config.warps)),
-                "op": Out(OPERATION_BITS),
                 "group": In(payloads.group(config)),
                 "place": In(payloads.place(config)),
-                "work": Out(pulses(payloads.work(config))),
+                "fcsrs": In(per_thread(config, FCSR)),
+                "faulted": In(1),
+                "executed": Out(pulses(payloads.context(config))),
+                **{name: member.array(len(Pipe)) for name, member in for_each_pipe.items()},
+                "events": Out(data.StructLayout({name: events[name] for name in EVENTS})),
+                "busy": Out(1),
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        config, work, write = self._config, self.work.p, self.write.p
+        config, issued = self._config, self.issued
+        m.submodules.registers = registers = RegisterFile(config)
+        context = self._context(m)
+        if config.has_scalar_registers:
+            request, bits = registers.scalar_request, layouts.register_bits(config)
+            in_scalars = Cat(lanes.any() for lanes in self.plan.scalar_lanes)
+            m.d.comb += [
+                request.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
+                request.used.eq(sets.when(issued.valid, uses_sources(issued.p) & in_scalars)),
+                request.warp.eq(issued.p.warp),
+            ]
 
-        valid = Signal()
-        instruction = Signal(payloads.instruction(config), reset_less=True)
-        immediate = Signal(32)
-        m.d.sync += [valid.eq(self.issued.valid), instruction.eq(self.issued.p)]
-        m.d.comb += [self.warp.eq(instruction.warp), self.op.eq(instruction.form.op)]
+        collectors = [OperandCollector(config) for _ in Pipe]
+        for pipe, collector in zip(Pipe, collectors, strict=True):
+            m.submodules[pipe.name.lower()] = collector
+            connect(m, collector.read, registers.reads[pipe.value])
+            connect(m, collector.work, flipped(self.work[pipe.value]))
+            connect(m, flipped(self.writes[pipe.value]), registers.writes[pipe.value])
+            m.d.comb += [
+                collector.issued.valid.eq(issued.valid & (issued.p.form.pipe == pipe)),
+                collector.issued.p.eq(issued.p),
+                collector.plan.eq(self.plan),
+                collector.scalars.eq(registers.scalars),
+                collector.context.eq(context),
+                collector.pause.eq(self.pause[pipe.value]),
+                collector.faulted.eq(self.faulted),
+                self.room[pipe.value].eq(collector.room),
+                self.reading[pipe.value].eq(collector.reading),
+                self.events[f"{pipe.name.lower()}_beats"].eq(collector.stepping),
+            ]
+        m.d.comb += self.busy.eq(Cat(each.busy for each in collectors).any())
+        self._count_words(m, registers)
+        return m
+
+    def _context(self, m: Module) -> data.View:
+        """That of the instruction that issued in the cycle before."""
+        context, valid, begins = Signal(payloads.context(self._config)), Signal(), Signal()
+        instruction = registered(m, self.issued.p, name="instruction")
+        serial = Signal.like(context.serial)
+        m.d.sync += [valid.eq(self.issued.valid), begins.eq(valid), serial.eq(serial + valid)]
+        m.d.comb += [
+            self.warp.eq(instruction.warp),
+            context.instruction.eq(instruction),
+            context.serial.eq(serial),
+            *(context[name].eq(getattr(self, name)) for name in ("group", "place", "fcsrs")),
+            self.executed.valid.eq(begins & ~self.faulted),
+            self.executed.p.eq(registered(m, context, valid, "executed")),
+        ]
         with m.Switch(instruction.form.immediate):
             for place, field in enumerate(IMMEDIATES.values(), 1):
                 with m.Case(place):
-                    m.d.comb += immediate.eq(extract(instruction.word, field))
-        b_is_immediate = (instruction.form.unit == Unit.ALU) & instruction.form.immediate.any()
+                    m.d.comb += context.immediate.eq(extract(instruction.word, field))
+        return context
 
-        m.d.sync += self.work.valid.eq(valid)
+    def _count_words(self, m: Module, registers: RegisterFile) -> None:
+        """A bank reads all its lanes, and writes only those of the mask."""
+        reads, width = registers.reads, self._config.beat_lanes
+        sources_read = sum(sets.count(sets.when(r.granted, r.request.used)) for r in reads)
+        written = (
+            sets.when(each.valid, Mux(each.p.ticket.scalar, 1, each.p.mask)) for each in self.writes
+        )
         m.d.comb += [
-            work.instruction.eq(registered(m, instruction, valid)),
-            work.immediate.eq(registered(m, immediate, valid)),
-            work.group.eq(registered(m, self.group, valid)),
-            work.place.eq(registered(m, self.place, valid)),
+            self.events.register_reads.eq(
+                width * sources_read + sets.count(registers.scalar_request.used)
+            ),
+            self.events.register_writes.eq(sum(map(sets.count, written))),
+            self.events.register_conflicts.eq(sum(~each.granted for each in reads)),
         ]
-
-        # Registers start as zero, and x0 is never written.
-        registers = 2 * FLOAT_BASE if config.fpu else FLOAT_BASE
-        number = slice(registers.bit_length() - 1)
-        writes = self.write.valid & write.ticket.register.any()
-        reads = [Cat(source[number], self.issued.p.warp) for source in sources(self.issued.p)]
-        for lane in range(config.lanes):
-            ram = Memory(shape=32, depth=config.warps * registers, init=[])
-            m.submodules[f"registers_{lane}"] = ram
-            port = ram.write_port()
-            m.d.comb += [
-                port.addr.eq(Cat(write.ticket.register[number], write.ticket.warp)),
-                port.data.eq(write.value[lane]),
-                port.en.eq(writes & write.mask[lane]),
-            ]
-            a, b, c = ports = [ram.read_port() for _ in reads]
-            m.d.comb += [port.addr.eq(address) for port, address in zip(ports, reads, strict=True)]
-            read = {"a": a.data, "b": Mux(b_is_immediate, immediate, b.data), "c": c.data}
-            for name, value in read.items():
-                m.d.comb += work[name][lane].eq(registered(m, value, valid, f"{name}_{lane}"))
-        return m

@@ -6,10 +6,13 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 
 from ..components import Components
-from ..execute.divider import Divider
-from ..execute.math_pipe import MathPipe
+from ..execute.alu_pipe import AluPipe
+from ..execute.first_fault import FirstFault
+from ..execute.float_csrs import FloatCsrs
+from ..execute.fpu_pipe import FpuPipe
+from ..execute.load_store_pipe import LoadStorePipe
 from ..execute.resolve import Resolve
-from ..execute.stage import Execute
+from ..execute.units import units_of
 from . import schedulers
 from .barriers import Barriers
 from .commit import Commit
@@ -20,26 +23,35 @@ from .issue import Issue
 from .launcher import Launcher
 from .matrix_link import MatrixLink
 from .operands import Operands
+from .planner import Planner
 from .reconvergence import Reconvergence
+from .resources import Resources
 from .scoreboard import Scoreboard
+from .steering import Steering
 
 
 class Parts:
     """In the order of the pipeline. Each becomes a submodule of the core, under its name here."""
 
     def __init__(self, config: Config, isa: InstructionSet, components: Components) -> None:
+        units = units_of(config, components)
         self.launcher = Launcher(config)
         self.fetch = Fetch(config, isa)
-        self.decode = Decode(config, isa)
+        self.decode = Decode(config, isa, units)
+        self.planner = Planner(config)
         self.scoreboard = Scoreboard(config)
-        self.issue = Issue(config, schedulers.build(config, components))
+        self.resources = Resources(config, units)
+        self.issue = Issue(config, schedulers.build(config, components), len(self.resources.room))
         self.operands = Operands(config)
-        self.execute = Execute(config, components)
+        self.alu = AluPipe(config, components)
         self.resolve = Resolve(config)
-        self.math = MathPipe(config)
-        self.divider = Divider(config)
+        self.fpu = FpuPipe(config, units)
+        self.float_csrs = FloatCsrs(config)
+        self.load_store = LoadStorePipe(config)
         self.matrix = MatrixLink(config, components.array)
-        self.commit = Commit(config, slow_units=3)
+        self.first_fault = FirstFault(config)
+        self.commit = Commit(config)
+        self.steering = Steering(config)
         self.reconvergence = Reconvergence(config)
         self.barriers = Barriers(config)
         self.counters = Counters(config)

@@ -36,7 +36,7 @@ class Reconvergence(wiring.Component):
     4. the runnable lanes of that rank become the mask.
 
     `group` is that of the warp `lookup`. While `probing`, `lane_state` and `lane_pc` are those of
-    its lane `lookup_lane`.
+    its lane `lookup_lane`. `decoding_mask` is the mask of the warp `decoding`.
     """
 
     move: stream.Interface
@@ -46,6 +46,8 @@ class Reconvergence(wiring.Component):
     lookup: Signal
     lookup_lane: Signal
     group: data.View
+    decoding: Signal
+    decoding_mask: Signal
     lane_state: Signal
     lane_pc: Signal
     turn_begins: Signal
@@ -70,6 +72,8 @@ class Reconvergence(wiring.Component):
                 "lookup": In(range(config.warps)),
                 "lookup_lane": In(range(config.lanes)),
                 "group": Out(payloads.group(config)),
+                "decoding": In(range(config.warps)),
+                "decoding_mask": Out(config.lanes),
                 "lane_state": Out(LaneState),
                 "lane_pc": Out(payloads.pc_bits(config)),
                 "turn_begins": Out(1),
@@ -148,6 +152,7 @@ class Reconvergence(wiring.Component):
             selection.waiting.eq(runnable & ~group.mask),
             *(pc.eq(rank) for pc, rank in zip(selection.waiting_pc, ranks, strict=True)),
             self.group.eq(groups.read(self.lookup)),
+            self.decoding_mask.eq(groups.read(self.decoding).mask),
         ]
         groups.write(warp, group, selecting)
         with m.If(~live.any()):

@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
@@ -14,7 +14,7 @@ from ..lib.warp_state import WarpTable
 from ..ports import layouts, payloads
 from ..ports.fields import destination, extract
 from ..ports.layouts import ARITHMETIC_TAGS, pulses
-from ..ports.payloads import RegisterKind, Resource
+from ..ports.payloads import Pipe, RegisterKind
 
 
 class Scoreboard(wiring.Component):
@@ -23,14 +23,15 @@ class Scoreboard(wiring.Component):
     A warp hands out its tags in rotation, from one pool for arithmetic and one for loads, and
     remembers the register that each last stood for. So registers are compared once, here, and a
     waiting instruction only watches a few `busy` bits. A tag is busy from `claim`, at issue, until
-    `release`. Its next user waits for it too, which makes it safe to forget the old register.
+    it is among the `releases`. Its next user waits for it too, which makes it safe to forget the
+    old register.
     """
 
     decoded: stream.Interface
     tagged: stream.Interface
-    demand: data.View
+    needed: Signal
     claim: stream.Interface
-    release: stream.Interface
+    releases: list[stream.Interface]
     busy: list[Signal]
 
     def __init__(self, config: Config) -> None:
@@ -39,9 +40,9 @@ class Scoreboard(wiring.Component):
             {
                 "decoded": In(pulses(payloads.instruction(config))),
                 "tagged": Out(pulses(payloads.instruction(config))),
-                "demand": Out(payloads.demand(config)),
-                "claim": In(pulses(layouts.ticket(config))),
-                "release": In(pulses(layouts.ticket(config))),
+                "needed": Out(layouts.tags(config)),  # The tags that `tagged` waits for.
+                "claim": In(pulses(payloads.instruction(config))),
+                "releases": In(pulses(layouts.ticket(config))).array(len(Pipe)),
                 "busy": Out(config.warps).array(layouts.tags(config)),  # Warps, for each tag.
             }
         )
@@ -51,7 +52,7 @@ class Scoreboard(wiring.Component):
         config, instruction = self._config, self.decoded.p
         warp, form = instruction.warp, instruction.form
         takes_tag = self.decoded.valid & instruction.has_result
-        is_load = form.unit == Unit.LOAD_STORE
+        is_load = form.pipe == Pipe.LOAD_STORE
 
         m.submodules.next_arithmetic = arithmetic = WarpTable(range(ARITHMETIC_TAGS), config.warps)
         m.submodules.next_load = loads = WarpTable(range(config.warp_loads), config.warps)
@@ -81,20 +82,14 @@ class Scoreboard(wiring.Component):
             self.tagged.valid.eq(self.decoded.valid),
             self.tagged.p.eq(instruction),
             self.tagged.p.tag.eq(tag),
-            self.demand.tags.eq(Cat(needed) | own | flags),
+            self.needed.eq(Cat(needed) | own | flags),
         ]
-        with m.If(is_load):
-            m.d.comb += self.demand.resource.eq(Resource.LOAD_STORE)
-        with m.Elif(form.unit == Unit.DIVIDE):
-            m.d.comb += self.demand.resource.eq(Resource.DIVIDER)
-        with m.Elif(instruction.has_result & (form.unit == Unit.ACCUMULATOR)):
-            m.d.comb += self.demand.resource.eq(Resource.ACCUMULATORS)
-        with m.Elif(instruction.has_result & ~form.unit.matches(Unit.MULTIPLY, Unit.FPU)):
-            m.d.comb += self.demand.resource.eq(Resource.RESULT_QUEUE)
 
         claimed = sets.only(self.claim.p.warp, config.warps, self.claim.valid)
-        released = sets.only(self.release.p.warp, config.warps, self.release.valid)
         for index, busy in enumerate(self.busy):
-            kept = busy & ~sets.when(self.release.p.tag == index, released)
-            m.d.sync += busy.eq(kept | sets.when(self.claim.p.tag == index, claimed))
+            released = sets.union(
+                sets.only(each.p.warp, config.warps, each.valid & (each.p.tag == index))
+                for each in self.releases
+            )
+            m.d.sync += busy.eq(busy & ~released | sets.when(self.claim.p.tag == index, claimed))
         return m

@@ -18,7 +18,8 @@ class ThreadIds(wiring.Component):
     """Counts through one block at the start of a launch, a thread a cycle, and keeps the ids.
 
     All blocks have the same ids, so no division is needed, and a warp only has to know its index.
-    `threads` are those of warp `lookup`. `mask` and `last` hold for warp `index`, once `known`.
+    `threads` are those of beat `lookup` of a block. `mask` and `last` hold for warp `index`, once
+    `known`.
     """
 
     launch: data.View
@@ -38,7 +39,7 @@ class ThreadIds(wiring.Component):
                 "known": Out(1),
                 "mask": Out(config.lanes),
                 "last": Out(1),
-                "lookup": In(range(config.warps)),
+                "lookup": In(range(config.warps * config.beats)),
                 "threads": Out(per_lane(config, payloads.thread_id(config))),
             }
         )
@@ -59,9 +60,10 @@ class ThreadIds(wiring.Component):
                 with m.If(Cat(ends[:step]).all()):
                     m.d.sync += thread[axis].eq(Mux(ends[step], 0, thread[axis] + 1))
 
+        beats, bits = config.warps * config.beats, exact_log2(config.beat_lanes)
         for each, ids in enumerate(self.threads):
-            m.submodules[f"lane_{each}"] = table = WarpTable(thread.shape(), config.warps)
-            table.write(warp, thread, lane == each)
+            m.submodules[f"lane_{each}"] = table = WarpTable(thread.shape(), beats)
+            table.write(number[bits:], thread, number[:bits] == each)
             m.d.comb += ids.eq(sets.when(~self.launch.bare, table.read(self.lookup).as_value()))
 
         m.d.comb += [

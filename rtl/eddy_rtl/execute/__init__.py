@@ -1,14 +1,16 @@
-"""The execution units. `stage.Execute` hands each instruction to one.
+"""The three pipes, which work side by side, and the units in them. Each takes a beat a cycle.
 
-In the same cycle:
-  alu           integer arithmetic and logic, one for each lane
-  csr           ids, counters and each lane's `fcsr`
-  cross_lane    votes and shuffles
-In the next, as parts of `resolve.Resolve`:
-  warp_control  branches, jumps and the SIMT instructions
-  address       where a load or store leads; the memory system does the rest
-  first_fault   keeps the fault that stops the core
-Later:
-  math_pipe     multiplies and floating point, at a fixed latency; fpu/ has the arithmetic
-  divider       division and square root, one instruction at a time
+alu_pipe         gives its result in the same cycle:
+  alu              integer arithmetic and logic, one for each lane
+  csr              ids and counters; `float_csrs` holds each thread's `fcsr`
+  cross_lane       votes and shuffles
+  gather           keeps the beats that those, and branches, must see together
+resolve          is its next stage:
+  warp_control     branches, jumps and the SIMT instructions
+fpu_pipe         serves the list of `units`, which follow the protocol of `unit`:
+  multiply_add     multiplies and floating point, at a fixed latency; fpu/ has the arithmetic
+  divider          division and square root, one beat at a time
+load_store_pipe  queues requests for the memory system:
+  address          where a load or store leads
+first_fault      keeps the fault that stops the core, of those that the pipes find
 """

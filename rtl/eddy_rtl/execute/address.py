@@ -21,10 +21,10 @@ PAGE_BITS = 16
 class AddressUnit(wiring.Component):
     """Translates and checks the pointers of a load, store or atomic. Combinational.
 
-    It fills in all of `request` but the ticket and the serial number.
+    The pointers are `work.a`. It fills in all of `request` but the ticket and the serial number.
     """
 
-    outcome: data.View
+    work: data.View
     launch: data.View
     request: data.View
     faults: data.View
@@ -33,7 +33,7 @@ class AddressUnit(wiring.Component):
         self._config = config
         super().__init__(
             {
-                "outcome": In(payloads.outcome(config)),
+                "work": In(payloads.work(config)),
                 "launch": In(payloads.launch(config)),
                 "request": Out(layouts.memory_request(config)),
                 "faults": Out(per_lane(config, Fault)),
@@ -42,13 +42,13 @@ class AddressUnit(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        config, outcome, request = self._config, self.outcome, self.request
-        op = outcome.instruction.form.op
+        config, work, request = self._config, self.work, self.request
+        op = work.context.instruction.form.op
         m.d.comb += [
             request.op.eq(op),
-            request.mask.eq(outcome.group.mask),
-            request.data.eq(outcome.b),
-            request.compare.eq(outcome.c),
+            request.mask.eq(work.step.mask),
+            request.data.eq(work.b),
+            request.compare.eq(work.c),
         ]
         must_be_zero, may_use_io = Signal(2), Signal()
         m.d.comb += [
@@ -57,14 +57,14 @@ class AddressUnit(wiring.Component):
             may_use_io.eq(self.launch.bare & (op < MemoryOp.LR)),
         ]
 
-        for lane, pointer in enumerate(outcome.a):
+        for lane, pointer in enumerate(work.a):
             space, offset, fault = request.space[lane], request.offset[lane], self.faults[lane]
             within, page = pointer[:PAGE_BITS], pointer[PAGE_BITS:]
             m.d.comb += offset.eq(pointer)
             with m.If(page == SHARED_BASE >> PAGE_BITS):
                 m.d.comb += [
                     space.eq(Space.SHARED),
-                    offset.eq(within + outcome.place.shared_base),
+                    offset.eq(within + work.context.place.shared_base),
                     fault.eq(Mux(within < self.launch.shared_bytes, 0, Fault.SHARED_OUT_OF_RANGE)),
                 ]
             with m.Elif(pointer >= SHARED_BASE - config.stack_area_bytes):

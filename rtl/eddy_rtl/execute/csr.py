@@ -1,6 +1,6 @@
 """The control and status registers of a core's threads."""
 
-from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.hdl import ValueLike
 from amaranth.lib import data, stream, wiring
@@ -14,13 +14,11 @@ from eddy_arch.isa import OPERANDS
 from eddy_arch.memory_map import SHARED_BASE, stack_top
 from eddy_arch.operations import CsrOp, Unit
 
-from ..lib import sets
-from ..lib.warp_state import WarpTable
-from ..ports import layouts, payloads
+from ..lib.words import registered
+from ..ports import beats, payloads
 from ..ports.fields import extract, writes_csr
-from ..ports.layouts import FLAG_BITS, per_lane, pulses
-
-FCSR = data.StructLayout({"flags": FLAG_BITS, "mode": 3})
+from ..ports.layouts import per_lane, per_thread, pulses
+from ..ports.payloads import FCSR
 
 
 def environment(config: Config) -> data.StructLayout:
@@ -28,7 +26,7 @@ def environment(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "launch": payloads.launch(config),
-            "threads": per_lane(config, payloads.thread_id(config)),  # Of the executing warp.
+            "threads": per_lane(config, payloads.thread_id(config)),  # Of the executing beat.
             "cycles": COUNTER_BITS,
             "thread_instructions": COUNTER_BITS,
             "live_warps": config.warps,
@@ -37,107 +35,106 @@ def environment(config: Config) -> data.StructLayout:
     )
 
 
-class CsrUnit(wiring.Component):
-    """Reads a CSR in the same cycle, and writes it at the next edge.
+def new_fcsrs(config: Config) -> data.StructLayout:
+    return data.StructLayout({"fcsrs": per_thread(config, FCSR), "warp": range(config.warps)})
 
-    It holds every lane's `fcsr`: flags accrue from each `write` to the register file, a warp that
-    starts has none, and `modes` are the `frm` of the executing warp, whatever its instruction.
-    """
+
+class CsrUnit(wiring.Component):
+    """Reads a CSR for a beat in the same cycle, and writes it at the instruction's last beat."""
 
     work: stream.Interface
-    next_warp: Signal
     environment: data.View
-    write: stream.Interface
-    start: stream.Interface
     values: data.View
-    modes: data.View
+    fcsrs: stream.Interface
 
     def __init__(self, config: Config) -> None:
         self._config = config
         super().__init__(
             {
                 "work": In(pulses(payloads.work(config))),
-                "next_warp": In(range(config.warps)),  # That of `work`, a cycle early.
                 "environment": In(environment(config)),
-                "write": In(pulses(layouts.result(config))),
-                "start": In(pulses(payloads.start(config))),
                 "values": Out(per_lane(config, 32)),
-                "modes": Out(per_lane(config, 3)),
+                "fcsrs": Out(pulses(new_fcsrs(config))),
             }
         )
+        self._begun = Signal(name="begun")  # An earlier beat of this instruction has executed.
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        config, work = self._config, self.work.p
-        instruction, form = work.instruction, work.instruction.form
+        config, work, step = self._config, self.work.p, self.work.p.step
+        instruction, form = work.context.instruction, work.context.instruction.form
         number = extract(instruction.word, OPERANDS["csr"])
-        updates = self.work.valid & (form.unit == Unit.CSR) & writes_csr(instruction.word, form)
-
-        def updated(old: Value, operand: Value) -> Value:
-            operand = Mux(form.immediate.any(), work.immediate, operand)
-            changed = Mux(form.op == CsrOp.SET, old | operand, old & ~operand)
-            return Mux(form.op == CsrOp.WRITE, operand, changed)
+        executes = self.work.valid & (form.unit == Unit.CSR)
+        updates = executes & step.last & writes_csr(instruction.word, form)
+        if config.beats > 1:
+            with m.If(executes):
+                m.d.sync += self._begun.eq(~step.last)
 
         scratch, scratch_is_own = Signal(32), Signal()
         mscratch = Mux(scratch_is_own, scratch, self.environment.launch.arguments)
         with m.If(updates & (number == Csr.MSCRATCH)):
             m.d.sync += [
-                scratch.eq(updated(mscratch, payloads.scalar(work.a, work.group.mask))),
+                scratch.eq(self._updated(mscratch, payloads.scalar(work.a, step.mask))),
                 scratch_is_own.eq(1),
             ]
 
-        fcsrs = Signal(per_lane(config, FCSR))
-        if config.fpu:
-            table = self._fcsr_table(m)
-            new = Signal.like(fcsrs)
-            m.d.sync += fcsrs.eq(table.read(self.next_warp))
-            m.d.comb += new.eq(fcsrs)
-            for lane, old in enumerate(fcsrs):
-                with m.If(work.group.mask[lane]), m.Switch(number):
-                    for csr, part in self._parts(new[lane]).items():
-                        with m.Case(csr):
-                            m.d.comb += part.eq(updated(self._parts(old)[csr], work.a[lane][:8]))
-            table.write(instruction.warp, new, updates & number.matches(*sorted(csrs.FLOAT_CSRS)))
-
-        uniform = Signal(32)
+        # All beats read what the first did, though a clock has gone on meanwhile.
+        now, uniform = Signal(32), Signal(32)
         with m.Switch(number):
             for csr, value in {**self._uniform(), Csr.MSCRATCH: mscratch}.items():
                 with m.Case(csr):
-                    m.d.comb += uniform.eq(value)
+                    m.d.comb += now.eq(value)
+        m.d.comb += uniform.eq(Mux(self._begun, registered(m, uniform, executes), now))
+
+        fcsrs = per_lane(config, FCSR)(beats.part(config, work.context.fcsrs.as_value(), step.beat))
         for lane, result in enumerate(self.values):
-            m.d.comb += [result.eq(uniform), self.modes[lane].eq(fcsrs[lane].mode)]
-            of_lane = {**self._of_lane(lane), **self._parts(fcsrs[lane])}
+            m.d.comb += result.eq(uniform)
             with m.Switch(number):
-                for csr, value in of_lane.items():
+                for csr, value in {**self._of_lane(lane), **self._parts(fcsrs[lane])}.items():
                     with m.Case(csr):
                         m.d.comb += result.eq(value)
 
+        if config.fpu:
+            m.d.comb += self.fcsrs.valid.eq(updates & number.matches(*sorted(csrs.FLOAT_CSRS)))
+            self._new_fcsrs(m, number, fcsrs, executes)
         return m
+
+    def _updated(self, old: Value, operand: Value) -> Value:
+        context = self.work.p.context
+        form = context.instruction.form
+        operand = Mux(form.immediate.any(), context.immediate, operand)
+        changed = Mux(form.op == CsrOp.SET, old | operand, old & ~operand)
+        return Mux(form.op == CsrOp.WRITE, operand, changed)
+
+    def _new_fcsrs(self, m: Module, number: Value, of_beat: data.View, executes: Value) -> None:
+        """Works out the beat's new values, and puts them among those of the other beats."""
+        work, new = self.work.p, Signal.like(of_beat)
+        m.d.comb += new.eq(of_beat)
+        for lane, old in enumerate(of_beat):
+            with m.If(work.step.mask[lane]), m.Switch(number):
+                for csr, part in self._parts(new[lane]).items():
+                    with m.Case(csr):
+                        m.d.comb += part.eq(self._updated(self._parts(old)[csr], work.a[lane][:8]))
+
+        of_warp = self.fcsrs.p.fcsrs.as_value()
+        m.d.comb += [
+            self.fcsrs.p.warp.eq(work.context.instruction.warp),
+            of_warp.eq(Mux(self._begun, registered(m, of_warp, executes), work.context.fcsrs)),
+            beats.part(self._config, of_warp, work.step.beat).eq(new),
+        ]
 
     @staticmethod
     def _parts(fcsr: data.View) -> dict[Csr, Value]:
         return {Csr.FFLAGS: fcsr.flags, Csr.FRM: fcsr.mode, Csr.FCSR: fcsr.as_value()}
 
-    def _fcsr_table(self, m: Module) -> WarpTable:
-        config, result = self._config, self.write.p
-        m.submodules.fcsrs = table = WarpTable(per_lane(config, FCSR), config.warps)
-        raised = Cat(
-            Cat(sets.when(active, flags), Const(0, 3))
-            for active, flags in zip(result.mask, result.flags, strict=True)
-        )
-        old = table.read(result.ticket.warp).as_value()
-        table.write(result.ticket.warp, old | raised, self.write.valid & raised.any())
-        table.write(self.start.p.warp, 0, self.start.valid)
-        return table
-
     def _uniform(self) -> dict[Csr, ValueLike]:
-        config, work, around = self._config, self.work.p, self.environment
+        config, context, around = self._config, self.work.p.context, self.environment
         values = {
-            Csr.WARP_ID: work.instruction.warp,
+            Csr.WARP_ID: context.instruction.warp,
             Csr.CORE_ID: around.core,
             Csr.ACTIVE_WARPS: around.live_warps,
-            Csr.ACTIVE_LANES: work.group.mask,
-            Csr.ABSENT_LANES: work.group.live & ~work.group.mask,
+            Csr.ACTIVE_LANES: context.group.mask,
+            Csr.ABSENT_LANES: context.group.live & ~context.group.mask,
             Csr.LANES: config.lanes,
             Csr.WARPS: config.warps,
             Csr.CORES: config.cores,
@@ -149,25 +146,25 @@ class CsrUnit(wiring.Component):
             Csr.MINSTRETH: around.thread_instructions[32:],
         }
         for step, axis in enumerate("xyz"):
-            values[Csr(Csr.BLOCK_X + step)] = work.place.block.id[axis]
+            values[Csr(Csr.BLOCK_X + step)] = context.place.block.id[axis]
             values[Csr(Csr.BLOCK_DIM_X + step)] = around.launch.block[axis]
             values[Csr(Csr.GRID_DIM_X + step)] = around.launch.grid[axis]
         return values | {alias: values[csr] for alias, csr in csrs.ALIASES.items()}
 
-    def _of_lane(self, lane: int) -> dict[Csr, ValueLike]:
-        config, thread = self._config, self.environment.threads[lane]
-        position = Const(lane, exact_log2(config.lanes))
-        warp = Cat(Const(0, len(position)), self.work.p.instruction.warp, self.environment.core)
-        first_top = stack_top(config, 0) - warp.shift_left(exact_log2(config.stack_bytes))
-        axis = extract(self.work.p.instruction.word, OPERANDS["csr"])[:2]
+    def _of_lane(self, position: int) -> dict[Csr, ValueLike]:
+        config, context = self._config, self.work.p.context
+        first = beats.first_lane(config, self.work.p.step.beat)
+        first_hart = Cat(first, context.instruction.warp, self.environment.core)
+        first_top = stack_top(config, 0) - first_hart.shift_left(exact_log2(config.stack_bytes))
+        axis = extract(context.instruction.word, OPERANDS["csr"])[:2]
         origin, own = (
             Array(each[name] for name in "xyz")[axis]
-            for each in (self.work.p.place.block.origin, thread)
+            for each in (context.place.block.origin, self.environment.threads[position])
         )
         return {
             **dict.fromkeys([Csr.THREAD_X, Csr.THREAD_Y, Csr.THREAD_Z], own),
             **dict.fromkeys([Csr.GLOBAL_X, Csr.GLOBAL_Y, Csr.GLOBAL_Z], origin + own),
-            Csr.LANE_ID: lane,
-            Csr.MHARTID: warp | lane,
-            Csr.STACK_TOP: first_top - lane * config.stack_bytes,
+            Csr.LANE_ID: first | position,
+            Csr.MHARTID: first_hart | position,
+            Csr.STACK_TOP: first_top - position * config.stack_bytes,
         }

@@ -5,54 +5,37 @@ from functools import reduce
 
 from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import data, stream, wiring
-from amaranth.lib.wiring import In, Out
+from amaranth.lib import data
 
-from eddy_arch import Config
 from eddy_arch.operations import DivideOp
 
 from ..lib import sets
 from ..lib.words import named, registered
-from ..ports import layouts
 from .divider_lane import BITS_PER_CYCLE, FLOAT_BITS, KIND, DividerLane, Phase
+from .unit import ExecutionUnit
 
 _INTEGER_CYCLES = 32 // BITS_PER_CYCLE
 _FLOAT_CYCLES = FLOAT_BITS // BITS_PER_CYCLE
 
 
-class Divider(wiring.Component):
-    """Executes Unit.DIVIDE, one instruction at a time, on all lanes at once.
+class Divider(ExecutionUnit):
+    """Takes a beat once the last one's result has left, and divides in all its lanes at once.
 
-    It is ready unless a request waits. That `begins` once the last result has left. A result is
-    offered 5 cycles after its request at the soonest, plus one for every two bits of the quotient:
-    6 to 21 for integers, and 18 for floats. A square root may take one more, and subnormals one for
-    each leading zero. Lanes outside the mask cost no time, and carry anything.
+    A result is offered 4 cycles after its request is taken at the soonest, plus one for every two
+    bits of the quotient: 5 to 20 for integers, and 17 for floats. A square root may take one more,
+    and subnormals one for each leading zero. Lanes outside the mask cost no time, and carry
+    anything.
     """
 
-    request: stream.Interface
-    begins: Signal
-    result: stream.Interface
-
-    def __init__(self, config: Config) -> None:
-        self._config = config
-        super().__init__(
-            {
-                "request": In(stream.Signature(layouts.arithmetic(config))),
-                "begins": Out(1),
-                "result": Out(stream.Signature(layouts.result(config))),
-            }
-        )
+    operations = (DivideOp,)
+    credits = 1
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        result, load = self.result.payload, self.begins
-        lanes = [DividerLane(self._config.fpu) for _ in range(self._config.lanes)]
-
-        waiting = Signal()
-        request = registered(m, self.request.payload, ~waiting)
-        incoming = registered(m, self._decode(m, self.request.payload.op), ~waiting)
-        m.d.sync += waiting.eq(Mux(waiting, ~load, self.request.valid))
-        m.d.comb += self.request.ready.eq(~waiting)
+        request, result, load = self.request.payload, self.result.payload, Signal()
+        lanes = [DividerLane(self.config.fpu) for _ in range(self.config.beat_lanes)]
+        incoming = self._decode(m, request.op)
+        m.d.comb += load.eq(self.request.valid & self.request.ready)
 
         kind = registered(m, incoming, load)
         ticket = registered(m, request.ticket, load)
@@ -66,8 +49,7 @@ class Divider(wiring.Component):
         shifting = (Cat(lane.shifting for lane in lanes) & mask).any()
 
         with m.Switch(phase):
-            with m.Case(Phase.EMPTY), m.If(waiting):
-                m.d.comb += load.eq(1)
+            with m.Case(Phase.EMPTY), m.If(self.request.valid):
                 m.d.sync += phase.eq(Mux(incoming.float, Phase.PREPARE, Phase.MEASURE))
             with m.Case(Phase.MEASURE):
                 m.d.sync += phase.eq(Phase.PREPARE)
@@ -86,6 +68,7 @@ class Divider(wiring.Component):
                 m.d.sync += phase.eq(Phase.OFFER)
             with m.Case(Phase.OFFER), m.If(self.result.ready):
                 m.d.sync += phase.eq(Phase.EMPTY)
+        m.d.comb += self.request.ready.eq(phase == Phase.EMPTY)
         m.d.comb += self.result.valid.eq((phase & Phase.OFFER.value).any())
 
         for index, lane in enumerate(lanes):
@@ -109,7 +92,7 @@ class Divider(wiring.Component):
         incoming = Signal(KIND)
         m.d.comb += incoming.signed.eq(op.matches(DivideOp.DIV, DivideOp.REM))
         m.d.comb += incoming.remainder.eq(op.matches(DivideOp.REM, DivideOp.REMU))
-        if self._config.fpu:
+        if self.config.fpu:
             m.d.comb += incoming.float.eq(op.matches(DivideOp.FDIV, DivideOp.FSQRT))
             m.d.comb += incoming.root.eq(op == DivideOp.FSQRT)
         return incoming
@@ -119,7 +102,7 @@ def _skippable_cycles(m: Module, lanes: list[DividerLane], mask: Value, load: Va
     """After `load`: the cycles in which no lane can find a quotient bit. One is always left.
 
     The OR of the dividends and the AND of the divisors bound every quotient, with one search
-    for the top bit of each for the whole warp. The bound is tight when the divisor is uniform.
+    for the top bit of each for the whole beat. The bound is tight when the divisor is uniform.
     """
     dividends = (Mux(active, lane.dividend, 0) for active, lane in zip(mask, lanes, strict=True))
     divisors = (

@@ -1,8 +1,8 @@
 """The fault that stops a core."""
 
-from amaranth import Array, Cat, Module, Signal
+from amaranth import Array, Cat, Module, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import data, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
@@ -11,7 +11,8 @@ from eddy_arch.faults import Fault
 from ..lib import sets
 from ..lib.words import registered
 from ..ports import payloads
-from ..ports.layouts import per_lane
+from ..ports.layouts import pulses
+from ..ports.payloads import Pipe
 
 
 class FirstFault(wiring.Component):
@@ -21,29 +22,18 @@ class FirstFault(wiring.Component):
     every lane is kept, and the choice is made afterwards.
     """
 
-    valid: Signal
-    mask: Signal
-    kinds: data.View
-    addresses: data.View
-    pc: Signal
-    warp: Signal
-    core: Signal
+    verdicts: list[stream.Interface]
     matrix: data.View
+    core: Signal
     found: Signal
     fault: data.View
 
     def __init__(self, config: Config) -> None:
-        self._config = config
         super().__init__(
             {
-                "valid": In(1),
-                "mask": In(config.lanes),
-                "kinds": In(per_lane(config, Fault)),
-                "addresses": In(per_lane(config, 32)),
-                "pc": In(payloads.pc_bits(config)),
-                "warp": In(range(config.warps)),
-                "core": In(range(config.cores)),
+                "verdicts": In(pulses(payloads.verdict(config))).array(len(Pipe)),
                 "matrix": In(payloads.fault(config)),
+                "core": In(range(config.cores)),
                 "found": Out(1),
                 "fault": Out(payloads.fault(config)),
             }
@@ -51,29 +41,29 @@ class FirstFault(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        faulty, matrix = Signal.like(self.mask), Signal.like(self.matrix)
-        in_matrix = matrix.kind != Fault.NONE
-        with m.If(~self.found):
-            lanes = sets.when(self.valid, self.mask & Cat(k != Fault.NONE for k in self.kinds))
-            m.d.sync += [
-                self.found.eq(lanes.any() | (self.matrix.kind != Fault.NONE)),
-                faulty.eq(lanes),
-                matrix.eq(self.matrix),
-            ]
-        kinds, addresses, pc, warp = (
-            registered(m, each, self.valid & ~self.found)
-            for each in (self.kinds, self.addresses, self.pc, self.warp)
-        )
+        matrix, findings = Signal.like(self.matrix), [self.matrix.kind != Fault.NONE]
+        for pipe, given in zip(Pipe, self.verdicts, strict=True):
+            lanes = given.p.mask & Cat(kind != Fault.NONE for kind in given.p.kinds)
+            findings.append(given.valid & lanes.any())
+            faulty = Signal(len(lanes), name=f"{pipe.name.lower()}_faulty")
+            with m.If(~self.found):
+                m.d.sync += faulty.eq(sets.when(given.valid, lanes))
+            kept = registered(m, given.p, given.valid & ~self.found, pipe.name.lower())
+            with m.If(faulty.any()):
+                self._blame(m, kept, sets.lowest(faulty))
 
-        fault, lane = self.fault, Signal(range(self._config.lanes))
-        m.d.comb += [lane.eq(sets.lowest(faulty)), fault.eq(matrix)]
-        with m.If(faulty.any() & ~in_matrix):
-            m.d.comb += [
-                fault.kind.eq(Array(kinds)[lane]),
-                fault.address.eq(Array(addresses)[lane]),
-                fault.pc.eq(payloads.address_of(pc)),
-                fault.hart.eq(Cat(lane, warp, self.core)),
-            ]
-            with m.If(Array(kinds)[lane].matches(Fault.ILLEGAL_INSTRUCTION, Fault.TRAP)):
-                m.d.comb += fault.address.eq(0)
+        with m.If(~self.found):
+            m.d.sync += [self.found.eq(Cat(findings).any()), matrix.eq(self.matrix)]
+        with m.If(matrix.kind != Fault.NONE):
+            m.d.comb += self.fault.eq(matrix)
         return m
+
+    def _blame(self, m: Module, verdict: data.View, lane: Value) -> None:
+        kind = Array(verdict.kinds)[lane]
+        has_address = ~kind.matches(Fault.ILLEGAL_INSTRUCTION, Fault.TRAP)
+        m.d.comb += [
+            self.fault.kind.eq(kind),
+            self.fault.address.eq(sets.when(has_address, Array(verdict.addresses)[lane])),
+            self.fault.pc.eq(payloads.address_of(verdict.pc)),
+            self.fault.hart.eq(Cat(lane, verdict.beat, verdict.warp, self.core)),
+        ]

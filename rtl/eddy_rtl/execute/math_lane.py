@@ -1,4 +1,4 @@
-"""One lane of the math pipe, with an FPU or without."""
+"""One lane of the multiply-add unit, with an FPU or without."""
 
 from typing import Any
 

@@ -6,16 +6,14 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
-from eddy_arch.faults import Fault
 from eddy_arch.isa import RD, RS1
-from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.operations import ControlOp, Unit
 from eddy_arch.simt import CALL_LEVELS, LINK_REGISTERS, LaneState
 
 from ..lib import sets
 from ..ports import payloads
 from ..ports.fields import extract
-from ..ports.layouts import per_lane, pulses
+from ..ports.layouts import per_thread, pulses
 
 BRANCHES = (
     ControlOp.BEQ,
@@ -29,8 +27,8 @@ REPLACEMENTS = ControlOp.TMC, ControlOp.PRED, ControlOp.PRED_NOT
 
 
 def conditions(work: data.View) -> Value:
-    """The lanes that would go to their target, if this is a branch or a jump."""
-    op = work.instruction.form.op
+    """The lanes of a beat that would go to their target, if this is a branch or a jump."""
+    op = work.context.instruction.form.op
     sign = Mux(op.matches(ControlOp.BLT, ControlOp.BGE), 1 << 31, 0)
     equal = Cat(a == b for a, b in zip(work.a, work.b, strict=True))
     less = Cat((a ^ sign) < (b ^ sign) for a, b in zip(work.a, work.b, strict=True))
@@ -39,9 +37,9 @@ def conditions(work: data.View) -> Value:
         sets.when(op == ControlOp.BNE, ~equal),
         sets.when(op.matches(ControlOp.BLT, ControlOp.BLTU), less),
         sets.when(op.matches(ControlOp.BGE, ControlOp.BGEU), ~less),
-        sets.when(op.matches(ControlOp.JAL, ControlOp.JALR), work.group.mask),
+        sets.when(op.matches(ControlOp.JAL, ControlOp.JALR), Const(-1, len(equal)).as_unsigned()),
     ]
-    return sets.when(work.instruction.form.unit == Unit.CONTROL, sets.union(taken))
+    return sets.union(taken)
 
 
 class WarpControl(wiring.Component):
@@ -52,76 +50,68 @@ class WarpControl(wiring.Component):
     """
 
     outcome: stream.Interface
+    sums: data.View
+    taken: Signal
     bare: Signal
+    steers: Signal
     jump: stream.Interface
     move: stream.Interface
     barrier: stream.Interface
     spawn: stream.Interface
-    targets: data.View
-    faults: data.View
-    parts: Signal
+    diverges: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
         super().__init__(
             {
-                "outcome": In(pulses(payloads.outcome(config))),
+                "outcome": In(pulses(payloads.outcome(config))),  # Of the last beat.
+                "sums": In(per_thread(config, 32)),  # rs1 plus the immediate.
+                "taken": In(config.lanes),  # The lanes whose branch condition holds.
                 "bare": In(1),
+                "steers": Out(1),  # There is a `jump` or a `move`. It is known sooner than which.
                 "jump": Out(pulses(payloads.jump(config))),
                 "move": Out(pulses(payloads.move(config))),
                 "barrier": Out(pulses(payloads.barrier(config))),
                 "spawn": Out(pulses(payloads.spawn(config))),
-                "targets": Out(per_lane(config, 32)),
-                "faults": Out(per_lane(config, Fault)),
-                "parts": Out(1),  # The lanes of the mask go different ways.
+                "diverges": Out(1),  # The lanes of the mask go different ways.
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        config, outcome, move = self._config, self.outcome.p, self.move.p
-        instruction, mask, taken = outcome.instruction, outcome.group.mask, outcome.taken
+        outcome, move = self.outcome.p, self.move.p
+        instruction, group = outcome.context.instruction, outcome.context.group
+        mask, (rs1, rs2, _) = group.mask, outcome.scalars
         # Any other instruction steers because it leads to where lanes wait. It gets op 0.
-        op = Signal.like(instruction.form.op)
-        rs1, rs2, following = Signal(32), Signal(32), Signal.like(instruction.pc)
+        op, following = Signal.like(instruction.form.op), Signal.like(instruction.pc)
+        is_control, taken = instruction.form.unit == Unit.CONTROL, Signal.like(mask)
         m.d.comb += [
-            op.eq(Mux(instruction.form.unit == Unit.CONTROL, instruction.form.op, 0)),
-            rs1.eq(payloads.scalar(outcome.a, mask)),
-            rs2.eq(payloads.scalar(outcome.b, mask)),
+            op.eq(Mux(is_control, instruction.form.op, 0)),
+            taken.eq(sets.when(is_control, mask & self.taken)),
             following.eq(instruction.pc + 1),
         ]
 
-        def is_bad(target: Value) -> Value:
-            memory = config.offset_bits
-            return target[:2].any() | (target[memory:] != MEMORY_BASE >> memory)
-
-        indirect, spawns = op == ControlOp.JALR, op == ControlOp.WSPAWN
-        for lane, a in enumerate(outcome.a):
-            target = Mux(indirect, a & ~1, outcome.target)[:32]
+        indirect = op == ControlOp.JALR
+        for lane, own in enumerate(self.sums):
+            target = Mux(indirect, own, outcome.target)
             m.d.comb += [
-                self.targets[lane].eq(Mux(spawns, rs2, target)),
                 move.pc[lane].eq(Mux(taken[lane], target[2:], following)),
-                move.members[lane].eq(a),
+                move.members[lane].eq(own),
             ]
-            with m.If(op == ControlOp.TRAP):
-                m.d.comb += self.faults[lane].eq(Fault.TRAP)
-            with m.Elif(spawns & ~self.bare):
-                m.d.comb += self.faults[lane].eq(Fault.ILLEGAL_INSTRUCTION)
-            with m.Elif(taken[lane] & is_bad(target) | spawns & rs1[1:].any() & is_bad(rs2)):
-                m.d.comb += self.faults[lane].eq(Fault.BAD_JUMP)
 
         divides = taken.any() & (taken != mask)
-        scatters = indirect & (mask & Cat(a[2:] != rs1[2:] for a in outcome.a)).any()
+        scatters = indirect & (mask & Cat(own[2:] != rs1[2:] for own in self.sums)).any()
         calls = self._lanes(m, op, rs1, rs2)
         plain = op.matches(*BRANCHES, ControlOp.JAL) & ~calls
-        short = plain & outcome.group.alone & ~divides
-        steers = self.outcome.valid & instruction.steers
+        short = plain & group.alone & ~divides
+        steers = self.steers
         stays_whole = (move.state == LaneState.RUNNABLE) & ~op.matches(*REPLACEMENTS)
         m.d.comb += [
-            self.parts.eq(steers & (divides | scatters)),
+            steers.eq(self.outcome.valid & instruction.steers),
+            self.diverges.eq(steers & (divides | scatters)),
             self.move.valid.eq(steers & ~short),
             move.warp.eq(instruction.warp),
-            move.steady.eq(stays_whole & ~self.parts),
+            move.steady.eq(stays_whole & ~self.diverges),
             self.jump.valid.eq(steers & short),
             self.jump.p.warp.eq(instruction.warp),
             self.jump.p.pc.eq(Mux(taken.any(), outcome.target[2:], following)),
@@ -132,8 +122,8 @@ class WarpControl(wiring.Component):
     def _lanes(self, m: Module, op: Value, rs1: Value, rs2: Value) -> Value:
         """Fills in which lanes move, and their level and state. Says whether this is a call."""
         outcome, move, lanes = self.outcome.p, self.move.p, self._config.lanes
-        mask, level = outcome.group.mask, outcome.group.level
-        rd, base = (extract(outcome.instruction.word, field) for field in (RD, RS1))
+        mask, level = outcome.context.group.mask, outcome.context.group.level
+        rd, base = (extract(outcome.context.instruction.word, field) for field in (RD, RS1))
         calls = op.matches(ControlOp.JAL, ControlOp.JALR) & rd.matches(*LINK_REGISTERS)
         returns = (op == ControlOp.JALR) & (rd == 0) & base.matches(*LINK_REGISTERS)
 
@@ -150,7 +140,7 @@ class WarpControl(wiring.Component):
             with m.Case(ControlOp.TMC):
                 replace_by(rs1[:lanes])
             with m.Case(ControlOp.PRED, ControlOp.PRED_NOT):
-                odd = Cat(a[0] for a in outcome.a)
+                odd = Cat(own[0] for own in self.sums)
                 kept = mask & Mux(op == ControlOp.PRED, odd, ~odd)
                 replace_by(Mux(kept.any(), kept, rs2[:lanes]))
             with m.Case(ControlOp.JOIN):
@@ -163,7 +153,7 @@ class WarpControl(wiring.Component):
 
     def _warps(self, m: Module, op: Value, rs1: Value, rs2: Value) -> None:
         """The two instructions that park a whole warp."""
-        warp, warps = self.outcome.p.instruction.warp, self._config.warps
+        warp, warps = self.outcome.p.context.instruction.warp, self._config.warps
         barrier, spawn, bits = self.barrier.p, self.spawn.p, len(self.barrier.p.count)
         below = Mux(rs1 < warps, sets.only(rs1[: len(warp)], warps) - 1, -1)
         m.d.sync += [

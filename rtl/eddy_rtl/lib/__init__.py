@@ -4,7 +4,7 @@ words       registers, shifts and other operations on whole words
 sets        sets of warps or lanes, as bits
 ram         block RAM with no bypass
 warp_state  a value for each warp
-queues      the room that a queue has left
+credits     the room that a queue has left
 floats/     IEEE 754 sums and rounding
 internals   all that Eddy needs of Amaranth's private modules
 """

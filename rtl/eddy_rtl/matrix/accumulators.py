@@ -51,12 +51,12 @@ class Accumulators(wiring.Component):
     advance: Signal
 
     def __init__(self, config: Config) -> None:
-        self._width = max(config.lanes, config.matrix_dim)
+        self._width = max(config.beat_lanes, config.matrix_dim)
         self._depth = config.accumulator_bytes // (8 * self._width)
         super().__init__(
             {
                 "array": In(port(config, config.matrix_dim)),
-                "lanes": In(port(config, config.lanes)),
+                "lanes": In(port(config, config.beat_lanes)),
                 "advance": Out(1),
             }
         )

@@ -23,7 +23,7 @@ DESCRIPTOR = data.StructLayout({"address": 32, "stride": 32, **SHAPE_FIELDS})
 
 def shared_row_bytes(config: Config) -> int:
     """A row of shared memory is a word of every bank."""
-    return 4 * config.lanes
+    return 4 * config.beat_lanes
 
 
 def shared_offset(config: Config) -> Shape:
@@ -56,13 +56,14 @@ def instruction(config: Config) -> data.StructLayout:
 
 
 def move(config: Config) -> data.StructLayout:
+    """A beat of an `AccumulatorOp`. `pointer` is that of lane 0 of the warp."""
     return data.StructLayout(
         {
             "data": layouts.per_lane(config, 32),
             "pointer": 32,
             "accumulators": allocation(config),
             "op": AccumulatorOp,
-            "mask": config.lanes,
+            "mask": config.beat_lanes,
             "ticket": layouts.ticket(config),
         }
     )

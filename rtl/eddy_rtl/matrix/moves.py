@@ -13,27 +13,23 @@ from eddy_arch.memory_map import ACCUMULATOR_BASE
 from eddy_arch.operations import AccumulatorOp
 
 from ..lib.words import registered
-from ..ports.layouts import pulses, result, trace_record
+from ..ports import beats
+from ..ports.layouts import pulses, queue_beats, result, trace_record
 from . import accumulators, layouts
 from .wires import delayed
 
-QUEUE_DEPTH = 16
-ON_THE_WAY = 8
-"""Loads that can be between the scheduler and the queue."""
-
 
 class Moves(wiring.Component):
-    """Takes a move every cycle, and never waits for the array.
+    """Takes a beat of a move every cycle, and never waits for the array.
 
     A bad pointer is a `fault` in the cycle of the move, which then does nothing. Otherwise the move
-    takes effect two cycles later. Loads may issue only while there is `room` for their results.
+    takes effect two cycles later. At most `queue_beats` results may be waiting or on their way.
     """
 
     move: stream.Interface
     fault: Signal
     accumulators: Any
     result: stream.Interface
-    room: Signal
     quiet: Signal
     record: stream.Interface
 
@@ -43,9 +39,8 @@ class Moves(wiring.Component):
             {
                 "move": In(pulses(layouts.move(config))),
                 "fault": Out(Fault),
-                "accumulators": Out(accumulators.port(config, config.lanes)),
+                "accumulators": Out(accumulators.port(config, config.beat_lanes)),
                 "result": Out(stream.Signature(result(config))),
-                "room": Out(1),
                 "quiet": Out(1),
                 "record": Out(pulses(trace_record(config, trace.MOVE))),
             }
@@ -64,6 +59,7 @@ class Moves(wiring.Component):
         placing = delayed(m, self.move.valid & (self.fault == Fault.NONE), 1, reset=True)
         move = registered(m, move, self.move.valid)
         word = move.pointer[2 : config.accumulator_bytes.bit_length() - 1]
+        word |= beats.first_lane(config, move.ticket.beat)
         place = registered(m, accumulators.locate(m, config, word, move.accumulators))
         loads = move.op == AccumulatorOp.LOAD
         m.d.sync += [
@@ -71,6 +67,7 @@ class Moves(wiring.Component):
             port.writes.eq(Mux(placing & ~loads, move.mask, 0)),
             self.record.valid.eq(placing),
             self.record.payload.warp.eq(move.ticket.warp),
+            self.record.payload.mask.eq(beats.in_warp(config, move.ticket, move.mask)),
         ]
         m.d.comb += [port.source.eq(place), port.target.eq(place)]
         for new, value in zip(port.new, move.data, strict=True):
@@ -81,7 +78,8 @@ class Moves(wiring.Component):
         loaded = Signal(
             data.StructLayout({key: fields[key] for key in ("value", "mask", "ticket")})
         )
-        m.submodules.results = results = fifo.SyncFIFO(width=loaded.shape().size, depth=QUEUE_DEPTH)
+        results = fifo.SyncFIFO(width=loaded.shape().size, depth=queue_beats(config))
+        m.submodules.results = results
         oldest = loaded.shape()(results.r_data)
         m.d.comb += [
             *(value.eq(old) for value, old in zip(loaded.value, port.old, strict=True)),
@@ -95,7 +93,6 @@ class Moves(wiring.Component):
             self.result.payload.mask.eq(oldest.mask),
             self.result.payload.ticket.eq(oldest.ticket),
             self.result.payload.last.eq(1),
-            self.room.eq(results.level < QUEUE_DEPTH - ON_THE_WAY),
             self.quiet.eq(~placing & ~self.record.valid & ~results.w_en & ~results.r_rdy),
         ]
         return m

@@ -42,7 +42,6 @@ class MatrixUnit(wiring.Component):
     move: stream.Interface
     move_fault: Signal
     result: stream.Interface
-    room: Signal
     memory: Any
     accessing: Signal
     busy: Signal
@@ -65,7 +64,6 @@ class MatrixUnit(wiring.Component):
                 "move": In(pulses(layouts.move(config))),
                 "move_fault": Out(Fault),
                 "result": Out(stream.Signature(result(config))),
-                "room": Out(1),
                 "memory": Out(matrix_port(config)),
                 "accessing": In(1),
                 "busy": Out(config.warps),
@@ -143,7 +141,6 @@ class MatrixUnit(wiring.Component):
             multiplier.advance.eq(accumulators.advance & multiplies.occupied),
             self.released.eq(commands.released | copies.released | multiplies.released),
             self.move_fault.eq(moves.fault),
-            self.room.eq(moves.room),
             self.busy.eq(copies.busy | multiplies.busy),
             self.quiet.eq(copier.quiet & moves.quiet & ~copies.occupied & ~multiplies.occupied),
             self.events.matrix_rows.eq(row.valid),

@@ -40,7 +40,7 @@ class Atomics(wiring.Component):
                 "active": In(1),
                 "operands": In(shapes.operands(config)),
                 "row": In(row),
-                "reading": Out(config.lanes),
+                "reading": Out(config.beat_lanes),
                 "writing": Out(row.length),
                 "value": Out(32),
                 "done": Out(1),
@@ -77,7 +77,7 @@ class Atomics(wiring.Component):
         next_slot = Signal.like(slot)
         m.d.comb += next_slot.eq(slot)
         with m.If(~waits):
-            for each in reversed(range(self._config.lanes)):
+            for each in reversed(range(self._config.beat_lanes)):
                 with m.If(left[each]):
                     m.d.comb += next_slot.eq(operands.position[each][2:])
                     m.d.sync += [given.eq(operands.data[each]), expected.eq(operands.compare[each])]

@@ -1,4 +1,4 @@
-"""Splits a warp's request into parts that each touch one row."""
+"""Splits a beat's request into parts that each touch one row."""
 
 from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
@@ -37,9 +37,9 @@ class Coalescer(wiring.Component):
         m = Module()
         config, geometry = self._config, shapes.Geometry(self._config)
         request, part = self.request.payload, self.part.payload
-        lanes = range(config.lanes)
+        lanes = range(config.beat_lanes)
 
-        done = Signal(config.lanes)
+        done = Signal(config.beat_lanes)
         left = request.mask & ~done
         shared, io = (
             left & Cat(request.space[lane] == space for lane in lanes)
@@ -60,7 +60,7 @@ class Coalescer(wiring.Component):
 
         # Device memory goes last: only its parts can be delayed, and `last` must arrive last.
         unopposed = _with_leaders(m, shared, banks, rows)
-        mask, space = Signal(config.lanes), Signal(Space)
+        mask, space = Signal(config.beat_lanes), Signal(Space)
         with m.If(shared.any()):
             m.d.comb += [space.eq(Space.SHARED), mask.eq(shared & unopposed)]
         with m.Elif(io.any()):
@@ -81,7 +81,7 @@ class Coalescer(wiring.Component):
             part.operands.ticket.eq(request.ticket),
             part.operands.op.eq(request.op),
             part.operands.space.eq(space),
-            part.operands.last.eq(last),
+            part.operands.last.eq(last & ~request.ticket.more),
             part.offset.eq(request.offset),
             part.line.eq(line),
             part.rows.eq(Cat(*bank_rows)),

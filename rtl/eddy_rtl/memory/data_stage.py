@@ -151,7 +151,7 @@ class DataStage(wiring.Component):
         byte, half = operands.op == MemoryOp.SB, operands.op == MemoryOp.SH
         size_mask = Mux(byte, 0b0001, Mux(half, 0b0011, 0b1111))
 
-        values = [Signal(32, name=f"stored{lane}") for lane in range(self._config.lanes)]
+        values = [Signal(32, name=f"stored{lane}") for lane in range(self._config.beat_lanes)]
         for value, given in zip(values, operands.data, strict=True):
             with m.If(byte):
                 m.d.comb += value.eq(given[:8].replicate(4))

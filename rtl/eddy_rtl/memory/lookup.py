@@ -11,7 +11,7 @@ from eddy_arch.operations import MemoryOp
 
 from ..lib import sets
 from ..lib.words import named, registered
-from ..ports import layouts
+from ..ports import beats, layouts
 from ..ports.memory import EVENTS
 from . import shapes
 from .reservations import Reservations
@@ -105,10 +105,12 @@ class Lookup(wiring.Component):
         fetched = is_global & needs_line & ~tags.hit
         through = is_global & writes
         kept = fetched | through & (tags.hit | kind.covers)
-        # Once a part is queued, the rest of its request follows, so that `last` arrives last.
+        # Once a part is queued, the rest of its instruction follows, so that `last` arrives last.
+        # Only parts of device memory can join the queue. The others wait for it to empty.
         follows = Signal()
         with m.If(leaves):
             m.d.sync += follows.eq(self.queued.valid & ~operands.last)
+        may_overtake = ~follows | (self.waiting == 0)
 
         # Whether to write does not depend on the tags, as other cores' tags depend on it.
         may_bid = active & self.queued.ready & (self.may_fetch | ~needs_line)
@@ -118,7 +120,7 @@ class Lookup(wiring.Component):
             self.bid.line.eq(part.line),
             self.bid.words.eq(words),
         ]
-        banks_allow = active & self.banks_free & (in_shared.written.ready | ~writes)
+        banks_allow = active & may_overtake & self.banks_free & (in_shared.written.ready | ~writes)
         # The ways out are settled for a hit and for a miss, while the tags work out which it is.
         may_write = self.bid.may_write | ~writes
         writes_through = is_global & writes & may_bid & may_write
@@ -127,7 +129,7 @@ class Lookup(wiring.Component):
         waits = tags.pending | follows
         queues_if_hit = writes_through | only_reads & waits & self.queued.ready
         queues = Mux(needs_line & ~tags.hit, fetches, queues_if_hit)
-        elsewhere = Mux(is_shared, banks_allow, ~is_global & valid & ~store)
+        elsewhere = Mux(is_shared, banks_allow, ~is_global & valid & ~store & may_overtake)
         m.d.comb += [
             self.queued.valid.eq(queues),
             self.direct.valid.eq(elsewhere | only_reads & ~waits & (tags.hit | ~needs_line)),
@@ -203,7 +205,7 @@ class Lookup(wiring.Component):
             wiring.connect(m, wiring.flipped(writes), table.written)
             reserves = (operands.op == MemoryOp.LR) & (operands.space == space)
             m.d.comb += [
-                table.warp.eq(operands.ticket.warp),
+                table.holder.eq(Cat(operands.ticket.beat, operands.ticket.warp)),
                 table.offset.eq(self._part.offset),
                 table.checking.eq(valid & kind.conditional),
                 table.commit.eq(linked),
@@ -245,13 +247,14 @@ class Lookup(wiring.Component):
         part, operands, job = self._part, self._part.operands, self.direct.payload
         access, events = self.access.payload, self.events
         is_global, is_shared = (operands.space == each for each in (Space.GLOBAL, Space.SHARED))
+        offsets = beats.each_lane(operands.ticket, part.offset)
         m.d.comb += [
             self.access.valid.eq(self._leaves),
             access.serial.eq(part.serial),
-            access.mask.eq(operands.mask),
-            access.failed.eq(job.failed),
+            access.mask.eq(beats.in_warp(self._config, operands.ticket, operands.mask)),
+            access.failed.eq(beats.in_warp(self._config, operands.ticket, job.failed)),
             access.data.eq(operands.data),
-            *(wide.eq(offset) for wide, offset in zip(access.offset, part.offset, strict=True)),
+            *(wide.eq(offset) for wide, offset in zip(access.offset, offsets, strict=True)),
         ]
         with m.If(self._leaves):
             m.d.comb += [

@@ -16,15 +16,15 @@ from ..ports import layouts
 class Reservations(wiring.Component):
     """A reservation for each lane of each warp, cancelled only by a write to that very word.
 
-    They are kept in RAM, so a write is followed by a sweep: a cycle for each warp that holds any.
+    They are kept in RAM, so a write is followed by a sweep: a cycle for each beat that holds any.
     Usually none does. The other ports work only while `written` is ready, between sweeps.
 
-    While `checking`, `held` has the lanes of `warp` that have reserved the word at their `offset`.
+    While `checking`, `held` has the lanes of `holder` that reserved the word at their `offset`.
     That takes a cycle like those of a sweep, at first and after each write. On `commit`, the lanes
     of `release` lose what they had, and then those of `reserve` gain that word.
     """
 
-    warp: Signal
+    holder: Signal
     offset: data.View
     checking: Signal
     held: Signal
@@ -38,13 +38,13 @@ class Reservations(wiring.Component):
         self._config = config
         super().__init__(
             {
-                "warp": In(range(config.warps)),
+                "holder": In(range(config.warps * config.beats)),  # A beat of a warp.
                 "offset": In(layouts.per_lane(config, config.offset_bits)),
                 "checking": In(1),
-                "held": Out(config.lanes),
+                "held": Out(config.beat_lanes),
                 "commit": In(1),
-                "release": In(config.lanes),
-                "reserve": In(config.lanes),
+                "release": In(config.beat_lanes),
+                "reserve": In(config.beat_lanes),
                 "launched": In(config.warps),
                 "written": In(stream.Signature(written)),
             }
@@ -54,30 +54,31 @@ class Reservations(wiring.Component):
         m = Module()
         config = self._config
 
-        holders, unswept = Signal(config.warps), Signal(config.warps)
+        size = config.warps * config.beats
+        holders, unswept = Signal(size), Signal(size)
         sweeping = Signal()
         write = Signal.like(self.written.payload, reset_less=True)
         checked = Signal()
         m.d.sync += checked.eq(self.checking & ~sweeping & ~self.written.valid & ~self.commit)
         m.d.comb += self.written.ready.eq(~sweeping & (checked | ~self.checking))
-        swept, due = Signal.like(self.warp), named(m, Mux(sweeping, unswept, holders))
+        swept, due = Signal.like(self.holder), named(m, Mux(sweeping, unswept, holders))
         m.d.sync += sweeping.eq(due.any() & (sweeping | self.written.valid))
         with m.If(due.any()):
             m.d.sync += [swept.eq(sets.lowest(due)), unswept.eq(due & due - 1)]
             with m.If(~sweeping):
                 m.d.sync += write.eq(self.written.payload)
-        warp = named(m, Mux(sweeping, swept, self.warp))
+        holder = named(m, Mux(sweeping, swept, self.holder))
 
-        def per_warp(name: str, width: int) -> tuple[Signal, memory.WritePort]:
-            m.submodules[name] = ram = memory.Memory(shape=width, depth=config.warps, init=[])
+        def per_holder(name: str, width: int) -> tuple[Signal, memory.WritePort]:
+            m.submodules[name] = ram = memory.Memory(shape=width, depth=size, init=[])
             reader, writer = ram.read_port(domain="comb"), ram.write_port()
-            m.d.comb += [reader.addr.eq(warp), writer.addr.eq(warp)]
+            m.d.comb += [reader.addr.eq(holder), writer.addr.eq(holder)]
             return reader.data, writer
 
         slot_bits = exact_log2(len(write.words))
         same, struck = [], []
-        for lane in range(config.lanes):
-            word, new_word = per_warp(f"words{lane}", slot_bits + len(write.rows[0]))
+        for lane in range(config.beat_lanes):
+            word, new_word = per_holder(f"words{lane}", slot_bits + len(write.rows[0]))
             wanted = self.offset[lane][2 : 2 + len(word)]
             m.d.comb += [new_word.data.eq(wanted), new_word.en.eq(self.commit & self.reserve[lane])]
             slot = word[:slot_bits]
@@ -85,14 +86,16 @@ class Reservations(wiring.Component):
             same.append(word == wanted)
             struck.append(write.words.bit_select(slot, 1) & (row == word[slot_bits:]))
 
-        lanes, new_lanes = per_warp("lanes", config.lanes)
-        holding = Mux(holders.bit_select(warp, 1), lanes, 0)
+        lanes, new_lanes = per_holder("lanes", config.beat_lanes)
+        holding = Mux(sets.has(holders, holder), lanes, 0)
         left = Mux(sweeping, holding & ~Cat(struck), holding & ~self.release | self.reserve)
         m.d.comb += [new_lanes.data.eq(left), new_lanes.en.eq(sweeping | self.commit)]
-        updated = Mux(left.any(), holders | 1 << warp, holders & ~(1 << warp))
+        itself = sets.only(holder, size)
+        updated = Mux(left.any(), holders | itself, holders & ~itself)
+        launched = Cat(each.replicate(config.beats) for each in self.launched)
         m.d.sync += [
             self.held.eq(holding & Cat(same)),
-            holders.eq(Mux(new_lanes.en, updated, holders) & ~self.launched),
+            holders.eq(Mux(new_lanes.en, updated, holders) & ~launched),
         ]
 
         return m

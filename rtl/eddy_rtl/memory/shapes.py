@@ -40,7 +40,7 @@ class Geometry:
 
     @property
     def banks(self) -> int:
-        return self.config.lanes
+        return self.config.beat_lanes
 
     @property
     def bank_shift(self) -> int:
@@ -91,13 +91,13 @@ def words_of(strobe: Value) -> Value:
 
 
 def operands(config: Config) -> data.StructLayout:
-    """The lanes of a request that touch one row. `last` marks the request's final part."""
+    """The lanes of a request that touch one row. `last` marks its instruction's final part."""
     return data.StructLayout(
         {
             "data": layouts.per_lane(config, 32),
             "compare": layouts.per_lane(config, 32),
             "position": layouts.per_lane(config, range(4 * Geometry(config).slots)),
-            "mask": config.lanes,
+            "mask": config.beat_lanes,
             "ticket": layouts.ticket(config),
             "op": MemoryOp,
             "space": Space,
@@ -135,7 +135,7 @@ def job(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "operands": operands(config),
-            "failed": config.lanes,
+            "failed": config.beat_lanes,
             "place": range(Geometry(config).cache_lines),
             "fetched": 1,
             "kept": 1,

@@ -13,7 +13,7 @@ from . import shapes
 
 
 class SharedMemory(wiring.Component):
-    """A bank for each lane, with one read and one write port.
+    """A bank for each lane of a beat, with one read and one write port.
 
     The lanes read the `rows` that they choose, only in a cycle when the banks are `free`. They take
     turns with the matrix unit, whose writes are announced on `written`. The lanes' turn does not

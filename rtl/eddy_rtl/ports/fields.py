@@ -4,7 +4,7 @@ from amaranth import Cat, Const, Mux, Value
 from amaranth.lib import data
 
 from eddy_arch.isa import RD, RS1, RS2, RS3, Field
-from eddy_arch.operations import CsrOp
+from eddy_arch.operations import CrossLaneOp, CsrOp, Unit
 
 from .payloads import RegisterKind
 
@@ -27,9 +27,12 @@ def destination(instruction: data.View) -> Value:
     return _number(extract(instruction.word, RD), instruction.form.destination)
 
 
-def ticket_of(instruction: data.View) -> Value:
-    """The `layouts.ticket` of its result."""
-    return Cat(instruction.warp, instruction.tag, destination(instruction))
+def ticket_of(work: data.View) -> Value:
+    """The `layouts.ticket` of the result of a beat of `payloads.work` or `outcome`."""
+    instruction, step = work.context.instruction, work.step
+    beat = Mux(instruction.scalar_result, 0, step.beat)[: len(step.beat)]
+    owner = Cat(instruction.warp, instruction.tag, destination(instruction))
+    return Cat(owner, beat, ~step.last, instruction.scalar_result)
 
 
 def sources(instruction: data.View) -> list[Value]:
@@ -38,6 +41,17 @@ def sources(instruction: data.View) -> list[Value]:
     fields = zip((RS1, RS2, RS3), form.sources, strict=True)
     first, second, third = (_number(extract(word, field), kind) for field, kind in fields)
     return [first, second, Mux(form.reads_rd, destination(instruction), third)]
+
+
+def uses_sources(instruction: data.View) -> Value:
+    """The set of its `sources` that it reads."""
+    form = instruction.form
+    first, second, third = (kind != RegisterKind.NONE for kind in form.sources)
+    return Cat(first, second, third | form.reads_rd)
+
+
+def is_vote(form: data.View) -> Value:
+    return (form.unit == Unit.CROSS_LANE) & (form.op <= CrossLaneOp.VOTE_BALLOT)
 
 
 def writes_csr(word: Value, form: data.View) -> Value:

@@ -18,7 +18,23 @@ def tags(config: Config) -> int:
     return ARITHMETIC_TAGS + config.warp_loads
 
 
+def register_bits(config: Config) -> int:
+    """Of a register's number. The float registers follow the integer ones."""
+    return 6 if config.fpu else 5
+
+
+def queue_beats(config: Config) -> int:
+    """Depth of a queue that must take a beat a cycle, though it is booked at issue."""
+    return 12 + 4 * config.beats
+
+
 def per_lane(config: Config, shape: Shape | int) -> data.ArrayLayout:
+    """One for each lane of a beat."""
+    return data.ArrayLayout(shape, config.beat_lanes)
+
+
+def per_thread(config: Config, shape: Shape | int) -> data.ArrayLayout:
+    """One for each lane of a warp."""
     return data.ArrayLayout(shape, config.lanes)
 
 
@@ -28,20 +44,27 @@ def pulses(payload: Shape) -> stream.Signature:
 
 
 def ticket(config: Config) -> data.StructLayout:
-    """Where a result goes. An execution unit hands it back unchanged."""
+    """Where the result of a beat goes. An execution unit hands it back unchanged."""
     return data.StructLayout(
-        {"warp": range(config.warps), "tag": range(tags(config)), "register": 6}
+        {
+            "warp": range(config.warps),
+            "tag": range(tags(config)),
+            "register": 6,
+            "beat": range(config.beats),
+            "more": 1,  # Another beat of this instruction follows.
+            "scalar": 1,  # Lane 0 of beat 0 stands for the whole warp.
+        }
     )
 
 
 def arithmetic(config: Config) -> data.StructLayout:
-    """Work for the multiplier, the FPU or the divider. `rounding` is never DYN or invalid."""
+    """A beat for a unit of the FPU's pipe. `rounding` is never DYN or invalid."""
     return data.StructLayout(
         {
             "ticket": ticket(config),
             "unit": Unit,
             "op": OPERATION_BITS,
-            "mask": config.lanes,
+            "mask": config.beat_lanes,
             "rounding": per_lane(config, 3),
             "a": per_lane(config, 32),
             "b": per_lane(config, 32),
@@ -51,11 +74,11 @@ def arithmetic(config: Config) -> data.StructLayout:
 
 
 def result(config: Config) -> data.StructLayout:
-    """Values for the lanes of `mask`. `last` marks an instruction's final part."""
+    """Values for the lanes of `mask`. Memory answers in parts, and only the final one is `last`."""
     return data.StructLayout(
         {
             "ticket": ticket(config),
-            "mask": config.lanes,
+            "mask": config.beat_lanes,
             "last": 1,
             "value": per_lane(config, 32),
             "flags": per_lane(config, FLAG_BITS),
@@ -64,7 +87,7 @@ def result(config: Config) -> data.StructLayout:
 
 
 def memory_request(config: Config) -> data.StructLayout:
-    """A warp's load, store or atomic, translated and checked. `mask` is never empty.
+    """A beat of a load, store or atomic, translated and checked. `mask` is never empty.
 
     `data` is rs2, not yet shifted to its bytes. `compare` is what `amocas.w` expects to find.
     """
@@ -73,7 +96,7 @@ def memory_request(config: Config) -> data.StructLayout:
             "ticket": ticket(config),
             "serial": SERIAL_BITS,
             "op": MemoryOp,
-            "mask": config.lanes,
+            "mask": config.beat_lanes,
             "space": per_lane(config, Space),
             "offset": per_lane(config, config.offset_bits),
             "data": per_lane(config, 32),

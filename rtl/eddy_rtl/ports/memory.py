@@ -29,7 +29,8 @@ def data_port(config: Config) -> wiring.Signature:
     """A core's loads, stores and atomics.
 
     Requests take effect in the order in which they are made, and `access` reports each part at
-    that moment. Everything but a store has a result. `launched` is the set of warps that start
+    that moment. The beats of an instruction must come one after another, and one result of theirs
+    is `last`. Everything but a store has a result. `launched` is the set of warps that start
     this cycle, whose lanes hold no reservation.
     """
     return wiring.Signature(
@@ -49,10 +50,10 @@ def matrix_port(config: Config) -> wiring.Signature:
     A row is one word of every bank, and a `mask` has a bit for each byte. Each item takes effect
     in the cycle that accepts it, after that cycle's `access`, and a `shared_read` sees a
     `shared_write` of the same cycle. `shared_data` follows its read by one cycle. `line` answers
-    the reads among `request`, in order. `settled` pulses at the last `access` of each request on
-    the core's data port.
+    the reads among `request`, in order. `settled` pulses at the last `access` of each instruction
+    on the core's data port.
     """
-    row_bytes = 4 * config.lanes
+    row_bytes = 4 * config.beat_lanes
     row = range(config.shared_bytes // row_bytes)
     shared_write = {"data": 8 * row_bytes, "mask": row_bytes, "row": row}
     request = {

@@ -17,7 +17,10 @@ from eddy_arch.simt import BARRIER_ID_BITS, LEVEL_BITS, LaneState
 from eddy_arch.trace import SERIAL_BITS
 
 from ..lib.sets import highest
-from .layouts import per_lane, tags
+from .layouts import FLAG_BITS, per_lane, per_thread, tags
+
+MAX_FPU_UNITS = 8
+"""Units that the FPU's pipe can serve."""
 
 REJOIN_BITS = 8
 """Low bits of a waiting lane's PC that fetch watches. A false match only costs a selection."""
@@ -29,14 +32,12 @@ class RegisterKind(Enum):
     FLOAT = 2
 
 
-class Resource(Enum):
-    """What must have room before an instruction issues."""
+class Pipe(Enum):
+    """The three ways from issue to commit, which work side by side. Each takes a beat a cycle."""
 
-    NONE = 0
-    RESULT_QUEUE = 1
-    DIVIDER = 2
-    LOAD_STORE = 3
-    ACCUMULATORS = 4
+    ALU = 0
+    FPU = 1
+    LOAD_STORE = 2
 
 
 def pc_bits(config: Config) -> int:
@@ -53,6 +54,9 @@ FORM = data.StructLayout(
         "legal": 1,
         "unit": Unit,
         "op": OPERATION_BITS,
+        "pipe": Pipe,
+        "fpu_unit": range(MAX_FPU_UNITS),  # In the FPU's pipe, the unit's place in the list.
+        "lanewise": 1,  # Lanes with equal operands do the same, and one of them is enough.
         "destination": RegisterKind,
         "sources": data.ArrayLayout(RegisterKind, 3),
         "reads_rd": 1,
@@ -62,9 +66,11 @@ FORM = data.StructLayout(
 )
 """An instruction's row of the table."""
 
+FCSR = data.StructLayout({"flags": FLAG_BITS, "mode": 3})
+
 
 def instruction(config: Config) -> data.StructLayout:
-    """An instruction on its way to execute. Fetch, decode and the scoreboard each fill a part."""
+    """An instruction on its way to execute. The stages before issue each fill a part."""
     return data.StructLayout(
         {
             "word": 32,
@@ -74,13 +80,27 @@ def instruction(config: Config) -> data.StructLayout:
             "form": FORM,
             "has_result": 1,
             "tag": range(tags(config)),
+            "uniform": 1,  # Its lowest active lane executes it for all.
+            "scalar_result": 1,  # Its result goes to the scalar registers.
         }
     )
 
 
-def demand(config: Config) -> data.StructLayout:
-    """What an instruction waits for: the results of some of its warp's tags, and a resource."""
-    return data.StructLayout({"tags": tags(config), "resource": Resource})
+def plan(config: Config) -> data.StructLayout:
+    """How an instruction's operands are read.
+
+    `steps` has a bit for each beat that is only gathered, then one for each that executes.
+    `scalar_lanes` has, for each source, the lanes that find it in the scalar registers.
+    """
+    scalar_lanes = config.lanes if config.has_scalar_registers else 0
+    return data.StructLayout(
+        {
+            "scalar_lanes": data.ArrayLayout(scalar_lanes, 3),
+            "steps": 2 * config.beats,
+            "vector_sources": 3,  # Those that some active lane needs from a bank.
+            "outputs": range(config.beats + 1),  # Beats that it may add to a queue.
+        }
+    )
 
 
 def group(config: Config) -> data.StructLayout:
@@ -124,33 +144,67 @@ def place(config: Config) -> data.StructLayout:
     )
 
 
-def work(config: Config) -> data.StructLayout:
-    """An instruction with all that it reads. The ALU's `b` is its immediate, if it has one."""
+def context(config: Config) -> data.StructLayout:
+    """What is the same for all the beats of an instruction."""
     return data.StructLayout(
         {
-            "a": per_lane(config, 32),
-            "b": per_lane(config, 32),
-            "c": per_lane(config, 32),
             "immediate": 32,
+            "fcsrs": per_thread(config, FCSR),
             "instruction": instruction(config),
             "group": group(config),
             "place": place(config),
+            "serial": SERIAL_BITS,
         }
     )
 
 
-def outcome(config: Config) -> data.StructLayout:
-    """An executed instruction. `a` has become the ALU's result, or else rs1 plus the immediate."""
+def step(config: Config) -> data.StructLayout:
+    """Which lanes of an instruction a pipe has in this cycle. `mask` is never empty."""
     return data.StructLayout(
         {
-            **{name: per_lane(config, 32) for name in "abc"},
+            "mask": config.beat_lanes,
+            "beat": range(config.beats),
+            "gathers": 1,  # It has no effect: a later beat needs its operands.
+            "last": 1,
+        }
+    )
+
+
+def work(config: Config) -> data.StructLayout:
+    """A beat with all that it reads. `b` is the immediate, if an ALU instruction has one."""
+    operands = {name: per_lane(config, 32) for name in "abc"}
+    # Each lane has its own copy of the operation, so that no wide select has to cross the chip.
+    control = {"ops": per_lane(config, OPERATION_BITS), "context": context(config)}
+    return data.StructLayout(operands | control | {"step": step(config)})
+
+
+def outcome(config: Config) -> data.StructLayout:
+    """A beat that the ALU's pipe has executed.
+
+    `a` has become the ALU's result, or else rs1 plus the immediate. `scalars` are the `a`, `b` and
+    `c` of the highest active lane, at the last step or after it was gathered.
+    """
+    return data.StructLayout(
+        {
+            **{name: per_lane(config, 32) for name in "ab"},
+            "scalars": data.ArrayLayout(32, 3),
             "target": 32,  # The PC plus the immediate.
-            "instruction": instruction(config),
-            "group": group(config),
-            "place": place(config),
-            "taken": config.lanes,  # If it is a branch or a jump.
-            "illegal": config.lanes,
-            "serial": SERIAL_BITS,
+            "context": context(config),
+            "step": step(config),
+        }
+    )
+
+
+def verdict(config: Config) -> data.StructLayout:
+    """What, if anything, is wrong with each lane of a beat."""
+    return data.StructLayout(
+        {
+            "addresses": per_lane(config, 32),
+            "kinds": per_lane(config, Fault),
+            "mask": config.beat_lanes,
+            "beat": range(config.beats),
+            "warp": range(config.warps),
+            "pc": pc_bits(config),
         }
     )
 
@@ -179,8 +233,8 @@ def move(config: Config) -> data.StructLayout:
     """A change to a warp's lanes: `leaving` become idle, then `moving` take the rest."""
     return data.StructLayout(
         {
-            "pc": per_lane(config, pc_bits(config)),
-            "members": per_lane(config, config.lanes),
+            "pc": per_thread(config, pc_bits(config)),
+            "members": per_thread(config, config.lanes),
             "warp": range(config.warps),
             "leaving": config.lanes,
             "moving": config.lanes,
@@ -195,7 +249,7 @@ def selection(config: Config) -> data.StructLayout:
     """How a warp goes on after a move. `waiting` are the runnable lanes outside the mask."""
     return data.StructLayout(
         {
-            "waiting_pc": per_lane(config, REJOIN_BITS),
+            "waiting_pc": per_thread(config, REJOIN_BITS),
             "waiting": config.lanes,
             "pc": pc_bits(config),
             "warp": range(config.warps),
@@ -256,5 +310,11 @@ def scalar(values: data.View, mask: Value) -> Value:
 
 def events(config: Config) -> data.StructLayout:
     """What each counter gains in a cycle."""
-    ones = {counter.name: 1 for counter in COUNTERS}
-    return data.StructLayout(ones | {"thread_instructions": range(config.lanes + 1)})
+    most = {
+        "thread_instructions": config.lanes,
+        **dict.fromkeys(["skipped_beats", "saved_beats"], config.beats),
+        "register_reads": 3 * (len(Pipe) * config.beat_lanes + 1),
+        "register_writes": len(Pipe) * config.beat_lanes,
+        "register_conflicts": len(Pipe),
+    }
+    return data.StructLayout({each.name: range(most.get(each.name, 1) + 1) for each in COUNTERS})

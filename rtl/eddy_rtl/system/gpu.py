@@ -9,7 +9,7 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 from eddy_arch.registers import ADDRESS_BITS, Register
 from eddy_arch.table import ISA
-from eddy_arch.trace import ACCESS, MATRIX_CHANNELS, Channel, channels
+from eddy_arch.trace import channels
 
 from ..components import Components
 from ..core.core import Core
@@ -27,10 +27,10 @@ from .sequencer import Sequencer
 OWN_COMPONENTS = Components()
 
 
-def _record(core: Core, channel: Channel) -> stream.Interface:
-    if channel is ACCESS:
-        return core.data.access
-    return getattr(core.matrix_trace if channel in MATRIX_CHANNELS else core.trace, channel.name)
+def _records(config: Config, core: Core) -> list[stream.Interface]:
+    """A core's port for each of `channels`."""
+    own = [core.trace.launch, core.trace.issue, core.data.access, *core.trace.write]
+    return own + [getattr(core.matrix_trace, each.name) for each in channels(config)[len(own) :]]
 
 
 class Gpu(wiring.Component):
@@ -152,7 +152,8 @@ class Gpu(wiring.Component):
             ]
 
         if self._traced:
-            records = [_record(core, channel) for channel in channels(config) for core in cores]
+            by_channel = zip(*(_records(config, core) for core in cores), strict=True)
+            records = [record for ports in by_channel for record in ports]
             m.d.comb += [
                 self.trace_valid.eq(Cat(record.valid for record in records)),
                 self.trace_data.eq(Cat(record.payload for record in records)),

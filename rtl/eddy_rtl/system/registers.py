@@ -9,7 +9,15 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.counters import COUNTER_BITS, COUNTERS
 from eddy_arch.faults import Fault
-from eddy_arch.registers import CONFIG_FIELDS, CONSOLE_VALID, MAGIC, VERSION, Register, Status
+from eddy_arch.registers import (
+    CONFIG_FIELDS,
+    CONSOLE_VALID,
+    MAGIC,
+    TIMING_FIELDS,
+    VERSION,
+    Register,
+    Status,
+)
 
 from ..lib import sets
 from ..ports import payloads
@@ -157,6 +165,10 @@ class Registers(wiring.Component):
             **{
                 Register.CONFIG + 4 * index: int(getattr(config, name))
                 for index, name in enumerate(CONFIG_FIELDS)
+            },
+            **{
+                Register.TIMING_CONFIG + 4 * index: int(getattr(config, name))
+                for index, name in enumerate(TIMING_FIELDS)
             },
         }
 

@@ -1,12 +1,13 @@
 """The transport behind `Device("serial:PORT")`."""
 
 import re
+from dataclasses import fields
 from typing import Any
 
 from eddy.base.errors import ConfigError, LaunchError, LinkError
 from eddy_arch import Config
 from eddy_arch.formats import OPERAND_FORMATS
-from eddy_arch.registers import CONFIG_FIELDS, MAGIC, VERSION, Register
+from eddy_arch.registers import CONFIG_FIELDS, MAGIC, TIMING_FIELDS, VERSION, Register
 from eddy_fpga.link.protocol import Operation, Outcome
 
 from .link import Link
@@ -86,8 +87,19 @@ class SerialTransport:
         }
         mask = values.pop("format_mask")
         formats = [each.name for each in OPERAND_FORMATS if mask >> each & 1]
-        values |= {"fpu": bool(values["fpu"]), "matrix_formats": formats or "all"}
+        values |= {"matrix_formats": formats or "all"}
+        timing = {
+            name: self.read_register(Register.TIMING_CONFIG + 4 * index)
+            for index, name in enumerate(TIMING_FIELDS)
+        }
+        if timing["simd_width"]:
+            values |= timing
+        values |= {
+            each.name: bool(values[each.name])
+            for each in fields(Config)
+            if each.type is bool and each.name in values
+        }
         try:
-            return Config(**values)
+            return Config.stored(values)
         except ConfigError as error:
             raise LinkError(f"the GPU on {port} is not one that this Eddy knows: {error}") from None

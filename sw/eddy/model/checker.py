@@ -36,7 +36,7 @@ class Checker:
     """Raises `Difference` at the first row that the architecture does not allow.
 
     The rows of channel `name` go to the method `_on_name`, with the core and the channel's fields,
-    and then a list for each of its lane fields.
+    and then a list for each of its lane fields, with a word for every lane of the warp.
     """
 
     def __init__(self, machine: Machine) -> None:
@@ -50,21 +50,25 @@ class Checker:
         self._matrix = [Follower(machine, self._writes) for _ in machine.cores]
         self._channels = [self._reader(channel) for channel in trace.channels(machine.config)]
 
-    def _reader(self, channel: trace.Channel) -> tuple[Callable[..., None], slice, list[slice]]:
-        lanes, end = self._machine.config.lanes, _HEADER + len(channel.fields)
+    def _reader(
+        self, channel: trace.Channel
+    ) -> tuple[Callable[..., None], slice, list[slice], int]:
+        """The handler, where its numbers and its lists are, and how often each list repeats."""
+        lanes, end = self._machine.config.beat_lanes, _HEADER + len(channel.fields)
         if channel in trace.MATRIX_CHANNELS:
             steps = [getattr(follower, f"on_{channel.name}") for follower in self._matrix]
             columns = [slice(end, None)] * len(channel.column_fields)
-            return lambda core, *fields: steps[core](*fields), slice(_HEADER, end), columns
+            return lambda core, *fields: steps[core](*fields), slice(_HEADER, end), columns, 1
         starts = range(end, end + lanes * len(channel.lane_fields), lanes)
         handler = getattr(self, f"_on_{channel.name}")
-        return handler, slice(_HEADER, end), [slice(start, start + lanes) for start in starts]
+        lists = [slice(start, start + lanes) for start in starts]
+        return handler, slice(_HEADER, end), lists, self._machine.config.beats
 
     def follow(self, rows: list[Row]) -> None:
         for row in rows:
             self.cycle = row[0]
-            handler, fields, lane_fields = self._channels[row[2]]
-            handler(row[1], *row[fields], *map(row.__getitem__, lane_fields))
+            handler, fields, lists, copies = self._channels[row[2]]
+            handler(row[1], *row[fields], *[row[each] * copies for each in lists])
 
     def finish(self, fault: FaultRecord, aborted: bool) -> None:
         """The RTL says that the launch is over, with this in its fault registers."""

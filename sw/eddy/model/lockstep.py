@@ -45,6 +45,7 @@ class Lockstep:
         )
         self._busy = False
         self._agreed = True  # Whether the model has followed all that the RTL has done.
+        self._registers_agree = True
         self._checker = Checker(self.machine)
 
     def read_memory(self, offset: int, size: int) -> bytes:
@@ -103,14 +104,14 @@ class Lockstep:
         self._rtl.close()
 
     def _start(self) -> None:
-        if not self._agreed:
+        if not (self._agreed and self._registers_agree):
             self._rtl.write_register(Register.MEMORY_BASE, self._registers[Register.MEMORY_BASE])
             recover(self._rtl, self.machine)
             for address, value in self._registers.items():
                 self._rtl.write_register(address, value)
         self.machine.start(Launch.from_registers(self.machine.config, self._registers))
         self._checker = Checker(self.machine)
-        self._agreed = self._busy = True
+        self._agreed = self._registers_agree = self._busy = True
 
     def _follow(self) -> None:
         rows = self._rtl.take_trace()
@@ -133,6 +134,9 @@ class Lockstep:
                 if offset < self.machine.config.memory_bytes:
                     self._compare_memory(offset, self._rtl.read_memory(offset, PAGE_BYTES))
             memory.written_pages.clear()
+        # The RTL notes where a result will be at decode, and may have stopped before it was there.
+        stopped = fault.kind is not Fault.NONE or Status.ABORTED in status
+        self._registers_agree = not (stopped and self.machine.config.has_scalar_registers)
 
     def _fault(self) -> FaultRecord:
         read = self._rtl.read_register

@@ -59,12 +59,14 @@ class Writes:
         owed = self._owed[register]
         if (
             owed
-            and (oldest := owed[0]).mask == mask
+            and (oldest := owed[0]).mask & mask == mask
             and oldest.values is not None
             and same_lanes(mask, oldest.values, values)
             and same_lanes(mask, oldest.flags, flags)
         ):
-            del owed[0]
+            oldest.mask &= ~mask
+            if not oldest.mask:
+                del owed[0]
         else:
             for lane in lanes_of(mask):
                 self._check_lane(register, lane, values, flags[lane])

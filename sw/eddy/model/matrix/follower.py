@@ -67,15 +67,19 @@ class Follower:
     def unfinished(self) -> list[Copy | Multiply]:
         return [*self._copies, *self._multiplies]
 
-    def on_move(self, number: int) -> None:
+    def on_move(self, number: int, mask: int) -> None:
         move = _oldest(self._moves, "a move")
         warp, writes = move.warp, self._writes[move.warp]
         if number != warp.number:
             raise Difference("the warp of the next move", number, warp.number, warp, move.pc)
-        values = self._moves.popleft().perform().tolist()
+        if not mask or mask & ~move.mask:
+            raise Difference("the lanes of a move", mask, move.mask, warp, move.pc)
+        values = move.perform(mask).tolist()
+        if not move.mask:
+            self._moves.popleft()
         if move.rd is not None:
-            writes.learn(move.rd, move.mask)
-            writes.expect(move.rd, Write(move.pc, move.mask, values, [0] * warp.lanes))
+            writes.learn(move.rd, mask)
+            writes.expect(move.rd, Write(move.pc, mask, values, [0] * warp.lanes))
 
     def on_copy_read(self, offset: int, size: int) -> None:
         copy = _oldest(self._copies_reading, "a copy's read")

@@ -31,7 +31,10 @@ class Wait:
 
 @defines(*AccumulatorOp)
 class Move:
-    """Lane l reads or writes the l-th accumulator from a scalar pointer."""
+    """Lane l reads or writes the l-th accumulator from a scalar pointer.
+
+    `mask` has the lanes that are still to take effect.
+    """
 
     def __init__(self, state: State, warp: Warp, decoded: Decoded) -> None:
         self.warp, self.pc, self.mask, self.rd = warp, warp.pc, warp.mask, decoded.rd
@@ -47,12 +50,15 @@ class Move:
         first = accumulator_indices(state, warp, np.array((pointer - ACCUMULATOR_BASE) // 4))
         self._words = state.cores[warp.core].accumulators[first : first + warp.lanes]
 
-    def perform(self) -> Words:
+    def perform(self, mask: int | None = None) -> Words:
+        """The lanes of `mask` take effect, or else all that are left."""
+        mask = mask or self.mask
+        self.mask &= ~mask
         old = self._words.copy()
         if self.rd is None:
-            self._words[:] = self.warp.merge(self.mask, self._data[0], old)
+            self._words[:] = self.warp.merge(mask, self._data[0], old)
         else:
-            self.warp.write(self.rd, self.mask, old)
+            self.warp.write(self.rd, mask, old)
         return old
 
 

@@ -27,7 +27,7 @@ class Measurement:
 
     @cached_property
     def config(self) -> Config:
-        return Config(**self.provenance["config"])
+        return Config.stored(self.provenance["config"])
 
 
 def with_lines(recording: Recording, image: Image) -> tuple[list[SourceLine], Recording]:

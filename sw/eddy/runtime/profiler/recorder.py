@@ -66,7 +66,8 @@ class _Access:
     event: Event
     remaining: int
     shared_lanes: int
-    passes: int = 0
+    beat: int | None = None
+    """That of its last pass over the banks."""
     bytes: int = 0
 
 
@@ -168,16 +169,18 @@ class Recorder:
             warp.splitter.parted_lanes += (warp.threads & ~mask).bit_count()
 
     def _access(self, cycle: int, core: int, record: list[int]) -> None:
-        serial, mask, _, *offsets = record
+        serial, mask, _, *words = record
+        offsets, data = self._of_warp(words), self._of_warp(words[self._config.beat_lanes :])
         if (access := self._accesses.get((core, serial))) is None:  # Code outside the program.
             return
         site, access.event.end = access.code.site, cycle
         if mask & access.shared_lanes:
             site.passes += 1
-            site.conflicts += access.passes > 0
-            access.passes += 1
+            beat = (mask.bit_length() - 1) // self._config.beat_lanes
+            site.conflicts += beat == access.beat
+            access.beat = beat
             if access.code.stores and (array := self._arrays[core]):
-                array.store(mask, access.code.size, offsets, offsets[self._config.lanes :])
+                array.store(mask, access.code.size, offsets, data)
         else:
             site.parts += 1
             touched = {offsets[lane] for lane in range(self._config.lanes) if mask >> lane & 1}
@@ -188,7 +191,8 @@ class Recorder:
             del self._accesses[core, serial]
 
     def _write(self, cycle: int, core: int, record: list[int]) -> None:
-        number, register, mask, *values = record
+        number, register, mask, *words = record
+        values = self._of_warp(words)
         if producer := self._warps[core, number].producers.get(register):
             producer[1].end = cycle
         if array := self._arrays[core]:
@@ -196,9 +200,13 @@ class Recorder:
         if 0 < register < FLOAT_BASE:
             held = self._registers[core, number, register]
             if mask.bit_count() == len(held):
-                held[:] = values[: len(held)]
+                held[:] = values
             else:
                 held[:] = (values[n] if mask >> n & 1 else old for n, old in enumerate(held))
+
+    def _of_warp(self, words: list[int]) -> list[int]:
+        """A word for each lane of the warp, from the lane field that `words` start with."""
+        return words[: self._config.beat_lanes] * self._config.beats
 
     def _copy(self, cycle: int, core: int, record: list[int]) -> None:
         # Here only the offset tells the memories apart. Arrays lie far above any shared one.
@@ -211,7 +219,7 @@ class Recorder:
 
     def _move(self, cycle: int, core: int, record: list[int]) -> None:
         if array := self._arrays[core]:
-            array.move()
+            array.move(record[1])
 
     def _row(self, cycle: int, core: int, record: list[int]) -> None:
         self._period(cycle).matrix_rows += 1

@@ -14,7 +14,9 @@ from eddy_arch.counters import COUNTERS
 
 from .measurement import Measurement
 
-FORMAT = 1
+FORMAT = 2
+"""Version 1 lacks the fields and counters of beats. Its GPU served a whole warp at once."""
+_FIRST_COUNTERS = COUNTERS[: [each.name for each in COUNTERS].index("copy_writes") + 1]
 MAX_FILE_BYTES = 256 << 20
 
 Loaded = TypeVar("Loaded", bound=Measurement)
@@ -33,9 +35,11 @@ def read(kind: type[Loaded], path: Path) -> Loaded:
         saved = json.loads(text, parse_int=_count)
         if not isinstance(saved, dict) or "format" not in saved:
             raise ValueError('it has no "format"')
-        if type(version := saved["format"]) is not int or version != FORMAT:
-            raise Error(f"{path} has format {shown(version)}, but this Eddy reads {FORMAT}")
+        if type(version := saved["format"]) is not int or not 1 <= version <= FORMAT:
+            raise Error(f"{path} has format {shown(version)}, but this Eddy reads 1 to {FORMAT}")
         loaded: Loaded = _adapter(cast(type, kind)).validate_json(text, strict=True)
+        if version == 1:
+            loaded.counters.update({each.name: 0 for each in COUNTERS[len(_FIRST_COUNTERS) :]})
         problem = next(_contradictions(loaded), None)
     except ValidationError as error:
         first = error.errors()[0]

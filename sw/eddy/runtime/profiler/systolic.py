@@ -57,7 +57,7 @@ class ArrayFollower:
 
     def write(self, number: int, register: int, mask: int, values: list[int]) -> None:
         warp = self._warps[number]
-        warp.write(register, mask, np.array(values[: warp.lanes], np.uint32))
+        warp.write(register, mask, np.array(values, np.uint32))
 
     def store(self, mask: int, size: int, offsets: list[int], data: list[int]) -> None:
         """To shared memory."""
@@ -85,9 +85,11 @@ class ArrayFollower:
             self._copies.append(effect)
             self._unwritten.append(target.rows * target.row_bytes)
 
-    def move(self) -> None:
+    def move(self, mask: int) -> None:
         if self._moves:
-            self._moves.popleft().perform()
+            self._moves[0].perform(mask)
+            if not self._moves[0].mask:
+                self._moves.popleft()
 
     def copy_write(self, size: int) -> None:
         """A copy takes effect whole, with its last write."""

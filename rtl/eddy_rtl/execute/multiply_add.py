@@ -2,39 +2,31 @@
 
 from amaranth import Cat, Module, Signal
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
+from eddy_arch.operations import FpuOp, MultiplyOp
 
 from ..lib.words import registered
 from ..ports import layouts
 from .math_control import decode
 from .math_lane import FloatLane, IntegerLane
+from .unit import ExecutionUnit
 
 
-class MathPipe(wiring.Component):
-    """Executes Unit.MULTIPLY and Unit.FPU, one instruction a cycle, and never stalls.
+class MultiplyAdd(ExecutionUnit):
+    """Takes a beat every cycle. It never stalls, and takes no notice of `result.ready`.
 
     A result comes from registers, `latency` cycles after its request. Lanes outside its mask
     carry anything. `due` has its ticket a cycle before.
     """
 
-    request: stream.Interface
-    due: stream.Interface
-    result: stream.Interface
+    operations = MultiplyOp, FpuOp
 
     def __init__(self, config: Config) -> None:
-        self._lanes = config.lanes
+        super().__init__(config)
         self._lane_class = FloatLane if config.fpu else IntegerLane
         self.latency = self._lane_class.latency
-        super().__init__(
-            {
-                "request": In(layouts.pulses(layouts.arithmetic(config))),
-                "due": Out(layouts.pulses(layouts.ticket(config))),
-                "result": Out(layouts.pulses(layouts.result(config))),
-            }
-        )
+        self.due = layouts.pulses(layouts.ticket(config)).create(path=("due",))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -53,6 +45,7 @@ class MathPipe(wiring.Component):
             outcome = registered(m, outcomes[stage], valid[stage])
             outcomes.append(outcome)
         m.d.comb += [
+            self.request.ready.eq(1),
             self.due.valid.eq(valid[-1]),
             self.due.payload.eq(ticket),
             self.result.valid.eq(in_flight[-1]),
@@ -61,7 +54,7 @@ class MathPipe(wiring.Component):
             result.last.eq(1),
         ]
 
-        for index in range(self._lanes):
+        for index in range(self.config.beat_lanes):
             m.submodules[f"lane{index}"] = lane = self._lane_class()
             m.d.comb += [
                 lane.valid.eq(valid),

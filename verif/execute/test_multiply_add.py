@@ -8,7 +8,7 @@ from cocotb.triggers import ClockCycles
 
 from eddy_arch import Config
 from eddy_arch.operations import FpuOp, MultiplyOp, Rounding
-from eddy_rtl.execute.math_pipe import MathPipe
+from eddy_rtl.execute.multiply_add import MultiplyAdd
 from verif import bench
 from verif.execute import checks
 
@@ -55,11 +55,11 @@ async def fpu_judges_tininess_after_rounding(dut):
 
 
 def run(config, count, **options):
-    pipe = MathPipe(config)
-    bench.run(pipe, __file__, config=config, count=count, latency=pipe.latency, **options)
+    unit = MultiplyAdd(config)
+    bench.run(unit, __file__, config=config, count=count, latency=unit.latency, **options)
 
 
-def test_the_pipe_multiplies_and_computes_as_softfloat_does():
+def test_the_unit_multiplies_and_computes_as_softfloat_does():
     run(Config(lanes=4), count=4000)
 
 
@@ -69,4 +69,4 @@ def test_one_lane_without_an_fpu_multiplies():
 
 @pytest.mark.large
 def test_six_million_vectors_are_right():
-    run(Config(lanes=32), count=210_000, only="drawn_operands", fast=True)
+    run(Config(lanes=32, simd_width=32), count=210_000, only="drawn_operands", fast=True)

@@ -1,0 +1,154 @@
+"""An operand collector: takes an instruction through one pipe's first stages, a beat at a time."""
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from eddy_arch import Config
+from eddy_arch.operations import Unit
+
+from ..lib import sets
+from ..lib.credits import ROOM
+from ..lib.words import named, registered
+from ..ports import beats, layouts, payloads
+from ..ports.fields import sources
+from ..ports.layouts import pulses
+from .register_file import read_port
+
+
+class OperandCollector(wiring.Component):
+    """Reads the steps of an instruction's `plan`, one a cycle, from the cycle in which it issues.
+
+    A step is `work` two cycles after it is read. It waits only if another pipe has its bank, or for
+    a `pause`. An instruction that would begin to execute after the core has `faulted` is dropped.
+    """
+
+    issued: stream.Interface
+    plan: data.View
+    read: wiring.PureInterface
+    scalars: data.View
+    context: data.View
+    pause: Signal
+    faulted: Signal
+    work: stream.Interface
+    room: data.View
+    reading: Signal
+    stepping: Signal
+    busy: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "issued": In(pulses(payloads.instruction(config))),
+                "plan": In(payloads.plan(config)),
+                "read": Out(read_port(config)),
+                # These two come in the cycle after `issued`.
+                "scalars": In(data.ArrayLayout(32, 3)),
+                "context": In(payloads.context(config)),
+                "pause": In(1),
+                "faulted": In(1),
+                "work": Out(pulses(payloads.work(config))),
+                "room": Out(ROOM),
+                "reading": Out(
+                    config.warps
+                ),  # The warp, if any, that issued before and is not done.
+                "stepping": Out(1),  # A step is read.
+                "busy": Out(1),
+            }
+        )
+        self._is_new = Signal(name="is_new")  # An instruction issued in the cycle before.
+        self._is_later = Signal(name="is_later")  # One that issued earlier had steps left then.
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        config, issued, request = self._config, self.issued, self.read.request
+
+        # First cycle: choose a step, and ask for its bank.
+        remaining = Signal.like(self.plan.steps)
+        continues = remaining.any()
+        asked = Signal.like(request)
+        bits = layouts.register_bits(config)
+        m.d.comb += [
+            asked.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
+            asked.used.eq(self.plan.vector_sources),
+            asked.warp.eq(issued.p.warp),
+        ]
+        held = registered(m, asked, issued.valid, "held")
+        planned = self.plan.steps if config.beats > 1 else Const(0b10, 2)
+        steps = named(m, Mux(continues, remaining, planned))
+        number = named(m, sets.lowest(steps))
+        later = steps & steps - 1
+        wanted = (continues | issued.valid) & (~self.pause if config.beats > 1 else 1)
+        m.d.comb += [
+            request.eq(Mux(continues, held, asked)),
+            request.beat.eq(number),
+            self.read.first.eq(issued.valid),
+            self.stepping.eq(wanted & self.read.granted),
+            self.reading.eq(sets.only(held.warp, config.warps, continues)),
+            self.room.now.eq(~continues),
+            self.room.next.eq(1),
+        ]
+        with m.If(~wanted):
+            m.d.comb += request.used.eq(0)
+        if config.beats > 1:
+            with m.If(continues | issued.valid):
+                m.d.sync += remaining.eq(Mux(self.stepping, later, steps))
+                m.d.comb += self.room.next.eq(~later.any())
+
+        # Second cycle: the words arrive.
+        arriving, is_new = Signal(), self._is_new
+        m.d.sync += [arriving.eq(self.stepping), is_new.eq(issued.valid)]
+        m.d.sync += self._is_later.eq(continues)
+        context, held_context = self._held(m, self.context, "context")
+        step = self._step(m, context, registered(m, number, name="number"))
+        self._operands(m, context, step, arriving)
+
+        # Third cycle: the instruction is executed, or dropped, as a whole.
+        has_arrived, begins, is_alive = Signal(), Signal(), Signal()
+        m.d.sync += [has_arrived.eq(arriving & step.mask.any()), begins.eq(is_new)]
+        m.d.comb += [
+            is_alive.eq(Mux(begins, ~self.faulted, registered(m, is_alive, name="was_alive"))),
+            self.work.valid.eq(has_arrived & is_alive),
+            self.work.p.context.eq(held_context),
+            self.work.p.step.eq(registered(m, step, arriving, "step")),
+            self.busy.eq(continues | arriving | has_arrived),
+        ]
+        return m
+
+    def _held(self, m: Module, given: data.View, name: str) -> tuple[data.View, data.View]:
+        """What comes once for an instruction: as its second cycles see it, and as its third do."""
+        held = registered(m, given, self._is_new, name)
+        return given.shape()(Mux(self._is_later, held, given)), held
+
+    def _step(self, m: Module, context: data.View, number: Value) -> data.View:
+        """Step `number` of a plan."""
+        config, mask, uniform = self._config, context.group.mask, context.instruction.uniform
+        step, beat = Signal(payloads.step(config)), number[:-1]
+        lanes = beats.part(config, mask, beat)
+        is_highest = beat == sets.highest(beats.active(config, mask))
+        m.d.comb += [
+            step.beat.eq(beat),
+            step.gathers.eq(~number[-1]),
+            step.mask.eq(Mux(uniform, sets.only_lowest(lanes), lanes)),
+            step.last.eq(~step.gathers & (uniform | is_highest)),
+        ]
+        return step
+
+    def _operands(self, m: Module, context: data.View, step: data.View, arriving: Value) -> None:
+        """Each lane takes each operand from its bank, the scalar registers or the immediate."""
+        config, work, form = self._config, self.work.p, context.instruction.form
+        scalars, _ = self._held(m, self.scalars, "scalars")
+        scalar_lanes = registered(m, self.plan.scalar_lanes, self.issued.valid, "scalar_lanes")
+        b_is_immediate = (form.unit == Unit.ALU) & form.immediate.any()
+        for source, name in enumerate("abc"):
+            for lane, word in enumerate(self.read.words[source]):
+                if config.has_scalar_registers:
+                    is_scalar = beats.part(config, scalar_lanes[source], step.beat)[lane]
+                    word = Mux(is_scalar, scalars[source], word)
+                if name == "b":
+                    word = Mux(b_is_immediate, context.immediate, word)
+                m.d.comb += work[name][lane].eq(registered(m, word, arriving, f"{name}_{lane}"))
+        for lane, op in enumerate(work.ops):
+            m.d.comb += op.eq(registered(m, form.op, step.mask[lane], f"op_{lane}"))

@@ -1,0 +1,145 @@
+"""The FPU's pipe: hands each beat to its unit, and merges the units' results."""
+
+import re
+from collections.abc import Sequence
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.build import Platform
+from amaranth.lib import stream, wiring
+from amaranth.lib.fifo import SyncFIFO
+from amaranth.lib.wiring import In, Out
+
+from eddy_arch import Config
+from eddy_arch.faults import Fault
+from eddy_arch.isa import OPERANDS
+from eddy_arch.operations import Rounding
+
+from ..lib import sets
+from ..lib.words import named
+from ..ports import beats, layouts, payloads
+from ..ports.fields import extract, ticket_of
+from ..ports.layouts import per_thread, pulses
+from .multiply_add import MultiplyAdd
+from .unit import ExecutionUnit
+
+PATIENCE = 8
+"""Cycles that a slower unit's result yields to multiply-adds before it asks for a gap in them."""
+
+
+class FpuPipe(wiring.Component):
+    """Takes a beat every cycle, and gives at most one `result`, which commit cannot refuse.
+
+    The first of `units` is the multiply-add unit. Each other one has a queue in front of it.
+    """
+
+    work: stream.Interface
+    due: stream.Interface
+    result: stream.Interface
+    returned: Signal
+    pause: Signal
+    verdict: stream.Interface
+    busy: Signal
+
+    def __init__(self, config: Config, units: Sequence[type[ExecutionUnit]]) -> None:
+        self._config, self._units = config, units
+        super().__init__(
+            {
+                "work": In(pulses(payloads.work(config))),
+                "due": Out(pulses(layouts.ticket(config))),  # Of the next cycle's `result`.
+                "result": Out(pulses(layouts.result(config))),
+                "returned": Out(len(units)),  # The units that take a beat from their queue.
+                "pause": Out(1),  # Asks for a cycle with no `work`.
+                "verdict": Out(pulses(payloads.verdict(config))),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        config, work = self._config, self.work.p
+        form = work.context.instruction.form
+        request = Signal(layouts.arithmetic(config))
+        sends = named(m, self.work.valid & self._rounding(m, request.rounding))
+        m.d.comb += [
+            request.ticket.eq(ticket_of(work)),
+            request.unit.eq(form.unit),
+            request.op.eq(form.op),
+            request.mask.eq(work.step.mask),
+            *(request[name].eq(work[name]) for name in "abc"),
+        ]
+
+        first, *others = units = [kind(config) for kind in self._units]
+        assert isinstance(first, MultiplyAdd)
+        for index, unit in enumerate(units):
+            m.submodules[_name(unit, index)] = unit
+        m.d.comb += [
+            first.request.valid.eq(sends & (form.fpu_unit == 0)),
+            first.request.p.eq(request),
+        ]
+        for index, unit in enumerate(others, 1):
+            queue = SyncFIFO(width=request.shape().size, depth=unit.credits * config.beats)
+            m.submodules[f"{_name(unit, index)}_queue"] = queue
+            m.d.comb += [
+                queue.w_en.eq(sends & (form.fpu_unit == index)),
+                queue.w_data.eq(request),
+                unit.request.valid.eq(queue.r_rdy),
+                unit.request.p.eq(queue.r_data),
+                queue.r_en.eq(unit.request.ready),
+                self.returned[index].eq(unit.request.valid & unit.request.ready),
+            ]
+        self._merge(m, first, others)
+
+        in_flight = Signal(range(config.warps * layouts.ARITHMETIC_TAGS * config.beats + 1))
+        m.d.sync += in_flight.eq(in_flight + sends - self.result.valid)
+        m.d.comb += self.busy.eq(in_flight.any())
+        return m
+
+    def _rounding(self, m: Module, modes: Value) -> Value:
+        """Gives each lane its mode. Says whether all active lanes of the warp have a valid one."""
+        config, context, step = self._config, self.work.p.context, self.work.p.step
+        instruction, verdict = context.instruction, self.verdict.p
+        field = extract(instruction.word, OPERANDS["rm"])
+        asked = Mux(instruction.form.rounds, field, Rounding.RNE)
+        of_warp = Signal(per_thread(config, 3))
+        for mode, fcsr in zip(of_warp, context.fcsrs, strict=True):
+            m.d.comb += mode.eq(Mux(asked == Rounding.DYN, fcsr.mode, asked))
+        invalid = named(m, context.group.mask & Cat(mode > Rounding.RMM for mode in of_warp))
+        m.d.comb += [
+            modes.eq(beats.part(config, of_warp.as_value(), step.beat)),
+            self.verdict.valid.eq(self.work.valid),
+            *(kind.eq(Fault.ILLEGAL_INSTRUCTION) for kind in verdict.kinds),
+            verdict.mask.eq(beats.part(config, invalid, step.beat)),
+            verdict.beat.eq(step.beat),
+            verdict.warp.eq(instruction.warp),
+            verdict.pc.eq(instruction.pc),
+        ]
+        return ~invalid.any()
+
+    def _merge(self, m: Module, first: MultiplyAdd, others: Sequence[ExecutionUnit]) -> None:
+        """The `others` take turns in the cycles for which `first` has nothing due."""
+        taken = Signal(layouts.result(self._config), reset_less=True)
+        turn = Signal(range(len(others)))
+        offered = Cat(unit.result.valid for unit in others)
+        m.d.comb += [self.due.valid.eq(first.due.valid), self.due.p.eq(first.due.p)]
+        for index, unit in enumerate(others):
+            m.d.comb += unit.result.ready.eq(~first.due.valid & (turn == index))
+            with m.If(unit.result.valid & unit.result.ready):
+                m.d.comb += [self.due.valid.eq(1), self.due.p.eq(unit.result.p.ticket)]
+                m.d.sync += taken.eq(unit.result.p)
+        with m.If(offered.any() & ~(first.due.valid & sets.has(offered, turn))):
+            m.d.sync += turn.eq(sets.next_after(offered, turn))
+
+        m.d.sync += self.result.valid.eq(self.due.valid)
+        m.d.comb += self.result.p.eq(Mux(first.result.valid, first.result.p, taken))
+
+        yielded = Signal(range(PATIENCE))
+        m.d.sync += [
+            yielded.eq(Mux(first.due.valid & offered.any(), yielded + 1, 0)),
+            self.pause.eq(yielded == PATIENCE - 1),
+        ]
+
+
+def _name(unit: ExecutionUnit, index: int) -> str:
+    """`MultiplyAdd` is `multiply_add` in waves. The number tells a user's classes apart."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(unit).__name__).lower()
+    return name if type(unit).__module__.startswith(__package__) else f"{name}_{index}"

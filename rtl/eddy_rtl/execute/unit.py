@@ -1,0 +1,42 @@
+"""The protocol of the units in the FPU's pipe."""
+
+from enum import IntEnum
+from typing import ClassVar
+
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from eddy_arch import Config
+
+from ..ports import layouts
+
+
+class ExecutionUnit(wiring.Component):
+    """Answers each `request` with a `result`, in order, after any number of cycles.
+
+    Both are one beat. A result has its request's `ticket` and `mask`, and `last` set. The result of
+    a lane must depend only on the operands of that lane: one lane may work for all.
+    """
+
+    operations: ClassVar[tuple[type[IntEnum], ...]]
+    """Instructions whose `op` is of one of these enums come here."""
+
+    credits: ClassVar[int] = 2
+    """Instructions that can be on their way here, or wait in the queue before `request`."""
+
+    request: stream.Interface
+    result: stream.Interface
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        super().__init__(
+            {
+                "request": In(stream.Signature(layouts.arithmetic(config))),
+                "result": Out(stream.Signature(layouts.result(config))),
+            }
+        )
+
+    @staticmethod
+    def is_built(config: Config) -> bool:
+        """Whether a GPU of this configuration has the unit."""
+        return True
