@@ -117,6 +117,7 @@ class Config:
     uniform_values: bool = _parameter(
         True, (True, False), "whether a value that all threads share is handled once"
     )
+    bursts: bool = _parameter(True, (True, False), "whether a result can pass on through a latch")
     matrix_dim: int = _parameter(8, (0, 4, 8, 16), "side of the systolic array; 0 for none")
     matrix_formats: str = _parameter("all", None, '`"all"`, or some, as in `"int8,fp16"`')
     accumulator_kib: int = _parameter(32, _powers_of_two(1, 128), "the array's accumulator RAM")
@@ -188,6 +189,11 @@ class Config:
     def has_scalar_registers(self) -> bool:
         """A warp of one beat would gain no time from them."""
         return self.uniform_values and self.beats > 1
+
+    @property
+    def has_latches(self) -> bool:
+        """Warps of one beat issue too soon after they are fetched to gain from them."""
+        return self.bursts and self.beats > 1
 
     @property
     def threads(self) -> int:

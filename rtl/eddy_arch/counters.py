@@ -65,6 +65,7 @@ COUNTERS = (
     Counter("register_reads", "words read from the register file"),
     Counter("register_writes", "words written to the register file"),
     Counter("register_conflicts", "beats that waited a cycle to read a bank of registers"),
+    Counter("latch_reads", "words that a burst read from a latch, and not from the register file"),
 )
 """A counter's place here is its address, so a new one goes last. A board that lacks it reads 0."""
 

@@ -76,7 +76,7 @@ CONFIG_FIELDS = (
     *("dcache_kib", "dcache_ways", "dcache_misses", "warp_loads", "stack_kib", "memory_mib"),
     *("bus_bytes", "fpu", "format_mask"),
 )
-TIMING_FIELDS = ("simd_width", "register_banks", "skip_beats", "uniform_values")
+TIMING_FIELDS = ("simd_width", "register_banks", "skip_beats", "uniform_values", "bursts")
 """No result depends on these, so a program need not be built for them."""
 
 

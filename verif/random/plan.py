@@ -83,6 +83,7 @@ def _counters(config):
     absent += _BEAT_COUNTERS * (config.beats == 1)
     absent += ("bank_conflicts",) * (config.beat_lanes == 1)
     absent += ("saved_beats",) * (not config.uniform_values)
+    absent += ("latch_reads",) * (not config.has_latches)
     absent += ("skipped_beats",) * (not config.skip_beats)
     return [each.name for each in COUNTERS if each.name not in absent]
 

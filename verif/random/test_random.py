@@ -48,7 +48,7 @@ def test_random_programs_agree_in_lockstep(cores, seed):
 def test_random_programs_agree_when_a_warp_has_four_beats(seed):
     tally = run_seeds(Hardware(IN_BEATS), seeds(seed, 60))
     reached = "finished", "faulted", "skipped_beats", "saved_beats", "register_conflicts"
-    reached += "write: two pipes in one cycle", "write: some lanes of a scalar"
+    reached += "latch_reads", "write: two pipes in one cycle", "write: some lanes of a scalar"
     assert [name for name in reached if not tally[name]] == []
 
 

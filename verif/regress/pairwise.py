@@ -34,6 +34,7 @@ _MECHANISMS = {  # A column for each of those rows.
     "register_banks":     ( 4,  1,  1,  4,  4,  1,  4,  4,  1,  4,  1,  2,  2),
     "skip_beats":         ( T,  F,  T,  F,  F,  F,  T,  T,  F,  T,  F,  F,  T),
     "uniform_values":     ( T,  F,  T,  F,  F,  F,  T,  T,  T,  F,  F,  T,  F),
+    "bursts":             ( T,  F,  F,  T,  F,  F,  T,  F,  T,  T,  F,  F,  T),
 }
 # fmt: on
 

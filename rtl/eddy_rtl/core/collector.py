@@ -1,6 +1,6 @@
 """An operand collector: takes an instruction through one pipe's first stages, a beat at a time."""
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -11,10 +11,9 @@ from eddy_arch.operations import Unit
 from ..lib import sets
 from ..lib.credits import ROOM
 from ..lib.words import named, registered
-from ..ports import beats, layouts, payloads
-from ..ports.fields import sources
+from ..ports import beats, payloads
 from ..ports.layouts import pulses
-from .register_file import read_port
+from .register_file import read_port, sources_of_beat
 
 
 class OperandCollector(wiring.Component):
@@ -25,6 +24,7 @@ class OperandCollector(wiring.Component):
     """
 
     issued: stream.Interface
+    request: data.View
     plan: data.View
     read: wiring.PureInterface
     scalars: data.View
@@ -42,6 +42,7 @@ class OperandCollector(wiring.Component):
         super().__init__(
             {
                 "issued": In(pulses(payloads.instruction(config))),
+                "request": In(sources_of_beat(config)),  # For any of its beats.
                 "plan": In(payloads.plan(config)),
                 "read": Out(read_port(config)),
                 # These two come in the cycle after `issued`.
@@ -68,21 +69,14 @@ class OperandCollector(wiring.Component):
         # First cycle: choose a step, and ask for its bank.
         remaining = Signal.like(self.plan.steps)
         continues = remaining.any()
-        asked = Signal.like(request)
-        bits = layouts.register_bits(config)
-        m.d.comb += [
-            asked.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
-            asked.used.eq(self.plan.vector_sources),
-            asked.warp.eq(issued.p.warp),
-        ]
-        held = registered(m, asked, issued.valid, "held")
+        held = registered(m, self.request, issued.valid, "held")
         planned = self.plan.steps if config.beats > 1 else Const(0b10, 2)
         steps = named(m, Mux(continues, remaining, planned))
         number = named(m, sets.lowest(steps))
         later = steps & steps - 1
         wanted = (continues | issued.valid) & (~self.pause if config.beats > 1 else 1)
         m.d.comb += [
-            request.eq(Mux(continues, held, asked)),
+            request.eq(Mux(continues, held, self.request)),
             request.beat.eq(number),
             self.read.first.eq(issued.valid),
             self.stepping.eq(wanted & self.read.granted),

@@ -124,6 +124,7 @@ class Core(wiring.Component):
             resources.outputs.eq(issue.issued_plan.outputs),
             issue.halt.eq(self.control.halt),
             issue.plan.eq(planner.plan),
+            issue.demand.chain.eq(planner.chain),
             issue.demand.tags.eq(scoreboard.needed),
             issue.demand.resources.eq(resources.needs),
             *_each(issue.busy, scoreboard.busy),
@@ -145,6 +146,8 @@ class Core(wiring.Component):
             connect(m, commit.releases[index], parts.scoreboard.releases[index])
         m.d.comb += [
             operands.plan.eq(parts.issue.issued_plan),
+            operands.successor.eq(parts.issue.successor),
+            parts.issue.preferred.eq(operands.in_burst),
             operands.group.eq(parts.reconvergence.group),
             operands.place.eq(parts.launcher.place),
             operands.fcsrs.eq(parts.float_csrs.fcsrs),

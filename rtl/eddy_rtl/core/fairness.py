@@ -1,4 +1,4 @@
-"""Keeps a warp from waiting for a pipe for ever."""
+"""Which of the runnable warps the scheduler gets to see."""
 
 from amaranth import Module, Signal
 from amaranth.build import Platform
@@ -13,26 +13,31 @@ PATIENCE = 255
 
 
 class Fairness(wiring.Component):
-    """Watches one `waiting` warp at a time, in rotation, until it has issued.
+    """Lets the `preferred` warps go first, but lets no warp wait for a pipe for ever.
 
     A warp is runnable only in the cycles in which its pipe comes free. Even a fair scheduler may be
-    looking elsewhere in each of them, if other warps spin with the right rhythm. So when the
-    watched warp is overdue, the others that need its pipe are `withheld` from the scheduler.
+    looking elsewhere in each of them, if other warps spin with the right rhythm. So this
+    watches one `waiting` warp at a time, in rotation, until it has issued. When that one is
+    overdue, no other that needs its pipe is `eligible`.
     """
 
+    runnable: Signal
+    preferred: Signal
     waiting: Signal
     queue_is_full: Signal
     needs: list[Signal]
-    withheld: Signal
+    eligible: Signal
 
     def __init__(self, warps: int) -> None:
         self._warps = warps
         super().__init__(
             {
+                "runnable": In(warps),
+                "preferred": In(warps),
                 "waiting": In(warps),  # Warps that have their operands, and do not issue now.
                 "queue_is_full": In(warps),  # Warps that a free pipe would not help.
                 "needs": In(warps).array(len(Pipe)),  # The warps that need each pipe next.
-                "withheld": Out(warps),
+                "eligible": Out(warps),
             }
         )
 
@@ -46,5 +51,9 @@ class Fairness(wiring.Component):
 
         overdue = sets.when(waited == PATIENCE, watched & ~self.queue_is_full)
         rivals = sets.union(sets.when((needs & overdue).any(), needs) for needs in self.needs)
-        m.d.comb += self.withheld.eq(rivals & ~watched)
+        m.d.comb += self.eligible.eq(self.runnable)
+        with m.If(overdue.any()):
+            m.d.comb += self.eligible.eq(self.runnable & (watched | ~rivals))
+        with m.Elif((self.runnable & self.preferred).any()):
+            m.d.comb += self.eligible.eq(self.runnable & self.preferred)
         return m

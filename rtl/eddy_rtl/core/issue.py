@@ -34,17 +34,19 @@ class Issue(wiring.Component):
     busy: list[Signal]
     room: list[data.View]
     reading: list[Signal]
+    preferred: Signal
     launched: Signal
     halt: Signal
     issued: stream.Interface
     issued_plan: data.View
+    successor: data.View
     queued: Signal
     has_room: Signal
     waits: data.View
 
     def __init__(self, config: Config, scheduler: wiring.Component, resources: int) -> None:
         self._config, self._scheduler = config, scheduler
-        demand = {"tags": layouts.tags(config), "resources": resources}
+        demand = {"tags": layouts.tags(config), "resources": resources, "chain": payloads.CHAIN}
         waits = {"scheduler": 1, "load": 1, "arithmetic": 1, "resources": resources}
         super().__init__(
             {
@@ -54,10 +56,12 @@ class Issue(wiring.Component):
                 "busy": In(config.warps).array(layouts.tags(config)),  # Warps, for each tag.
                 "room": In(ROOM).array(resources),  # The first resources are the pipes.
                 "reading": In(config.warps).array(len(Pipe)),  # The warp that each pipe still has.
+                "preferred": In(config.warps),  # They go first, if any of them can.
                 "launched": In(config.warps),
                 "halt": In(1),
                 "issued": Out(pulses(payloads.instruction(config))),
                 "issued_plan": Out(payloads.plan(config)),
+                "successor": Out(payloads.CHAIN),  # Of the instruction behind it, if it is here.
                 "queued": Out(config.warps),  # Warps that have an instruction here.
                 "has_room": Out(config.warps),  # Warps with space for one on its way and one more.
                 # If nothing issues, what at least one warp's next instruction was waiting for.
@@ -102,7 +106,7 @@ class Issue(wiring.Component):
             full_next[pipe] |= reading
         runnable = ready & ~offered & ~sets.union(full_next)
         if self._config.beats > 1:
-            runnable &= ~self._withheld(m, ready & ~popped, needs, full_now)
+            runnable = self._fairly(m, runnable, ready & ~popped, needs, full_now)
         just_read = Signal(warps)
         m.d.sync += just_read.eq(popped | sets.union(self.reading))
         m.d.comb += [
@@ -110,6 +114,7 @@ class Issue(wiring.Component):
             choice.ready.eq(1),
             popped.eq(sets.when(~self.halt, offered & ready & ~just_read & ~sets.union(full_now))),
             self.issued.valid.eq(popped.any()),
+            self.successor.eq(sets.when(advances.any(), second_demand.chain)),
             self.queued.eq(holds[0]),
             self.has_room.eq(~holds[DEPTH - 2]),
         ]
@@ -130,16 +135,18 @@ class Issue(wiring.Component):
             m.d.comb += scheduler.launched.eq(self.launched)
         return m
 
-    def _withheld(
-        self, m: Module, waiting: Value, needs: list[Signal], full: list[Value]
+    def _fairly(
+        self, m: Module, runnable: Value, waiting: Value, needs: list[Signal], full: list[Value]
     ) -> Signal:
         m.submodules.fairness = fairness = Fairness(self._config.warps)
         m.d.comb += [
+            fairness.runnable.eq(runnable),
+            fairness.preferred.eq(self.preferred),
             fairness.waiting.eq(waiting),
             fairness.queue_is_full.eq(sets.union(full[len(Pipe) :])),
             *(port.eq(each) for port, each in zip(fairness.needs, needs, strict=False)),
         ]
-        return fairness.withheld
+        return fairness.eligible
 
     def _occupancy(self, m: Module, pushed: Value, popped: Value) -> list[Signal]:
         """For each n, the warps that hold more than n instructions."""

@@ -1,6 +1,6 @@
 """Operands: the two cycles from issue to the pipes."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
@@ -15,13 +15,12 @@ from ..ports import layouts, payloads
 from ..ports.fields import extract, sources, uses_sources
 from ..ports.layouts import per_thread, pulses
 from ..ports.payloads import FCSR, Pipe
+from .bursts import Bursts
 from .collector import OperandCollector
+from .register_file import EVENTS as REGISTER_EVENTS
 from .register_file import RegisterFile
 
-EVENTS = (
-    *("alu_beats", "fpu_beats", "load_store_beats"),
-    *("register_reads", "register_writes", "register_conflicts"),
-)
+EVENTS = "alu_beats", "fpu_beats", "load_store_beats", *REGISTER_EVENTS
 """The counters that this stage drives."""
 
 
@@ -35,6 +34,8 @@ class Operands(wiring.Component):
 
     issued: stream.Interface
     plan: data.View
+    successor: data.View
+    in_burst: Signal
     warp: Signal
     group: data.View
     place: data.View
@@ -63,6 +64,8 @@ class Operands(wiring.Component):
             {
                 "issued": In(pulses(payloads.instruction(config))),
                 "plan": In(payloads.plan(config)),
+                "successor": In(payloads.CHAIN),
+                "in_burst": Out(config.warps),  # Warps that hold a latch.
                 "warp": Out(range(config.warps)),
                 "group": In(payloads.group(config)),
                 "place": In(payloads.place(config)),
@@ -80,14 +83,18 @@ class Operands(wiring.Component):
         config, issued = self._config, self.issued
         m.submodules.registers = registers = RegisterFile(config)
         context = self._context(m)
+        request, bits = Signal.like(registers.scalar_request), layouts.register_bits(config)
+        m.d.comb += [
+            request.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
+            request.used.eq(self.plan.vector_sources),
+            request.warp.eq(issued.p.warp),
+        ]
         if config.has_scalar_registers:
-            request, bits = registers.scalar_request, layouts.register_bits(config)
-            in_scalars = Cat(lanes.any() for lanes in self.plan.scalar_lanes)
-            m.d.comb += [
-                request.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
-                request.used.eq(sets.when(issued.valid, uses_sources(issued.p) & in_scalars)),
-                request.warp.eq(issued.p.warp),
-            ]
+            in_scalars = uses_sources(issued.p) & Cat(each.any() for each in self.plan.scalar_lanes)
+            m.d.comb += registers.scalar_request.eq(request)
+            m.d.comb += registers.scalar_request.used.eq(sets.when(issued.valid, in_scalars))
+        if config.has_latches:
+            self._bursts(m, registers, request)
 
         collectors = [OperandCollector(config) for _ in Pipe]
         for pipe, collector in zip(Pipe, collectors, strict=True):
@@ -98,6 +105,7 @@ class Operands(wiring.Component):
             m.d.comb += [
                 collector.issued.valid.eq(issued.valid & (issued.p.form.pipe == pipe)),
                 collector.issued.p.eq(issued.p),
+                collector.request.eq(request),
                 collector.plan.eq(self.plan),
                 collector.scalars.eq(registers.scalars),
                 collector.context.eq(context),
@@ -108,7 +116,7 @@ class Operands(wiring.Component):
                 self.events[f"{pipe.name.lower()}_beats"].eq(collector.stepping),
             ]
         m.d.comb += self.busy.eq(Cat(each.busy for each in collectors).any())
-        self._count_words(m, registers)
+        m.d.comb += [self.events[name].eq(registers.events[name]) for name in REGISTER_EVENTS]
         return m
 
     def _context(self, m: Module) -> data.View:
@@ -131,17 +139,19 @@ class Operands(wiring.Component):
                     m.d.comb += context.immediate.eq(extract(instruction.word, field))
         return context
 
-    def _count_words(self, m: Module, registers: RegisterFile) -> None:
-        """A bank reads all its lanes, and writes only those of the mask."""
-        reads, width = registers.reads, self._config.beat_lanes
-        sources_read = sum(sets.count(sets.when(r.granted, r.request.used)) for r in reads)
-        written = (
-            sets.when(each.valid, Mux(each.p.ticket.scalar, 1, each.p.mask)) for each in self.writes
-        )
+    def _bursts(self, m: Module, registers: RegisterFile, request: data.View) -> None:
+        m.submodules.bursts = bursts = Bursts(self._config)
+        connect(m, flipped(self.issued), bursts.issued)
         m.d.comb += [
-            self.events.register_reads.eq(
-                width * sources_read + sets.count(registers.scalar_request.used)
-            ),
-            self.events.register_writes.eq(sum(map(sets.count, written))),
-            self.events.register_conflicts.eq(sum(~each.granted for each in reads)),
+            bursts.chained.eq(self.plan.chained),
+            bursts.successor.eq(self.successor),
+            bursts.reading.eq(sets.union(self.reading)),
+            request.latch.eq(bursts.latch),
+            request.from_latch.eq(bursts.from_latch),
+            self.in_burst.eq(bursts.holders),
         ]
+        for pipe, write in enumerate(self.writes):
+            m.d.comb += [
+                bursts.tickets[pipe].eq(write.p.ticket),
+                registers.destinations[pipe].eq(bursts.writes[pipe]),
+            ]

@@ -1,4 +1,4 @@
-"""The register file: a word for each thread in the banks, and one for each warp beside them."""
+"""The register file: banks with a word for each thread, scalar registers and latches."""
 
 from itertools import combinations
 
@@ -11,18 +11,25 @@ from amaranth.utils import exact_log2
 
 from eddy_arch import Config
 
+from ..lib import sets
 from ..lib.words import registered
-from ..ports import layouts
+from ..ports import layouts, payloads
 from ..ports.layouts import per_lane, pulses
 from ..ports.payloads import Pipe
+from .bursts import LATCH_WRITE, LATCHES
+
+EVENTS = "register_reads", "register_writes", "register_conflicts", "latch_reads"
+"""The counters that the register file drives."""
 
 
 def sources_of_beat(config: Config) -> data.StructLayout:
-    """Three `registers`, of which those in `used` are read."""
+    """Three `registers`, of which those in `used` are read: some of them `from_latch`."""
     return data.StructLayout(
         {
             "registers": data.ArrayLayout(layouts.register_bits(config), 3),
             "used": 3,
+            "from_latch": 3,
+            "latch": range(LATCHES),
             "beat": range(config.beats),
             "warp": range(config.warps),
         }
@@ -59,16 +66,21 @@ class RegisterFile(wiring.Component):
     scalar_request: data.View
     scalars: data.View
     writes: list[stream.Interface]
+    destinations: list[data.View]
+    events: data.View
 
     def __init__(self, config: Config) -> None:
         self._config = config
         self._bank_bits = len(bank_of(config, Signal(range(config.beats))))
+        events = payloads.events(config).members
         super().__init__(
             {
                 "reads": In(read_port(config)).array(len(Pipe)),
                 "scalar_request": In(sources_of_beat(config)),
                 "scalars": Out(data.ArrayLayout(32, 3)),  # They come a cycle later.
                 "writes": In(pulses(layouts.result(config))).array(len(Pipe)),
+                "destinations": In(LATCH_WRITE, init={"to_bank": 1}).array(len(Pipe)),
+                "events": Out(data.StructLayout({name: events[name] for name in EVENTS})),
             }
         )
 
@@ -83,6 +95,7 @@ class RegisterFile(wiring.Component):
                     m.d.comb += word.eq(Array(each[lane][source] for each in banks)[bank])
         if self._config.has_scalar_registers:
             self._scalars(m)
+        self._count_words(m)
         return m
 
     def _arbitrate(self, m: Module) -> None:
@@ -118,20 +131,33 @@ class RegisterFile(wiring.Component):
             for each in self.writes
         ]
         write = self._chosen(m, writes, f"write_{bank}")
+        destination = LATCH_WRITE(_first(writes, self.destinations))
         ticket, words = write.ticket, []
         register = ticket.register[: layouts.register_bits(config)]
-        for lane in range(config.beat_lanes):
-            words.append(
-                _ram(
-                    m,
-                    f"bank_{bank}_{lane}",
-                    [Cat(each, request.beat[bits:], request.warp) for each in request.registers],
-                    request.used,
-                    Cat(register, ticket.beat[bits:], ticket.warp),
-                    write.value[lane],
-                    Cat(writes).any() & register.any() & write.mask[lane],
-                )
+        sources = [Cat(each, request.beat[bits:], request.warp) for each in request.registers]
+        from_latch = registered(m, request.from_latch, name=f"from_latch_{bank}")
+        for lane, word in enumerate(write.value):
+            changes = Cat(writes).any() & register.any() & write.mask[lane]
+            target = Cat(register, ticket.beat[bits:], ticket.warp)
+            read = _ram(
+                m,
+                f"bank_{bank}_{lane}",
+                (sources, request.used & ~request.from_latch),
+                (target, word, changes & destination.to_bank),
             )
+            if config.has_latches:
+                [latched] = _ram(
+                    m,
+                    f"latches_{bank}_{lane}",
+                    ([Cat(request.beat[bits:], request.latch)], request.from_latch.any()),
+                    (
+                        Cat(ticket.beat[bits:], destination.latch),
+                        word,
+                        changes & destination.to_latch,
+                    ),
+                )
+                read = [Mux(from_latch[n], latched, each) for n, each in enumerate(read)]
+            words.append(read)
         return words
 
     def _scalars(self, m: Module) -> None:
@@ -142,13 +168,26 @@ class RegisterFile(wiring.Component):
         words = _ram(
             m,
             "scalars",
-            [Cat(each, request.warp) for each in request.registers],
-            request.used,
-            Cat(register, write.ticket.warp),
-            write.value[0],
-            Cat(writes).any() & register.any(),
+            ([Cat(each, request.warp) for each in request.registers], request.used),
+            (Cat(register, write.ticket.warp), write.value[0], Cat(writes).any() & register.any()),
         )
         m.d.comb += self.scalars.eq(Cat(words))
+
+    def _count_words(self, m: Module) -> None:
+        """A bank reads all its lanes, and writes only those of the mask."""
+        width, events = self._config.beat_lanes, self.events
+        used = [(sets.when(r.granted, r.request.used), r.request.from_latch) for r in self.reads]
+        written = (
+            sets.when(write.valid & to.to_bank, Mux(write.p.ticket.scalar, 1, write.p.mask))
+            for write, to in zip(self.writes, self.destinations, strict=True)
+        )
+        from_banks = sum(sets.count(sources & ~latched) for sources, latched in used)
+        m.d.comb += [
+            events.register_reads.eq(width * from_banks + sets.count(self.scalar_request.used)),
+            events.latch_reads.eq(width * sum((each & latched).any() for each, latched in used)),
+            events.register_writes.eq(sum(map(sets.count, written))),
+            events.register_conflicts.eq(sum(~read.granted for read in self.reads)),
+        ]
 
     def _chosen(self, m: Module, wanted: list[Value], name: str) -> data.View:
         """The write that is `wanted`, if any is."""
@@ -165,12 +204,17 @@ def _first(wanted: list[Value], values: list[Value]) -> Value:
 
 
 def _ram(
-    m: Module, name: str, sources: list[Value], used: Value, target: Value, word: Value, when: Value
+    m: Module, name: str, reads: tuple[list[Value], Value], write: tuple[Value, Value, Value]
 ) -> list[Value]:
-    m.submodules[name] = ram = Memory(shape=32, depth=1 << len(target), init=[])
-    write = ram.write_port()
-    m.d.comb += [write.addr.eq(target), write.data.eq(word), write.en.eq(when)]
-    reads = [ram.read_port() for _ in sources]
-    for read, address, enable in zip(reads, sources, used, strict=True):
-        m.d.comb += [read.addr.eq(address), read.en.eq(enable)]
-    return [read.data for read in reads]
+    """`reads` are addresses and their enables. `write` is an address, a word and an enable."""
+    m.submodules[name] = ram = Memory(shape=32, depth=1 << len(write[0]), init=[])
+    port = ram.write_port()
+    m.d.comb += [
+        wire.eq(each) for wire, each in zip((port.addr, port.data, port.en), write, strict=True)
+    ]
+    words = []
+    for address, enable in zip(*reads, strict=True):
+        port = ram.read_port()
+        m.d.comb += [port.addr.eq(address), port.en.eq(enable)]
+        words.append(port.data)
+    return words

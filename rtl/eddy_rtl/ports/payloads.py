@@ -66,6 +66,9 @@ FORM = data.StructLayout(
 )
 """An instruction's row of the table."""
 
+CHAIN = data.StructLayout({"reads": 1, "overwrites": 1})
+"""What an instruction does with the result of the one before it, if a latch could hold that."""
+
 FCSR = data.StructLayout({"flags": FLAG_BITS, "mode": 3})
 
 
@@ -98,6 +101,7 @@ def plan(config: Config) -> data.StructLayout:
             "scalar_lanes": data.ArrayLayout(scalar_lanes, 3),
             "steps": 2 * config.beats,
             "vector_sources": 3,  # Those that some active lane needs from a bank.
+            "chained": 3,  # Of those, the ones that the instruction before it wrote.
             "outputs": range(config.beats + 1),  # Beats that it may add to a queue.
         }
     )
@@ -314,6 +318,7 @@ def events(config: Config) -> data.StructLayout:
         "thread_instructions": config.lanes,
         **dict.fromkeys(["skipped_beats", "saved_beats"], config.beats),
         "register_reads": 3 * (len(Pipe) * config.beat_lanes + 1),
+        "latch_reads": len(Pipe) * config.beat_lanes,
         "register_writes": len(Pipe) * config.beat_lanes,
         "register_conflicts": len(Pipe),
     }

@@ -134,9 +134,9 @@ class Lockstep:
                 if offset < self.machine.config.memory_bytes:
                     self._compare_memory(offset, self._rtl.read_memory(offset, PAGE_BYTES))
             memory.written_pages.clear()
-        # The RTL notes where a result will be at decode, and may have stopped before it was there.
+        # Scalar registers and latches count on instructions that may now never have executed.
         stopped = fault.kind is not Fault.NONE or Status.ABORTED in status
-        self._registers_agree = not (stopped and self.machine.config.has_scalar_registers)
+        self._registers_agree = not (stopped and self.machine.config.beats > 1)
 
     def _fault(self) -> FaultRecord:
         read = self._rtl.read_register
