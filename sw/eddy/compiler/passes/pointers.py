@@ -39,7 +39,10 @@ from .templates import expand
 # An array of no elements takes no room, and gives the struct its alignment.
 _STORED_POINTER = Struct((POINTER, I32, Array(0, I64)))
 _I128 = Scalar("i128")
-_STORED = {POINTER: _STORED_POINTER, _I128: Struct((_I128, Array(0, Scalar("fp128"))))}
+_STORED: dict[Type, Type] = {
+    POINTER: _STORED_POINTER,
+    _I128: Struct((_I128, Array(0, Scalar("fp128")))),
+}
 """The types that `riscv32` would lay out differently, and those that stand for them in memory."""
 
 _HIGH_WORD = """
