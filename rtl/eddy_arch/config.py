@@ -110,7 +110,7 @@ class Config:
 
     cores: int = _parameter(1, range(1, 9), "cores")
     warps: int = _parameter(32, _powers_of_two(1, 64), "warps resident in a core")
-    lanes: int = _parameter(8, _powers_of_two(1, 32), "threads in a warp: `warpSize`")
+    lanes: int = _parameter(32, _powers_of_two(1, 32), "threads in a warp: `warpSize`")
     simd_width: int = _parameter(8, _powers_of_two(1, 32), "most lanes that a unit serves at once")
     register_banks: int = _parameter(4, (1, 2, 4), "banks of registers; with 1, units take turns")
     skip_beats: bool = _parameter(True, (True, False), "whether empty beats take no time")

@@ -76,9 +76,9 @@ def test_votes_leave_out_threads_that_have_exited(run):
     "text",
     ["__shfl_down_sync(~0u, 1, n)", "__shfl_xor_sync(~0u, 1, 1, 32)", "__shfl_sync(~0u, 1, 31)"],
 )
-def test_a_shuffle_written_for_32_lanes_is_a_fault_that_recommends_warp32(run, text):
+def test_a_shuffle_written_for_32_lanes_is_a_fault_that_recommends_them(run, text):
     source = f"__global__ void k(int* out, int n) {{\n *out = {text}; }}"
-    with pytest.raises(eddy.KernelFault, match="warp32") as caught:
+    with pytest.raises(eddy.KernelFault, match="lanes=32") as caught:
         run(source, np.zeros(1, np.int32), 16, block=8)
     assert "<source>:2" in str(caught.value)
 

@@ -20,6 +20,11 @@ def test_a_configuration_of_version_1_opens():
         assert device.config == eddy.Config.preset("tiny", **fields)
 
 
+def test_a_configuration_of_version_2_opens():
+    with eddy.Device("model", FOLDER / "configuration-2.toml") as device:
+        assert device.config == eddy.Config(warps=8, lanes=32, simd_width=4, bursts=False)
+
+
 def test_a_bare_program_that_the_release_linked_runs(model):
     assert model.compile(FOLDER / "hello-1.elf").run().stdout == "hello\n"
 
@@ -29,6 +34,7 @@ def test_a_profile_of_version_1_opens(tmp_path, encoding):
     (path := tmp_path / "p.json").write_text(PROFILE.read_text(), encoding)
     profile = Profile.load(path)
     assert (profile.kernel, profile.cycles, profile.launch.grid) == ("square", 139, (1, 1, 1))
+    assert profile.config.beats == 1
     assert profile.recording.array.rows[0].sums == [9]
     assert "partly filled warps" in profile.html()
 

@@ -69,7 +69,7 @@ def test_a_lab_that_this_machine_cannot_check_is_an_error_and_no_failure(eddy, m
     def broken():
         raise ToolError("install the extra")
 
-    monkeypatch.setitem(find("gemm").prepare, "The default GPU", broken)
+    monkeypatch.setitem(find("gemm").prepare, "The 8-lane GPU", broken)
     [row] = rows(eddy("lab", "grade", started("gemm", Path("ann"))).out)
     assert row["result"] == "error" and row["message"].endswith("install the extra")
 

@@ -60,8 +60,8 @@ def test_the_script_of_a_handout_runs(lab, arguments, printed, tmp_path, monkeyp
 
 def change(name, lab, step, old, new, message=None, file="kernels.cu", large=True):
     """An edit of the solution. With no `message`, it is another right answer."""
-    on_default = lab not in ("1", "2")
-    marks = [pytest.mark.large] if large else [pytest.mark.slow] * on_default
+    on_8_lanes = lab not in ("1", "2")
+    marks = [pytest.mark.large] if large else [pytest.mark.slow] * on_8_lanes
     return pytest.param(lab, step, file, old, new, message, id=name, marks=marks)
 
 
@@ -152,7 +152,7 @@ CHANGES = [
            "neighbouring numbers"),
     change("one thread ends", "5", "fast", "sum = warp_sum(of_warp[t] + of_warp[t + warpSize]);",
            "sum = 0; for (int w = 0; w < 16; w++) sum += of_warp[w];"),
-    change("32 lanes", "5", "fast", "offset = warpSize / 2", "offset = 16", "warp32"),
+    change("32 lanes", "5", "fast", "offset = warpSize / 2", "offset = 16", "is 8 here"),
 
     change("naive", "8", "coalesced", "8 + threadIdx.y, column = blockIdx.x * 8 + threadIdx.x",
            "8 + threadIdx.x, column = blockIdx.x * 8 + threadIdx.y", "choose the column"),

@@ -27,11 +27,26 @@ def test_a_scheduler_file_is_found_beside_the_configuration(tmp_path):
     assert resolve(path).scheduler == f"{tmp_path / 'mine.py'}:Mine"
 
 
+@pytest.mark.parametrize("version", ["", "format = 1"])
+@pytest.mark.parametrize(
+    ("fields", "lanes"),
+    [("", 32), ("memory_mib = 16", 32), ("memory_mib = 8", 8), ("cores = 8\nstack_kib = 64", 8)],
+)
+def test_a_file_of_version_1_keeps_8_lanes_only_if_more_stacks_would_not_fit(
+    tmp_path, version, fields, lanes
+):
+    (path := tmp_path / "gpu.toml").write_text(f'{version}\npreset = "default"\n{fields}')
+    assert resolve(path).lanes == lanes
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("# Nothing.", "empty"),
-        ("format = 2", "format must be 1"),
+        ("format = 3", "format must be 1 or 2"),
+        ("format = 2\nmemory_mib = 8", "1024 stacks"),
+        ("lanes = 32\nmemory_mib = 8", "1024 stacks"),
+        ("memory_mib = 2", "256 stacks"),
         ("wraps = 4", "'wraps'.*did you mean 'warps'"),
         ("warps = 3", "warps must be"),
         ('warps = "4"', "warps must be"),

@@ -82,8 +82,8 @@ def test_a_fault_keeps_what_was_printed_before_it(kernels):
     assert caught.value.stdout == "before\n"
 
 
-def test_a_shuffle_wider_than_the_warp_recommends_warp32(dev, kernels):
-    with pytest.raises(eddy.KernelFault, match=r"(?s)warp32.*bad ones.cu:18"):
+def test_a_shuffle_wider_than_the_warp_recommends_32_lanes(dev, kernels):
+    with pytest.raises(eddy.KernelFault, match=r"(?s)lanes=32.*bad ones.cu:18"):
         kernels("wide")(1, 4, (dev.zeros(1, np.int32), 16))
 
 

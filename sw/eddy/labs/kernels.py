@@ -12,21 +12,27 @@ from numpy.typing import NDArray
 from eddy.base.errors import KernelFault, KernelTimeout, LaunchError
 from eddy.compiler import compile_source
 from eddy.runtime import Device, Module, Run
+from eddy_arch import Config
 
 from .attempt import Attempt, Failed
 
 Array = NDArray[Any]
 MODEL_PATIENCE = 60_000
 """Instructions, which take the sanitizer a few seconds."""
+EIGHT_LANES = Config.preset("default", lanes=8)
+"""A warp is one beat here, fills one line, and has a bank of shared memory for each lane."""
 
 
-def gpu(preset: str) -> dict[str, Callable[[], object]]:
-    """For `Lab.prepare`: Verilator, this preset's simulator, and the compiler's headers."""
-    return {f"The {preset} GPU": partial(_build, preset)}
+def gpu(config: Config | str, name: str = "") -> dict[str, Callable[[], object]]:
+    """For `Lab.prepare`: Verilator, this GPU's simulator, and the compiler's headers.
+
+    What is not a preset needs a `name`.
+    """
+    return {f"The {name or config} GPU": partial(_build, config)}
 
 
-def _build(preset: str) -> None:
-    with Device("rtl", preset) as device:
+def _build(config: Config | str) -> None:
+    with Device("rtl", config) as device:
         device.compile("__global__ void nothing() {}")
 
 
@@ -52,12 +58,14 @@ class Launch:
 
 
 class Kernels:
-    """The kernels of one file, on a preset."""
+    """The kernels of one file, on one GPU."""
 
-    def __init__(self, attempt: Attempt, file: str | Path, preset: str, latency: int = 20) -> None:
+    def __init__(
+        self, attempt: Attempt, file: str | Path, config: Config | str, latency: int = 20
+    ) -> None:
         """A name is one of the student's files, and a `Path` one of the lab's."""
         self._path = attempt.file(file) if isinstance(file, str) else file
-        self._attempt, self._preset, self._latency = attempt, preset, latency
+        self._attempt, self._config, self._latency = attempt, config, latency
 
     def sanitize(self, launch: Launch, blocks: tuple[int, ...] | None = None) -> None:
         """On the model, which finds the races and overruns that happen to do no harm on the RTL.
@@ -67,16 +75,16 @@ class Kernels:
         launch = replace(launch, patience=min(launch.patience, MODEL_PATIENCE))
         if blocks:
             launch = replace(launch, grid=blocks, expected={})
-        with Device("model", self._preset, sanitize=True) as device:
+        with Device("model", self._config, sanitize=True) as device:
             self._run(device, launch)
 
     def run(self, launch: Launch, profile: bool = False) -> Run:
         """On the RTL. The device is new, so no launch can leave results for the next."""
-        with Device("rtl", self._preset, mem_latency=self._latency, profile=profile) as device:
+        with Device("rtl", self._config, mem_latency=self._latency, profile=profile) as device:
             return self._run(device, launch)
 
     def _run(self, device: Device, launch: Launch) -> Run:
-        kept, key = self._attempt.kept, (self._path, self._preset)
+        kept, key = self._attempt.kept, (self._path, self._config)
         if key not in kept:
             kept[key] = compile_source(self._path, device.config)
         return run_on(device, Module(device, kept[key]), launch)

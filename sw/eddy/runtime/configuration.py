@@ -14,8 +14,11 @@ from eddy_arch.config import PRESETS
 
 from .checks import shown
 
-FORMAT = 1
+FORMAT = 2
 """The version of configuration files. A file that states none has version 1."""
+
+_LANES_OF_VERSION_1 = 8
+"""Those of `default` then. A file of that version keeps them if it has no room for more stacks."""
 
 MAX_FILE_BYTES = 1 << 20
 MAX_NESTING = 100
@@ -79,9 +82,9 @@ def _fields(text: str) -> dict[str, Any]:
 def _configured(fields: dict[str, Any], folder: Path) -> Config:
     if not fields:
         raise ConfigError('the file is empty; write at least a line such as preset = "default"')
-    version = fields.pop("format", FORMAT)
-    if type(version) is not int or version != FORMAT:
-        raise ConfigError(f"format must be {FORMAT} for this version of Eddy, not {shown(version)}")
+    version = fields.pop("format", 1)
+    if type(version) is not int or version not in (1, FORMAT):
+        raise ConfigError(f"format must be 1 or {FORMAT} for this Eddy, not {shown(version)}")
     for name, value in fields.items():
         if isinstance(value, dict):
             raise ConfigError(f"fields stand at the top level: remove the [{name}] header")
@@ -89,4 +92,11 @@ def _configured(fields: dict[str, Any], folder: Path) -> Config:
     if isinstance(scheduler, str) and ".py:" in scheduler:
         file, _, name = scheduler.rpartition(":")
         fields["scheduler"] = f"{folder / file}:{name}"
-    return Config.preset(fields.pop("preset", "default"), **fields)
+    preset = fields.pop("preset", "default")
+    try:
+        return Config.preset(preset, **fields)
+    except ConfigError:
+        if version != 1 or preset != "default":
+            raise
+    # Fewer lanes mend only stacks that do not fit. Any other error comes again.
+    return Config(**{"lanes": _LANES_OF_VERSION_1, **fields})

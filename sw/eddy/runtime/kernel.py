@@ -197,8 +197,8 @@ def _grid(value: DimLike) -> Dim3:
 def _block(value: DimLike, config: Config) -> Dim3:
     block = _dim3("block", value)
     if (threads := math.prod(block)) > config.threads:
-        fits_warp32 = threads <= Config.preset("warp32").threads
-        advice = 'config="warp32" or a smaller block' if fits_warp32 else "a smaller block"
+        fits_default = threads <= Config().threads
+        advice = 'config="default" or a smaller block' if fits_default else "a smaller block"
         raise LaunchError(
             f"block of {shown(threads)} threads does not fit: this device runs {config.threads} "
             f"({config.warps} warps x {config.lanes} lanes); use {advice}"

@@ -117,7 +117,7 @@ class Report:
         if reason is Trap.SHUFFLE_TOO_WIDE:
             return (
                 f"a shuffle's offset or width exceeds warpSize, which is {self.config.lanes} here; "
-                'use config="warp32" for code that assumes 32 lanes'
+                'code that assumes 32 needs config="default", or lanes=32'
             )
         if reason is Trap.TILE_TOO_LARGE:
             return TILE_TOO_LARGE

@@ -7,10 +7,9 @@ import numpy as np
 from eddy.runtime import Run
 
 from .. import Attempt, Lab, Step
-from ..kernels import Kernels, Launch, at_most, cycles, garbage, gpu, lines_touched
+from ..kernels import EIGHT_LANES, Kernels, Launch, at_most, cycles, garbage, gpu, lines_touched
 
 HOME = Path(__file__).parent
-PRESET = "default"
 N, TILE = 128, 32
 LINES = N * N // 8
 """That the matrix fills."""
@@ -27,12 +26,12 @@ def _launch(attempt: Attempt, kernel: str) -> Launch:
 
 
 def _run(attempt: Attempt, kernel: str) -> Run:
-    return Kernels(attempt, "kernels.cu", PRESET).run(_launch(attempt, kernel))
+    return Kernels(attempt, "kernels.cu", EIGHT_LANES).run(_launch(attempt, kernel))
 
 
 def predict(attempt: Attempt) -> str:
     lines, slowdown = attempt.count("lines_written"), attempt.quantity("slowdown")
-    given = Kernels(attempt, HOME / "starter" / "kernels.cu", PRESET)
+    given = Kernels(attempt, HOME / "starter" / "kernels.cu", EIGHT_LANES)
     copy, by_rows = (given.run(_launch(attempt, name)) for name in ("copy", "by_rows"))
     return (
         f"you said {lines:,g} lines, and by_rows wrote {by_rows.counters['dcache_writes']:,}\n"
@@ -48,7 +47,7 @@ def by_columns(attempt: Attempt) -> str:
 
 
 def tiled(attempt: Attempt) -> str:
-    Kernels(attempt, "kernels.cu", PRESET).sanitize(_launch(attempt, "tiled"), blocks=(2, 1))
+    Kernels(attempt, "kernels.cu", EIGHT_LANES).sanitize(_launch(attempt, "tiled"), blocks=(2, 1))
     run = _run(attempt, "tiled")
     written = run.counters["dcache_writes"]
     advice = (
@@ -75,5 +74,5 @@ LAB = Lab(
         Step("tiled", tiled),
         Step("padded", padded, needs=["tiled"]),
     ],
-    prepare=gpu(PRESET),
+    prepare=gpu(EIGHT_LANES, "8-lane"),
 )

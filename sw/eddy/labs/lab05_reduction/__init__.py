@@ -7,9 +7,9 @@ import numpy as np
 from eddy.runtime import Device, Run
 
 from .. import Attempt, Lab, Step
-from ..kernels import Array, Kernels, Launch, at_most, cycles, garbage, gpu
+from ..kernels import EIGHT_LANES, Array, Kernels, Launch, at_most, cycles, garbage, gpu
 
-PRESET, BLOCK = "default", 128
+BLOCK = 128
 NUMBERS = 16_384
 FOLD_CYCLES = 120_000
 FAST_SHARE = 8192
@@ -33,14 +33,14 @@ def _launch(attempt: Attempt, kernel: str, blocks: int, each: int = BLOCK) -> La
 
 
 def _run(attempt: Attempt, kernel: str, small_share: int = BLOCK, share: int = BLOCK) -> Run:
-    kernels = Kernels(attempt, "kernels.cu", PRESET)
+    kernels = Kernels(attempt, "kernels.cu", EIGHT_LANES)
     kernels.sanitize(_launch(attempt, kernel, 2, small_share))
     return kernels.run(_launch(attempt, kernel, NUMBERS // share, share))
 
 
 def predict(attempt: Attempt) -> str:
     said = [attempt.count(f"stride_{stride}") for stride in STRIDES]
-    with Device("rtl", PRESET) as device:
+    with Device("rtl", EIGHT_LANES) as device:
         probe, lanes = device.compile(_PROBE).get_function("probe"), device.config.lanes
         measured = [probe(1, lanes, (stride,)).counters["shared_accesses"] for stride in STRIDES]
     rows = zip(STRIDES, said, measured, strict=True)
@@ -74,5 +74,5 @@ LAB = Lab(
     Path(__file__).parent,
     "Bank conflicts and barriers: a reduction",
     [Step("predict", predict), Step("tree", tree), Step("fold", fold), Step("fast", fast)],
-    prepare=gpu(PRESET),
+    prepare=gpu(EIGHT_LANES, "8-lane"),
 )

@@ -8,15 +8,22 @@ import numpy as np
 from eddy.base.errors import Error
 from eddy.base.outputs import Outputs
 from eddy.runtime import Run
-from eddy_arch import Config
 
 from .. import Attempt, Failed, Lab, Step
-from ..kernels import Array, Kernels, Launch, at_most, cycles, garbage, gpu, lines_touched
+from ..kernels import (
+    EIGHT_LANES,
+    Array,
+    Kernels,
+    Launch,
+    at_most,
+    cycles,
+    garbage,
+    gpu,
+    lines_touched,
+)
 from .roofline import Point, draw, is_roofline
 
 HOME = Path(__file__).parent
-PRESET = "default"
-CONFIG = Config.preset(PRESET)
 M, N, K = 32, 32, 256
 """The shape that is timed."""
 PICTURE = "roofline.svg"
@@ -47,10 +54,10 @@ class Stage:
     on_array: bool = False
 
     def __call__(self, attempt: Attempt) -> str:
-        kernels = Kernels(attempt, "kernels.cu", PRESET)
+        kernels = Kernels(attempt, "kernels.cu", EIGHT_LANES)
         if self.on_array:
             # More blocks than fit at once, so that some find used accumulators.
-            slow = Kernels(attempt, "kernels.cu", PRESET, SLOW_MEMORY)
+            slow = Kernels(attempt, "kernels.cu", EIGHT_LANES, SLOW_MEMORY)
             slow.run(self._launch(attempt, 64, 160, 96))
             kernels.run(self._launch(attempt, 32, 32, 32))
         else:
@@ -76,13 +83,13 @@ class Stage:
     def _plot(self, attempt: Attempt, run: Run) -> str:
         operations = 2 * M * N * K
         lines = lines_touched(run) + run.profile().recording.copied_lines
-        intensity, rate = operations / (lines * CONFIG.bus_bytes), operations / cycles(run)
+        intensity, rate = operations / (lines * EIGHT_LANES.bus_bytes), operations / cycles(run)
         points = attempt.kept.setdefault(PICTURE, [])
         points.append(Point(self.number, self.name, intensity, rate))
         place = f"at {intensity:.2f} operations a byte and {rate:.1f} a cycle"
         try:
             (outputs := Outputs()).implied(attempt.folder / PICTURE, is_roofline)
-            outputs.write({attempt.folder / PICTURE: draw(CONFIG, points).encode()})
+            outputs.write({attempt.folder / PICTURE: draw(EIGHT_LANES, points).encode()})
         except Error:  # The work is no worse for it.
             return f"{place}; not drawn, since {PICTURE} is a file of your own or cannot be written"
         return f"on {PICTURE} {place}"
@@ -90,13 +97,13 @@ class Stage:
 
 def predict(attempt: Attempt) -> str:
     lines, ceiling = attempt.count("lines"), attempt.quantity("ceiling")
-    given, k = Kernels(attempt, HOME / "starter" / "kernels.cu", PRESET), 64
+    given, k = Kernels(attempt, HOME / "starter" / "kernels.cu", EIGHT_LANES), 64
     run = given.run(_launch(attempt, "naive", 8, 16, 16, k))
     each_trip = lines_touched(run) // (run.counters["warps_launched"] * k)
     return (
         f"you said {lines:g} lines a trip, and the RTL touched {each_trip}\n"
         f"you said {ceiling:g} operations a cycle, and the roof is at "
-        f"{2 * CONFIG.lanes} / {each_trip} = {2 * CONFIG.lanes / each_trip:.1f}"
+        f"{2 * EIGHT_LANES.beat_lanes} / {each_trip} = {2 * EIGHT_LANES.beat_lanes / each_trip:.1f}"
     )
 
 
@@ -124,5 +131,5 @@ LAB = Lab(
     HOME,
     "GEMM in six steps, on the roofline",
     [Step("predict", predict), *(Step(stage.name, stage) for stage in STAGES)],
-    prepare=gpu(PRESET),
+    prepare=gpu(EIGHT_LANES, "8-lane"),
 )

@@ -58,7 +58,7 @@ def _axes() -> list[str]:
 
 def _roofs(config: Config) -> list[str]:
     line, least = config.bus_bytes, 2.0 ** _INTENSITIES[0]
-    lanes, array = 2 * config.lanes, 2 * config.matrix_dim**2
+    lanes, array = 2 * config.beat_lanes, 2 * config.matrix_dim**2
     slope = f"M{_LEFT} {_y(least * line)}L{_x(array / line)} {_y(array)}H{_RIGHT}"
     return [
         f'<path d="{slope}M{_x(lanes / line)} {_y(lanes)}H{_RIGHT}" fill="none" stroke="#222" '

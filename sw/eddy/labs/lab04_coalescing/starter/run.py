@@ -9,7 +9,7 @@ import eddy
 
 matrix = np.arange(128 * 128, dtype=np.float32).reshape(128, 128)
 
-with eddy.Device("rtl", config="default") as dev:
+with eddy.Device("rtl", eddy.Config.preset("default", lanes=8)) as dev:
     module = dev.compile(Path(__file__).with_name("kernels.cu"))
     print("kernel       result   cycles  lines read  lines written  bank conflicts")
     for name in sys.argv[1:] or ["copy", "by_rows", "by_columns", "tiled"]:

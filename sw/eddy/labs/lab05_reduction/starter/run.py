@@ -10,7 +10,7 @@ import eddy
 SHARES = {"tree": 128, "fold": 128, "fast": 8192}  # The numbers that one block adds.
 numbers = np.random.default_rng(0).integers(-1000, 1000, 16384, np.int32)
 
-with eddy.Device("rtl", config="default") as dev:
+with eddy.Device("rtl", eddy.Config.preset("default", lanes=8)) as dev:
     module = dev.compile(Path(__file__).with_name("kernels.cu"))
     print("kernel  result   cycles  instructions  passes  of them conflicts")
     for name in sys.argv[1:] or SHARES:

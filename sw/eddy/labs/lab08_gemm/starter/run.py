@@ -13,7 +13,7 @@ a, b = (rng.integers(-8, 9, shape).astype(np.float32) for shape in [(M, K), (K, 
 
 if not sys.argv[1:]:
     sys.exit(__doc__)
-with eddy.Device("rtl", config="default") as dev:
+with eddy.Device("rtl", eddy.Config.preset("default", lanes=8)) as dev:
     module = dev.compile(Path(__file__).with_name("kernels.cu"))
     print("kernel     result   cycles  instructions  operations a cycle")
     for name in sys.argv[1:]:
