@@ -95,4 +95,4 @@ def test_bench_gives_targets_and_ratios_to_an_earlier_record(eddy, monkeypatch):
 def test_bench_refuses_a_bad_record_before_it_measures(eddy, text, message):
     Path("old.json").write_text(text)
     assert message in eddy("bench", "--compare", "old.json").err
-    assert "no suite 'fast'" in eddy("bench", "fast").err
+    assert "no suite 'quick'" in eddy("bench", "quick").err

@@ -30,17 +30,11 @@ def folder(tmp_path):
         ("*p = declared_only(1);", "declared_only(int) is used, but has no definition"),
         ('asm volatile("frobnicate a0");', "unrecognized instruction"),
         ('asm volatile("tmc fa0");', "must be an integer register"),
-        ('asm("mov.u32 %0, %%laneid;" : "=r"(*p));', "does not support PTX"),
-        ('asm("add.s64 %0, 1, 1;" : "=l"(*(long long*)p));', "does not support PTX"),
+        ('asm("mov.u32 %0, %%gridid;" : "=r"(*p));', "does not support PTX"),
+        ('asm("addc.s64 %0, 1, 1;" : "=l"(*(long long*)p));', "does not support PTX"),
         ("*p = tex2D<int>(0, 1.f, 1.f);", "does not support textures"),
         ("cudaTextureObject_t t;", "does not support textures"),
-        ("p = (int*)malloc(4);", "does not support a heap"),
-        ("*(int**)p = new int[4];", "does not support a heap"),
         ("k<<<1, 1>>>(p);", "does not support launches from the device"),
-        (
-            "cooperative_groups::this_grid().sync();",
-            "does not support a barrier for the whole grid",
-        ),
     ],
 )
 def test_an_error_has_the_file_the_line_and_the_cause(folder, statement, cause):

@@ -131,8 +131,7 @@ def test_a_program_that_asks_for_such_a_library_learns_that_it_is_missing(run):
 @pytest.mark.parametrize(
     ("header", "statement", "library"),
     [
-        ("mma.h", "nvcuda::wmma::fragment<> f;", "WMMA"),
-        ("curand_kernel.h", "curandState state;", "cuRAND"),
+        ("cuda_fp4.h", "__nv_fp4_e2m1 x;", "CUDA's FP4"),
         ("cub/cub.cuh", "cub::BlockReduce<int, 32> sum;", "CUB"),
         ("thrust/sort.h", "thrust::sort(p, p + 1);", "Thrust"),
         ("cuda/atomic", "cuda::atomic<int> count;", "libcu"),

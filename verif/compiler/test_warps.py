@@ -258,7 +258,7 @@ def test_one_thread_acts_for_its_group(run):
         auto tile = cg::tiled_partition<4>(cg::this_thread_block());
         cg::invoke_one(cg::this_thread_block(), [](int* p, int n) { atomicAdd(p, n); }, count, 5);
         out[grid.thread_index().x] = cg::invoke_one_broadcast(tile, [&] {
-            return grid.thread_rank() + grid.dim_threads().x + grid.is_valid();
+            return grid.thread_rank() + grid.dim_threads().x * grid.is_valid();
         });
     }"""
     run(source, count := np.int32([0]), out := np.zeros(16, np.int32), grid=2, block=8)

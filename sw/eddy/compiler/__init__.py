@@ -8,7 +8,7 @@ driver        runs a front end, and then the `pipeline`, which has the other ste
 source        the user's text, and `options`; `target` is what clang is told about the device
 cuda          a front end: source to LLVM IR, with the headers in `include/`; `opencl` is another
 front_end     what they share: the user's `includes`, `missing_libraries`, and `diagnostics`
-repairs       CUDA that clang alone would refuse or get wrong
+repairs       CUDA that clang alone would refuse or get wrong; `ptx` rewrites inline PTX
 semantics     what clang is told where a language leaves the meaning open
 ir            LLVM IR as objects; `debug_info` reads the source's names and types from it
 passes        edits to the IR: entries, variables, ids, and results where C++ gives none

@@ -8,7 +8,7 @@ from pathlib import Path
 from eddy.base.cache import cached, digest
 from eddy.base.errors import CompileError
 
-from . import semantics
+from . import ptx, semantics
 from .front_end import ANY_LANGUAGE, Dialect, SourceError, emit_ir
 from .front_end import INCLUDE as INCLUDE
 from .missing_libraries import MISSING_LIBRARIES
@@ -22,6 +22,7 @@ _LANGUAGE = (
     *("-x", "cuda", "-fcuda-is-device", "-fgnuc-version=4.2.1", "-fdeclspec"),
     *("-fcxx-exceptions", "-fexceptions"),  # Host code may throw.
     "-fno-threadsafe-statics",
+    "-fcheck-new",  # On the device, `new` gives null when the heap is full.
     # Errors to clang, where nvcc or its older standards accept the code.
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-dynamic-exception-spec"),
     "-Wno-reserved-user-defined-literal",
@@ -137,6 +138,10 @@ def _join_brackets(text: str) -> str:
     return _SPACED_BRACKETS.sub(lambda x: x["gap"] + 3 * x[0][0] if x["pair"] else x[0], text)
 
 
+def _edit(text: str) -> str:
+    return ptx.translate(_join_brackets(text))
+
+
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `passes` describes."""
     if options.opencl_flags:
@@ -149,7 +154,7 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
     errors = []
     # A file that does not look like a program may still hold a function for the host.
     for prelude in (_HOST_PRELUDE,) if is_program else ("", _HOST_PRELUDE):
-        dialect = Dialect(prelude + pragma, _join_brackets, MISSING_LIBRARIES, precompiled)
+        dialect = Dialect(prelude + pragma, _edit, MISSING_LIBRARIES, precompiled)
         try:
             return emit_ir(source, flags, options, directory, dialect)
         except SourceError as error:

@@ -41,7 +41,7 @@ _NOTES = (
     ),
     (
         r"invalid (in|out)put constraint|\w\.([bsuf](16|32|64)|sync|gl|cta)\b[^\n]*;",
-        "inline assembly is RISC-V; Eddy does not support PTX",
+        "inline assembly is RISC-V; Eddy does not support PTX beyond what docs/libraries.md lists",
     ),
     (
         r"type '(__private )?half'|'half(2|3|4|8|16)'",
@@ -52,10 +52,6 @@ _NOTES = (
         r"identifier '((get_)?(work|sub)_group_|enqueue_kernel|\w+_pipe'|atomic_fetch_)",
         "Eddy does not support OpenCL C 2.0 and later: work-group and sub-group functions, "
         "pipes, C11 atomics, launches from the device",
-    ),
-    (
-        r"operator (new|delete)\S* ?.* has no definition",
-        "Eddy does not support a heap on the device; pass an array to the kernel",
     ),
 )
 

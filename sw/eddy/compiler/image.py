@@ -24,6 +24,9 @@ from .printf import PrintfBuffer
 from .signature import Signature
 from .source import TEXT_NAME, Source
 
+HEAP, GRID_BARRIER = "__eddy_heap", "__eddy_grid_barrier"
+"""Variables of the headers that need something of the runtime."""
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -62,6 +65,8 @@ class Kernel:
     accumulator_bytes: int = 0
     shared_gaps: tuple[range, ...] = ()
     """The parts of `shared_bytes` that belong to no variable."""
+    services: frozenset[str] = frozenset()
+    """Those of `HEAP` and `GRID_BARRIER` that its code reaches."""
 
 
 class Image:

@@ -31,26 +31,15 @@ _NUMBERS = f"{_SMALL_FLOATS}#include <cuComplex.h>\n"
 
 MISSING_LIBRARIES = (
     MissingLibrary(
-        "WMMA; the matrix unit has <eddy/matrix.h>",
-        r"mma\.h",
-        r"wmma|(load|store)_matrix_sync|mma_sync|(fill_)?fragment",
-        f"{_SMALL_FLOATS}namespace nvcuda::wmma {{}}",
+        "CUDA's FP4 and FP6 types; the matrix unit has FP4 in <eddy/matrix.h>",
+        r"cuda_fp[46]\.h",
+        r"__nv_(cvt_\w*)?fp[46]",
+        "#include <cuda_fp8.h>",
     ),
+    MissingLibrary("the C form of <cuda/barrier>", r"cuda_awbarrier\w*\.h", "__mbarrier"),
     MissingLibrary(
-        "CUDA's FP8 types; the matrix unit has its own in <eddy/matrix.h>",
-        r"cuda_fp[468]\.h",
-        r"__nv_(cvt_\w*)?fp[468]",
-        _SMALL_FLOATS,
-    ),
-    MissingLibrary(
-        "asynchronous barriers and pipelines; <eddy/matrix.h> has asynchronous copies",
-        r"cuda/(barrier|pipeline)|cuda_(awbarrier|pipeline)\w*\.h|cooperative_groups/memcpy_async\.h",
-        r"barrier|(__|make_)?pipeline|memcpy_async",
-        "namespace cuda {}",
-    ),
-    MissingLibrary(
-        "libcu++, apart from cuda/std/cstdint, limits, type_traits and cmath",
-        r"cuda/(?!std/(cstdint|limits|type_traits|cmath)$)[\w/]+",
+        "libcu++, apart from cuda/barrier, pipeline, std/cstdint, limits, type_traits and cmath",
+        r"cuda/(?!(barrier|pipeline|std/(cstdint|limits|type_traits|cmath))$)[\w/]+",
         r"cuda::|cuda'",
         "namespace cuda {}",
     ),
@@ -63,7 +52,7 @@ MISSING_LIBRARIES = (
     MissingLibrary("cuBLAS", r"cublas\w*\.h", "cublas|CUBLAS", _NUMBERS),
     MissingLibrary("cuDNN", r"cudnn\w*\.h", "cudnn|CUDNN"),
     MissingLibrary("cuFFT", r"cufft\w*\.h", "cufft|CUFFT", "#include <cuComplex.h>"),
-    MissingLibrary("cuRAND", r"curand\w*\.h", "curand|CURAND"),
+    MissingLibrary("cuRAND", r"curand(?!_kernel)\w*\.h", "curand|CURAND"),
     MissingLibrary("cuSOLVER", r"cusolver\w*\.h", "cusolver|CUSOLVER", _NUMBERS),
     MissingLibrary("cuSPARSE", r"cusparse\w*\.h", "cusparse|CUSPARSE", _NUMBERS),
     MissingLibrary("CUB", r"cub/[\w/]+\.cuh", "cub|(Block|Warp|Device)[A-Z]", "namespace cub {}"),

@@ -15,8 +15,8 @@ from . import backend
 from .assembler import assemble
 from .diagnostics import Diagnostic
 from .front_end import INCLUDE
-from .image import Kernel
-from .ir import Module, parse
+from .image import GRID_BARRIER, HEAP, Kernel
+from .ir import Module, parse, reachable
 from .passes import (
     aliasing,
     arithmetic,
@@ -118,13 +118,24 @@ class Pipeline:
             shared = place(block_memory.SHARED, config.shared_bytes * self.gaps)
             accumulators = place(block_memory.ACCUMULATORS)
 
+            uses = module.uses()
+            services = {
+                n: frozenset({HEAP, GRID_BARRIER} & reachable(uses, [n])) for n in signatures
+            }
             entries = {name: bool(each.parameters) for name, each in signatures.items()}
             assembly = backend.generate_assembly(
                 module, target, self.level, directory, entries, layout=self.layout
             )
             code = assemble(assembly, target, directory)
         described = {
-            name: Kernel(each, 0, shared[name].size, accumulators[name].size, shared[name].gaps)
+            name: Kernel(
+                each,
+                0,
+                shared[name].size,
+                accumulators[name].size,
+                shared[name].gaps,
+                services[name],
+            )
             for name, each in signatures.items()
         }
         return ObjectCode(code, assembly, described, exported, warnings)

@@ -9,7 +9,7 @@ from eddy.base.errors import CompileError
 from eddy_arch.memory_map import MEMORY_BASE
 
 from . import printf
-from .image import Image, Segment
+from .image import GRID_BARRIER, Image, Segment
 from .library import support_libraries
 from .linker import UndefinedSymbol, link
 from .pipeline import ObjectCode
@@ -85,8 +85,8 @@ class KernelProgram:
             replace(kernel, entry=symbols[name].address)
             for name, kernel in self.compiled.kernels.items()
         )
-        if locks := symbols.get(_LOCKS):
-            image.after_stop = (Segment(locks.address, bytes(locks.size)),)
+        held = (symbols[name] for name in (_LOCKS, GRID_BARRIER) if name in symbols)
+        image.after_stop = tuple(Segment(each.address, bytes(each.size)) for each in held)
         if prints:
             image.printf = printf.PrintfBuffer(
                 symbols[printf.SYMBOL].address, printf.capacity(self.target.config)

@@ -19,6 +19,7 @@ launch         watches a launch to its end: limits, deadlock and stuck hardware
 reports        an outcome to an error that names the thread and the source line
 hazards        likewise for what the sanitizer found
 driver         a device's transport, memory and queue; `allocator` hands out its `gaps`
+heap           the memory of `malloc` on the device
 control        the control registers; `console` and `interrupts` serve printing and Ctrl-C
 
 Beside that path:

@@ -111,6 +111,15 @@ class Device:
         """The free and the total bytes of device memory."""
         return self.driver.allocator.free_bytes, self.config.memory_bytes
 
+    @property
+    def heap_size(self) -> int:
+        """The bytes that kernels have for `malloc` and `new`. Set it before the first such runs."""
+        return self.driver.heap.size
+
+    @heap_size.setter
+    def heap_size(self, size: int) -> None:
+        self.driver.heap.size = size
+
     def compile(
         self, source: str | Path, lang: str | None = None, options: Sequence[str] = ()
     ) -> Module:

@@ -15,6 +15,7 @@ from eddy_arch.memory_map import MEMORY_BASE
 from .allocator import Allocator
 from .console import Console
 from .control import Control, Descriptor
+from .heap import Heap
 from .launch import Launch
 from .profiler.tap import Tap
 from .queue import Queue
@@ -66,6 +67,7 @@ class Driver:
         self._close = weakref.finalize(self, self.transport.close)
         try:
             self.allocator = Allocator(config.heap_bytes, self.connection.sanitizer)
+            self.heap = Heap(self.allocator, config.memory_bytes)
             # Set aside now, so that kernels still launch when arrays have filled the memory.
             self.arguments = self.allocator.low(MAX_ARGUMENT_BYTES, "kernel arguments")
             control = Control(self.transport, config)

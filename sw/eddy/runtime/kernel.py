@@ -10,6 +10,7 @@ import numpy as np
 from eddy import compiler
 from eddy.base.errors import LaunchError
 from eddy.base.sizes import round_up
+from eddy.compiler.image import GRID_BARRIER, HEAP
 from eddy_arch import Config
 from eddy_arch.memory_map import SHARED_ALIGNMENT
 from eddy_arch.registers import MAX_GRID
@@ -109,6 +110,10 @@ class Kernel:
         packed = pack(self._device, self.signature, args, shared)
         self._check_shared(packed.shared_bytes, dynamic)
         self._check_accumulators()
+        if GRID_BARRIER in self._code.services:
+            self._check_resident(math.prod(grid3), math.prod(block3), packed.shared_bytes)
+        if uses_heap := HEAP in self._code.services:
+            driver.heap.reserve()
         descriptor = Descriptor(
             self._code.entry,
             driver.arguments.address,
@@ -120,7 +125,7 @@ class Kernel:
         limit, in_use = checked_limit(max_cycles) or self._limit, (*self._memory, *args)
         gaps = *self._code.shared_gaps, range(self._code.shared_bytes + dynamic, shared)
         return KernelJob(
-            driver, self._image, self.name, descriptor, limit, packed.data, in_use, gaps
+            driver, self._image, self.name, descriptor, limit, packed.data, in_use, gaps, uses_heap
         )
 
     def _check_declared_block(self, block: Dim3) -> None:
@@ -152,6 +157,21 @@ class Kernel:
                 f"a block of {self.name} needs {needed} bytes of accumulators, but this device has "
                 f"{config.accumulator_bytes} (accumulator_kib={config.accumulator_kib}); use "
                 "smaller tiles or raise accumulator_kib"
+            )
+
+    def _check_resident(self, blocks: int, threads: int, shared: int) -> None:
+        config, accumulators = self._device.config, self._code.accumulator_bytes
+        needs = {
+            "warps": (config.warps, -(-threads // config.lanes)),
+            "shared memory": (config.shared_bytes, shared),
+            "accumulators": (config.accumulator_bytes, accumulators),
+        }
+        fit, what = min((room // need, name) for name, (room, need) in needs.items() if need)
+        if blocks > fit * config.cores:
+            raise LaunchError(
+                f"{self.name} has a barrier for the whole grid, so its {blocks:,} blocks must be "
+                f"resident at once, but this device has the {what} for {fit * config.cores}; "
+                "launch fewer blocks, and let each loop over the data"
             )
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from eddy.base.cache import digest
 from eddy.base.errors import Error
 from eddy.compiler import Image
+from eddy.compiler.image import HEAP
 from eddy_arch.memory_map import MEMORY_BASE
 
 from .console import Console
@@ -149,8 +150,10 @@ class KernelJob(LaunchJob):
         arguments: bytes,
         in_use: object,
         shared_gaps: tuple[range, ...],
+        uses_heap: bool = False,
     ) -> None:
         super().__init__(driver, image, name, descriptor, limit)
+        self._uses_heap = uses_heap
         self._arguments = arguments
         self._in_use = in_use
         self._shared_gaps = shared_gaps
@@ -163,6 +166,13 @@ class KernelJob(LaunchJob):
         self.driver.write(self.descriptor.arguments, self._arguments)
         if sanitizer := self.driver.connection.sanitizer:
             sanitizer.shared_gaps = self._shared_gaps
+        if self._uses_heap:
+            self.driver.heap.attach(self.image.symbols[HEAP].address, self.driver.write)
+
+    def _tidy(self, finished: bool) -> str:
+        if self._uses_heap and not finished:
+            self.driver.heap.is_formatted = False
+        return super()._tidy(finished)
 
 
 class BareJob(LaunchJob):

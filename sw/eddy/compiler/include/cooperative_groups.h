@@ -2,6 +2,7 @@
 #pragma once
 
 #include <eddy/cuda.h>
+#include <eddy/grid_barrier.h>
 
 namespace cooperative_groups {
 
@@ -50,8 +51,8 @@ struct grid_group {
         return {gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z};
     }
     EDDY_INLINE static dim3 thread_index() { return __eddy::globalIdx; }
-    EDDY_INLINE static bool is_valid() { return false; }  // No launch is cooperative.
-    __device__ static void sync() EDDY_LACKS("a barrier for the whole grid; launch twice");
+    EDDY_INLINE static bool is_valid() { return true; }  // Any launch may be cooperative.
+    EDDY_INLINE static void sync() { __eddy::sync_grid(); }
 };
 
 // Any set of lanes. Ranks count its members from the lowest lane up.

@@ -6,10 +6,12 @@
 #include <eddy/atomics.h>
 #include <eddy/c_library.h>
 #include <eddy/division.h>
+#include <eddy/heap.h>
 #include <eddy/host.h>
 #include <eddy/intrinsics.h>
 #include <eddy/math.h>
 #include <eddy/printf.h>
+#include <eddy/ptx.h>
 #include <eddy/repairs.h>
 #include <eddy/rounded.h>
 #include <eddy/simd.h>

@@ -5,7 +5,6 @@
 
 #define EDDY_LACKS(what) __attribute__((unavailable("Eddy does not support " what)))
 #define EDDY_TEXTURES EDDY_LACKS("textures and surfaces; pass a pointer to the data")
-#define EDDY_HEAP EDDY_LACKS("a heap on the device; pass an array to the kernel")
 
 typedef unsigned long long cudaTextureObject_t EDDY_TEXTURES;
 struct EDDY_TEXTURES cudaArray;
@@ -23,8 +22,4 @@ EDDY_MISSING(surf2Dread, EDDY_TEXTURES)
 EDDY_MISSING(surf2Dwrite, EDDY_TEXTURES)
 #undef EDDY_MISSING
 
-__device__ void* malloc(size_t) EDDY_HEAP;
-__device__ void free(void*) EDDY_HEAP;
-
 #undef EDDY_TEXTURES
-#undef EDDY_HEAP
