@@ -24,8 +24,13 @@ PLATFORMS = (
 )
 OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 COCOTB_PYTHONS = ("3.11", "3.12", "3.13", "3.14")
-PROGRAMS = ("gcc", "iverilog", "chromium")
+PROGRAMS = ("gcc", "iverilog", "chromium", "clinfo")
 """What the slow and large tests run, and Eddy does not install. Debian's packages are named so."""
+FILES = {
+    "/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd",
+    "/usr/include/CL/cl.h": "ocl-icd-opencl-dev",
+}
+"""What else they need, and the package of each."""
 ON_WORKERS = ("--numprocesses", "2", "--dist", "worksteal")
 
 SAMPLE = (
@@ -53,10 +58,14 @@ def pytest(session: nox.Session, *arguments: str) -> None:
 
 
 def install_programs(session: nox.Session) -> None:
-    if not (missing := [name for name in PROGRAMS if not shutil.which(name)]):
+    missing = [name for name in PROGRAMS if not shutil.which(name)]
+    missing += [package for file, package in FILES.items() if not Path(file).exists()]
+    if not missing:
         return
     if os.geteuid() != 0 or not shutil.which("apt-get"):
-        session.warn(f"the tests that run {' or '.join(missing)} will fail until that is on PATH")
+        session.warn(
+            f"the tests that need {' or '.join(missing)} will fail until that is installed"
+        )
         return
     session.env["DEBIAN_FRONTEND"] = "noninteractive"
     session.run("apt-get", "update", silent=True)

@@ -28,7 +28,9 @@ Backend = Annotated[
 MemLatency = Annotated[int, Option(metavar="CYCLES", help="Of the simulated memory.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 
-Script = Annotated[Path, Argument(metavar="SCRIPT.py", help="A program that uses eddy.Device.")]
+Script = Annotated[
+    Path, Argument(metavar="SCRIPT.py|PROGRAM", help="It uses eddy.Device, CUDA or OpenCL.")
+]
 ScriptArguments = Annotated[
     list[str] | None, Argument(metavar="[-- ARGUMENT...]", help="For the script.")
 ]
@@ -65,7 +67,7 @@ def chosen_config(name: str, settings: list[str] | None, backend: str = "rtl") -
     """On a board, the default is what it was built with."""
     from eddy.runtime.configuration import resolve
 
-    if name == "default" and backend not in ("rtl", "model"):
+    if name == "default" and backend.startswith("serial:"):
         from eddy.runtime.backends import board_config, serial_address
 
         if (address := serial_address(backend)) is not None:

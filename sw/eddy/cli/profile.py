@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from eddy.profile import Profile
 
 _REPORT = Path("report.html")
+_STDERR = 2
 _PAGE = re.compile(rb"\s*<!doctype html>.{0,2000}<title>Eddy profile: .*</html>\s*", re.DOTALL)
 
 
@@ -41,16 +42,17 @@ def profile(
     konata: Annotated[Path | None, Option(metavar="FILE", help="Export for Konata.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run a Python script, and report where the cycles of its kernels went."""
+    """Run a Python script or a program, and report where the cycles of its kernels went."""
     from eddy.base.outputs import Outputs
     from eddy.base.reads import files_read
     from eddy.base.signals import uninterrupted
+    from eddy.host.workload import check_workload, is_program, run_workload
     from eddy.profile import Profile
     from eddy.profile.session import Session
     from eddy.runtime.configuration import parse_setting, resolve
-    from eddy.runtime.script import LATENCY, Overrides, check_script, run_script
+    from eddy.runtime.script import LATENCY, Overrides
 
-    check_script(script)
+    check_workload(script)
     if save and save.suffix.lower() != ".json":
         raise Error(f"--save writes JSON: name the file *.json, not {save.name!r}")
     changes = dict(map(parse_setting, settings or ()))
@@ -71,8 +73,9 @@ def profile(
     here, output = Path.cwd(), output or _REPORT
 
     stdout = sys.stderr if as_json else sys.stdout
-    with overrides, Session() as session, redirect_stdout(stdout), files_read() as read:
-        failure = run_script(script, arguments or [])
+    is_script = not is_program(script)
+    with Session() as session, redirect_stdout(stdout), files_read() as read:
+        failure = run_workload(script, arguments or [], overrides, _STDERR if as_json else None)
     if profiles := session.profiles:
         chosen = next((each for each in profiles if kernel in (None, each.kernel)), None)
         with uninterrupted():
@@ -88,10 +91,10 @@ def profile(
             launched = ", ".join(each.kernel for each in profiles)
             raise Error(f"the script launched no kernel {kernel!r}, only {launched}")
     elif not failure:
-        raise Error(
-            f'{script} finished no launch on the RTL; it must use eddy.Device("rtl"), '
-            "or add --backend rtl"
-        )
+        advice = '; it must use eddy.Device("rtl"), or add --backend rtl' if is_script else ""
+        raise Error(f"{script} finished no launch on the RTL{advice}")
+    if isinstance(failure, Error) and not is_script:
+        raise Error(f"{script} failed: {str(failure).splitlines()[0]}")
     if failure:
         raise typer.Exit(1) if isinstance(failure, Exception) else failure
 

@@ -39,7 +39,7 @@ def sweep(
     ] = None,
     config: options.ScriptConfig = None,
     backend: Annotated[
-        str | None, Option(metavar="rtl|model", help="In place of the script's.")
+        str | None, Option(metavar="rtl|fast|model", help="In place of the script's.")
     ] = None,
     kernel: Annotated[str | None, Option(metavar="NAME", help="Count only its launches.")] = None,
     show: Annotated[
@@ -66,7 +66,7 @@ def sweep(
         list[Path] | None, Option(metavar="PATH", help="Another file or folder for the cluster.")
     ] = None,
 ) -> None:
-    """Run a Python script on many configurations, and compare its cycles."""
+    """Run a Python script or a program on many configurations, and compare its cycles."""
     from eddy.base.cache import progress
     from eddy.base.outputs import Outputs
     from eddy.base.signals import uninterrupted

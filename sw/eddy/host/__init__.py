@@ -29,6 +29,7 @@ server     takes one call at a time, from any number of processes
 wire       the messages on a socket
 options    which GPUs a program gets; `selection` picks launches for the RTL
 journal    what ran where, for `--report`; `progress` shows a long launch on a terminal
+workload   lets `eddy profile` and `eddy sweep` take a program as they take a script
 
 The APIs:
 

@@ -23,6 +23,7 @@ class Journal:
         self.launched = Counter[str]()
         self.unused = list(on_rtl)
         """The choices that have picked no launch."""
+        self.first_error: Error | None = None
         self.check_failed = False
         """Whether lockstep or the sanitizer has found something, or the RTL was stuck."""
 
@@ -38,6 +39,7 @@ class Journal:
         if error:
             # Many programs look at no error code, so the user is told here.
             print(f"eddy: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
+            self.first_error = self.first_error or error
             self.check_failed |= isinstance(error, Mismatch | SanitizerError | StuckHardware)
         if self._keep:
             outcome = getattr(job, "outcome", None)  # A mismatch leaves none.

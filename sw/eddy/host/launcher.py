@@ -15,6 +15,7 @@ from eddy.base.errors import Error
 
 from . import library
 from .journal import Journal
+from .opencl import icd
 from .options import Options
 from .server import Server
 from .wire import SOCKET_VARIABLE
@@ -32,7 +33,7 @@ def run_program(
     server = Server(options, journal, on_interrupt=_raise_interrupt)
     with _private_socket() as (listener, path):
         server.listen(listener)
-        program = _start(command, {SOCKET_VARIABLE: path}, stdout)
+        program = _start(command, icd.environment(os.environ) | {SOCKET_VARIABLE: path}, stdout)
 
         def follow() -> None:
             program.wait()
@@ -80,7 +81,7 @@ def _start(
     try:
         return subprocess.Popen(
             command,
-            env=os.environ | environment,
+            env=environment,
             stdout=stdout,
             close_fds=False,  # It gets what the shell gave us. Python's own files close anyway.
             # Once it has made a call, the client sees to this. But it may not get that far.

@@ -10,7 +10,7 @@ from eddy.base.errors import Error
 from .wire import MAX_BYTES, Kind, Wire
 
 _FAILED = 2**64 - 1  # `mmap`'s -1.
-_NO_RESERVE = 0x4000  # Linux's MAP_NORESERVE.
+_FIXED, _NO_RESERVE = 0x10, 0x4000  # Linux's MAP_FIXED and MAP_NORESERVE.
 
 
 class BadPointer(Error):
@@ -79,11 +79,15 @@ class HostMemory:
     def free(self, address: int) -> None:
         self._helper("free", address)
 
-    def map(self, size: int, accessible: bool = True) -> int:
-        """Whole pages of zeros. Unless they are `accessible`, only their addresses are taken."""
+    def map(self, size: int, accessible: bool = True, at: int = 0, fixed: bool = False) -> int:
+        """Whole pages of zeros. Unless they are `accessible`, only their addresses are taken.
+
+        They are `at` that address if it is free, or in place of what is there if it is `fixed`.
+        """
         protection = mmap.PROT_READ | mmap.PROT_WRITE if accessible else 0
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | (0 if accessible else _NO_RESERVE)
-        if (address := self._helper("mmap", 0, max(size, 1), protection, flags, -1, 0)) == _FAILED:
+        flags |= _FIXED if fixed else 0
+        if (address := self._helper("mmap", at, max(size, 1), protection, flags, -1, 0)) == _FAILED:
             raise OutOfHostMemory(f"the program has no room for {size:,} more bytes")
         return address
 

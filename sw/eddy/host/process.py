@@ -39,6 +39,11 @@ class Process:
         return self._options.gpus
 
     @property
+    def is_sanitized(self) -> bool:
+        """If so, kernels are to be compiled with gaps between their shared arrays."""
+        return self._options.sanitize
+
+    @property
     def directory(self) -> Path:
         """Its working directory."""
         return Path(f"/proc/{self._pid}/cwd").resolve()

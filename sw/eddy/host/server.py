@@ -16,18 +16,16 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import FrameType
 
-from eddy.base.errors import ConfigError, Error, LinkError, ToolError
+from eddy.base.errors import Error
 
 from .journal import Journal
 from .options import Options
 from .process import Process
-from .table import Api, Fatal, Retry
+from .table import HOPELESS, Api, Fatal, Retry
 from .wire import HELPERS, Disconnected, Kind, Wire
 
 _CREDENTIALS = struct.Struct("3i")
 _HELPERS = struct.Struct(f"{len(HELPERS)}Q")
-_HOPELESS = (Fatal, ConfigError, LinkError, ToolError)
-"""These say that there is no GPU to be had, which no error code would tell the user."""
 
 
 class _Client:
@@ -45,7 +43,7 @@ class _Client:
                 self._call(self._process)
             else:
                 self._greet()
-        except _HOPELESS as error:
+        except HOPELESS as error:
             self.wire.send(Kind.FATAL, data=f"eddy: error: {error}\n".encode(errors="replace"))
 
     def close(self) -> None:
@@ -78,7 +76,7 @@ class _Client:
         except Retry:
             self.wire.send(Kind.RETRY)
             return
-        except _HOPELESS:
+        except HOPELESS:
             raise
         except Error as error:
             result = self._api.failed(self._state, call.name, error)

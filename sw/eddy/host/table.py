@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from eddy.base.cache import digest
-from eddy.base.errors import Error
+from eddy.base.errors import ConfigError, Error, LinkError, ToolError
 from eddy.base.sizes import round_up
 
 from . import wire
@@ -42,6 +42,10 @@ class Retry(Exception):
 
 class Fatal(Error):
     """The program cannot go on. It ends with this message, and status 1."""
+
+
+HOPELESS = (Fatal, ConfigError, LinkError, ToolError)
+"""These end the program too: there is no GPU to be had, which no error code would tell."""
 
 
 @dataclass(frozen=True)

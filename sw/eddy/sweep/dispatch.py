@@ -14,6 +14,7 @@ from typing import Any
 from eddy.base.errors import ConfigError
 from eddy.base.jobs import Bundle, Job, Result, run_jobs
 from eddy.bench.tally import Totals
+from eddy.host.workload import is_command
 from eddy_arch.config import SCHEDULERS
 
 from .plan import Plan, Settings, label
@@ -57,6 +58,7 @@ def _bundle(sent: Sequence[Path]) -> Bundle:
 
 def _arguments(plan: Plan, settings: Settings, travels: bool) -> dict[str, Any]:
     script, here = plan.script.resolve(), Path.cwd()
+    on_path = is_command(plan.script)
     search_path = [os.path.realpath(p) for p in os.getenv("PYTHONPATH", "").split(os.pathsep) if p]
     if travels:
         # The script's folder and the files that are sent lie side by side where the job starts.
@@ -72,7 +74,8 @@ def _arguments(plan: Plan, settings: Settings, travels: bool) -> dict[str, Any]:
 
     return {
         "folder": str(here),
-        "script": str(script),
+        "script": str(plan.script if on_path else script),
+        "on_path": on_path,
         "arguments": plan.arguments,
         "search_path": search_path,
         "settings": located(settings),

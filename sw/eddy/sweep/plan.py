@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from eddy.base.errors import ConfigError
+from eddy.host.workload import check_workload
 from eddy.runtime.configuration import parse_setting
-from eddy.runtime.script import Overrides, check_script
+from eddy.runtime.script import Overrides
 from eddy_arch import Config
 from eddy_arch.config import SCHEDULERS
 
@@ -31,7 +32,7 @@ class Plan:
     kernel: str | None = None
 
     def __post_init__(self) -> None:
-        check_script(self.script)
+        check_workload(self.script)
         if not self.axes:
             raise ConfigError("a sweep needs something to vary, as in --set warps=4,8,16")
         if (count := math.prod(map(len, self.axes.values()))) > MAX_POINTS:

@@ -7,11 +7,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from eddy.base.errors import Error
 from eddy.base.reads import files_read
 from eddy.bench.tally import Tally
+from eddy.host.workload import is_program, run_workload
 from eddy.runtime import provenance
 from eddy.runtime.backends import Request
-from eddy.runtime.script import Overrides, run_script
+from eddy.runtime.script import Overrides
 from eddy_arch import Config
 
 
@@ -25,6 +27,7 @@ def measure(
     *,
     folder: str,
     script: str,
+    on_path: bool,
     arguments: list[str],
     search_path: list[str],
     settings: dict[str, Any],
@@ -33,7 +36,9 @@ def measure(
     kernel: str | None,
 ) -> dict[str, Any]:
     """Runs the script in `folder`. Other paths are from where the job starts, if they can be."""
-    start, file = Path.cwd(), Path(script).absolute()
+    start, file = Path.cwd(), Path(script) if on_path else Path(script).absolute()
+    if not on_path and is_program(file) and not os.access(file, os.X_OK):
+        file.chmod(0o700)  # A cluster's copy has lost its mode.
     for holder in (settings, config or {}):
         if ".py:" in holder.get("scheduler", ""):
             holder["scheduler"] = str(Path(holder["scheduler"]).absolute())
@@ -43,8 +48,8 @@ def measure(
         sys.stdout.reconfigure(line_buffering=True)  # So that a script that hangs has said where.
 
     base = None if config is None else Config(**config)
-    with _Point(settings, base, backend), Tally(kernel) as tally, files_read() as read:
-        failure = run_script(file, arguments)
+    with Tally(kernel) as tally, files_read() as read:
+        failure = run_workload(file, arguments, _Point(settings, base, backend))
     inputs = [str(each.relative_to(start) if each.is_relative_to(start) else each) for each in read]
     return _outcome(failure, tally) | {"inputs": inputs}
 
@@ -61,6 +66,8 @@ def _outcome(failure: BaseException | None, tally: Tally) -> dict[str, Any]:
 
 
 def _describe(failure: BaseException) -> str:
+    if type(failure) is Error:
+        return str(failure)
     if not isinstance(failure, SystemExit):
         return f"{type(failure).__name__}: {failure}".strip().removesuffix(":")
     code = failure.code

@@ -11,6 +11,7 @@ from eddy.base.cache import digest
 from eddy.base.text import read_text
 from eddy.bench.measurement import cycle_shares, limited_by
 from eddy.bench.tally import Totals
+from eddy.host.workload import file_of
 from eddy.runtime import provenance
 from eddy.runtime.script import LATENCY
 from eddy_arch import Config
@@ -58,7 +59,7 @@ class Results:
     """A point for each of the plan's, in its order. One that has not been added is "not run"."""
 
     def __init__(self, plan: Plan) -> None:
-        self.plan, self._script_hash = plan, digest(plan.script.read_bytes())
+        self.plan, self._script_hash = plan, digest(file_of(plan.script).read_bytes())
         self._points = {label(each): Point(each, error=_NOT_RUN) for each in plan.points}
 
     def add(self, point: Point) -> None:

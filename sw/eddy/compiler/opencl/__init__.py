@@ -4,6 +4,7 @@ Clang knows every overload of the built-in functions, and leaves calls of them i
 that a program uses are then written out as CUDA C++, which has the math library, and linked in.
 
 front_end  runs those steps
+units      the same steps taken apart, as OpenCL's API compiles, links and stores programs
 mangling   the name and parameter types behind a symbol
 table      what each built-in function computes
 overloads  the C++ for each overload, from the table

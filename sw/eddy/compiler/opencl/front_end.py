@@ -1,5 +1,6 @@
 """From OpenCL C to IR that holds the built-in functions it calls."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from eddy.base.errors import CompileError
@@ -35,25 +36,43 @@ _LANGUAGE = (
     f"-cl-ext=-all,{','.join(f'+{each}' for each in EXTENSIONS)}",
     *("-include", str(INCLUDE / "eddy" / "opencl" / "language.h")),
     *(f"-Das_{name}(...)=__builtin_astype((__VA_ARGS__), {name})" for name in _TYPES),
-    "-fmacro-backtrace-limit=1",
+    *("-fmacro-backtrace-limit=1", "-cl-kernel-arg-info"),
     # Compilers of the language's own day only warned of these.
     *("-Wno-incompatible-pointer-types", "-Wno-int-conversion", "-Wno-implicit-int"),
     "-Wno-return-mismatch",
 )
 
+AS_IT_IS = ("-x", "ir", "-disable-llvm-passes", "-O2", "-w")
+"""With these, clang reads IR and changes nothing."""
+
 
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `passes` describes."""
+    return complete(translate_alone(source, target, options, directory), target, directory)
+
+
+def translate_alone(source: Source, target: Target, options: Options, directory: Path) -> str:
+    """Clang's own IR, in which the built-in functions are only declared."""
     if not options.cuda_fuses or options.cuda_standard != Options.cuda_standard:
         raise CompileError("--fmad and -std are for CUDA, and this source is OpenCL")
     flags = [*target.flags, *ANY_LANGUAGE, *_LANGUAGE, *target.macros, *semantics.OPENCL_FLAGS]
     flags += [*options.opencl_flags, *options.preprocessor, "-I", str(source.directory)]
-    module = parse(emit_ir(source, flags, options, directory))
+    return emit_ir(source, flags, options, directory)
+
+
+def complete(ir: str, target: Target, directory: Path, offsets: bool = False) -> str:
+    """Adds what `translate_alone` leaves out. With `offsets`, global ids start at the launch's."""
+    module = parse(ir)
     mark_kernels(module)
     mark_variables(module)
 
     definitions = [*define_builtins(module), *specialise_printf(module)]
-    library = "\n".join(["#include <eddy/opencl/builtins.h>", *definitions])
-    cuda.compile_library(library, target, directory / "builtins.bc")
-    link = ["-mlink-bitcode-file", "builtins.bc", "-disable-llvm-passes", "-O2", "-w"]
-    return clang([*target.flags, *link, "-x", "ir", "-emit-llvm"], directory, str(module))
+    prologue = f"#define EDDY_GLOBAL_OFFSETS {offsets:d}", "#include <eddy/opencl/builtins.h>"
+    cuda.compile_library("\n".join([*prologue, *definitions]), target, directory / "builtins.bc")
+    return joined(str(module), ["builtins.bc"], target, directory)
+
+
+def joined(ir: str, bitcode_files: Sequence[str], target: Target, directory: Path) -> str:
+    """One module of all, with nothing optimised."""
+    others = (word for each in bitcode_files for word in ("-mlink-bitcode-file", each))
+    return clang([*target.flags, *others, *AS_IT_IS, "-emit-llvm"], directory, ir)

@@ -35,12 +35,12 @@ Rule = Each | Test | Whole
 _WORK_ITEMS = {
     "get_work_dim": Whole("dimensions()"),
     "get_global_size": Whole("along(a, gridDim, 1) * along(a, blockDim, 1)"),
-    "get_global_id": Whole("along(a, globalIdx, 0)"),
+    "get_global_id": Whole("along(a, globalIdx, 0) + (EDDY_GLOBAL_OFFSETS ? offset(a) : 0)"),
     "get_local_size": Whole("along(a, blockDim, 1)"),
     "get_local_id": Whole("along(a, threadIdx, 0)"),
     "get_num_groups": Whole("along(a, gridDim, 1)"),
     "get_group_id": Whole("along(a, blockIdx, 0)"),
-    "get_global_offset": Whole("0u"),
+    "get_global_offset": Whole("offset(a)"),
 }
 
 _SYNCHRONISATION = {

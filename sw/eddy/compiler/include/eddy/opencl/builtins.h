@@ -55,8 +55,14 @@ template <class Ids> EDDY_INLINE uint along(uint axis, Ids ids, uint beyond) {
     return axis == 0 ? ids.x : axis == 1 ? ids.y : axis == 2 ? ids.z : beyond;
 }
 
-// The device is not told how many sides the launch named.
+// What the hardware does not know of a launch. The OpenCL driver writes it, and no other host.
+struct Range { uint dimensions, offset[3]; };
+extern "C" { __device__ Range __eddy_range; }
+
+EDDY_INLINE uint offset(uint axis) { return axis < 3 ? __eddy_range.offset[axis] : 0; }
+
 EDDY_INLINE uint dimensions() {
+    if (__eddy_range.dimensions) return __eddy_range.dimensions;
     return (gridDim.z | blockDim.z) > 1 ? 3 : (gridDim.y | blockDim.y) > 1 ? 2 : 1;
 }
 

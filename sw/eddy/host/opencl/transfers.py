@@ -1,0 +1,283 @@
+"""The commands that read, write, copy, fill and map buffers. They take no simulated time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntFlag
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+from ..memory import HostMemory
+from .buffers import Buffer, Flag
+from .codes import Code, require
+from .entry import entry
+from .events import Command
+from .queues import WAITING, Queue, Waiting
+from .session import Session
+
+_ON_A_BUFFER = "cl_command_queue queue, cl_mem buffer"
+_LINEAR = f"{_ON_A_BUFFER}, cl_bool blocking, size_t offset, size_t size, void* host, {WAITING}"
+_RECTANGLES = (
+    "size_t* origin, size_t* other_origin, size_t* region, size_t row_pitch, size_t slice_pitch, "
+    "size_t other_row_pitch, size_t other_slice_pitch"
+)
+_RECTANGULAR = f"{_ON_A_BUFFER}, cl_bool blocking, {_RECTANGLES}, void* host, {WAITING}"
+_NO_READ = Flag.HOST_WRITE_ONLY | Flag.HOST_NO_ACCESS
+_NO_WRITE = Flag.HOST_READ_ONLY | Flag.HOST_NO_ACCESS
+_MAX_PATTERN = 128
+_MIGRATION_FLAGS, _MIGRATE_TO_HOST = 3, 1
+
+
+class _Map(IntFlag):
+    READ = 1
+    WRITE = 2
+    WRITE_INVALIDATE_REGION = 4
+
+
+@dataclass(frozen=True)
+class _Box:
+    """`slices` of `rows` of `width` bytes, the first of which is at `start`."""
+
+    start: int
+    width: int
+    rows: int = 1
+    slices: int = 1
+    row_pitch: int = 0
+    slice_pitch: int = 0
+
+    @classmethod
+    def of(
+        cls, origin: tuple[int, ...], region: tuple[int, ...], row_pitch: int, slice_pitch: int
+    ) -> Self:
+        (x, y, z), (width, rows, slices) = origin, region
+        row_pitch = row_pitch or width
+        slice_pitch = slice_pitch or rows * row_pitch
+        require(all(region) and row_pitch >= width and slice_pitch >= rows * row_pitch)
+        start = z * slice_pitch + y * row_pitch + x
+        return cls(start, width, rows, slices, row_pitch, slice_pitch)
+
+    @property
+    def end(self) -> int:
+        last = (self.slices - 1) * self.slice_pitch + (self.rows - 1) * self.row_pitch
+        return self.start + last + self.width
+
+    def starts(self) -> Iterator[int]:
+        """Of its rows, in rising order."""
+        for z in range(self.slices):
+            for y in range(self.rows):
+                yield self.start + z * self.slice_pitch + y * self.row_pitch
+
+
+class _Rectangles(NamedTuple):
+    origin: int
+    other_origin: int
+    region: int
+    row_pitch: int
+    slice_pitch: int
+    other_row_pitch: int
+    other_slice_pitch: int
+
+    def boxes(self, session: Session) -> tuple[_Box, _Box]:
+        origin, other, region = (session.words(each, 3) for each in self[:3])
+        return _Box.of(origin, region, *self[3:5]), _Box.of(other, region, *self[5:])
+
+
+def _check(queue: Queue, buffer: Buffer, box: _Box, forbidden: int = 0) -> None:
+    require(buffer.context is queue.context, Code.INVALID_CONTEXT)
+    require(box.width and box.end <= buffer.size)
+    require(not buffer.flags & forbidden, Code.INVALID_OPERATION)
+
+
+def _copy(
+    source: Buffer | HostMemory, box: _Box, target: Buffer | HostMemory, target_box: _Box
+) -> None:
+    for start, target_start in zip(box.starts(), target_box.starts(), strict=True):
+        target.write(target_start, source.read(start, box.width))
+
+
+def _transfer(
+    session: Session,
+    command: Command,
+    queue: Queue,
+    buffer: Buffer,
+    blocking: int,
+    boxes: tuple[_Box, _Box],
+    host: int,
+    waiting: Waiting,
+) -> None:
+    """Between the first box, which is in the buffer, and the second, counted from `host`."""
+    reads = command in (Command.READ_BUFFER, Command.READ_BUFFER_RECT)
+    _check(queue, buffer, boxes[0], _NO_READ if reads else _NO_WRITE)
+    require(host)
+    inside = buffer, boxes[0]
+    outside = session.memory, replace(boxes[1], start=host + boxes[1].start)
+
+    def work() -> None:
+        _copy(*inside, *outside) if reads else _copy(*outside, *inside)
+
+    queue.enqueue(command, waiting, work, [buffer], bool(blocking))
+
+
+def _add_transfers(verb: str, linear: Command, rectangular: Command) -> None:
+    @entry(f"cl_int clEnqueue{verb}Buffer({_LINEAR})")
+    def transfer(
+        session: Session,
+        queue: Queue,
+        buffer: Buffer,
+        blocking: int,
+        offset: int,
+        size: int,
+        host: int,
+        waiting: Waiting,
+    ) -> None:
+        boxes = _Box(offset, size), _Box(0, size)
+        _transfer(session, linear, queue, buffer, blocking, boxes, host, waiting)
+
+    @entry(f"cl_int clEnqueue{verb}BufferRect({_RECTANGULAR})")
+    def transfer_rectangle(
+        session: Session,
+        queue: Queue,
+        buffer: Buffer,
+        blocking: int,
+        rectangles: _Rectangles,
+        host: int,
+        waiting: Waiting,
+    ) -> None:
+        boxes = rectangles.boxes(session)
+        _transfer(session, rectangular, queue, buffer, blocking, boxes, host, waiting)
+
+
+_add_transfers("Read", Command.READ_BUFFER, Command.READ_BUFFER_RECT)
+_add_transfers("Write", Command.WRITE_BUFFER, Command.WRITE_BUFFER_RECT)
+
+
+def _enqueue_copy(
+    command: Command,
+    queue: Queue,
+    source: Buffer,
+    target: Buffer,
+    boxes: tuple[_Box, _Box],
+    waiting: Waiting,
+) -> None:
+    ends = (source, boxes[0]), (target, boxes[1])
+    for end in ends:
+        _check(queue, *end)
+    if source.storage is target.storage:
+        starts = sorted(buffer.offset + start for buffer, box in ends for start in box.starts())
+        require(all(b - a >= boxes[0].width for a, b in pairwise(starts)), Code.MEM_COPY_OVERLAP)
+    queue.enqueue(command, waiting, lambda: _copy(*ends[0], *ends[1]), [source, target])
+
+
+@entry(
+    f"cl_int clEnqueueCopyBuffer({_ON_A_BUFFER}, cl_mem target, size_t offset, "
+    f"size_t target_offset, size_t size, {WAITING})"
+)
+def copy_buffer(
+    session: Session,
+    queue: Queue,
+    source: Buffer,
+    target: Buffer,
+    offset: int,
+    target_offset: int,
+    size: int,
+    waiting: Waiting,
+) -> None:
+    boxes = _Box(offset, size), _Box(target_offset, size)
+    _enqueue_copy(Command.COPY_BUFFER, queue, source, target, boxes, waiting)
+
+
+@entry(f"cl_int clEnqueueCopyBufferRect({_ON_A_BUFFER}, cl_mem target, {_RECTANGLES}, {WAITING})")
+def copy_rectangle(
+    session: Session,
+    queue: Queue,
+    source: Buffer,
+    target: Buffer,
+    rectangles: _Rectangles,
+    waiting: Waiting,
+) -> None:
+    boxes = rectangles.boxes(session)
+    _enqueue_copy(Command.COPY_BUFFER_RECT, queue, source, target, boxes, waiting)
+
+
+@entry(
+    f"cl_int clEnqueueFillBuffer({_ON_A_BUFFER}, void* pattern, size_t pattern_size, "
+    f"size_t offset, size_t size, {WAITING})"
+)
+def fill_buffer(
+    session: Session,
+    queue: Queue,
+    buffer: Buffer,
+    address: int,
+    pattern_size: int,
+    offset: int,
+    size: int,
+    waiting: Waiting,
+) -> None:
+    require(buffer.context is queue.context, Code.INVALID_CONTEXT)
+    require(pattern_size.bit_count() == 1 and pattern_size <= _MAX_PATTERN)
+    require(offset + size <= buffer.size and not (offset | size) % pattern_size)
+    pattern = session.memory.read(address, pattern_size)
+
+    def work() -> None:
+        buffer.write(offset, pattern * (size // pattern_size))
+
+    queue.enqueue(Command.FILL_BUFFER, waiting, work, [buffer])
+
+
+@entry(
+    f"void* clEnqueueMapBuffer({_ON_A_BUFFER}, cl_bool blocking, cl_bitfield flags, "
+    f"size_t offset, size_t size, {WAITING}, cl_int* errcode)"
+)
+def map_buffer(
+    session: Session,
+    queue: Queue,
+    buffer: Buffer,
+    blocking: int,
+    flags: int,
+    offset: int,
+    size: int,
+    waiting: Waiting,
+) -> int:
+    require(flags <= _Map.WRITE_INVALIDATE_REGION)
+    writes = flags != _Map.READ
+    forbidden = (_NO_READ if flags & _Map.READ else 0) | (_NO_WRITE if flags & ~_Map.READ else 0)
+    _check(queue, buffer, _Box(offset, size), forbidden)
+    address = buffer.host_address() + offset
+
+    def work() -> None:
+        if flags != _Map.WRITE_INVALIDATE_REGION:
+            session.memory.write(address, buffer.read(offset, size))
+
+    queue.enqueue(Command.MAP_BUFFER, waiting, work, [buffer], bool(blocking))
+    buffer.mappings[address].append(range(offset, offset + size * writes))
+    return address
+
+
+@entry(f"cl_int clEnqueueUnmapMemObject({_ON_A_BUFFER}, void* address, {WAITING})")
+def unmap(session: Session, queue: Queue, buffer: Buffer, address: int, waiting: Waiting) -> None:
+    require(buffer.context is queue.context, Code.INVALID_CONTEXT)
+    require(buffer.mappings.get(address))
+    written = buffer.mappings[address][-1]
+
+    def work() -> None:
+        buffer.write(written.start, session.memory.read(address, len(written)))
+
+    queue.enqueue(Command.UNMAP_MEM_OBJECT, waiting, work, [buffer])
+    buffer.mappings[address].pop()
+
+
+@entry(
+    "cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint length, void* buffers, "
+    f"cl_bitfield flags, {WAITING})"
+)
+def migrate(
+    session: Session, queue: Queue, count: int, address: int, flags: int, waiting: Waiting
+) -> None:
+    require(count and flags <= _MIGRATION_FLAGS)
+    buffers = session.listed(address, count, Buffer)
+    require(all(each.context is queue.context for each in buffers), Code.INVALID_CONTEXT)
+
+    def work() -> None:
+        for each in () if flags & _MIGRATE_TO_HOST else buffers:
+            each.on(queue.device)
+
+    queue.enqueue(Command.MIGRATE_MEM_OBJECTS, waiting, work, buffers)
