@@ -5,6 +5,7 @@ isa         how an instruction is described; `table` lists them, `operations` na
 csrs        registers that a thread reads with `csrr`
 memory_map  where a pointer leads
 matrix      the matrix unit's descriptors and limits; `formats` has the numbers that it reads
+special     the tables of the special-function unit
 simt        lane states and the constants of reconvergence
 registers   the control registers that a host sees
 faults      why a kernel stops early

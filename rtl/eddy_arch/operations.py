@@ -18,6 +18,7 @@ class Unit(Enum):
     LOAD_STORE = 7
     MATRIX = 8
     ACCUMULATOR = 9
+    SFU = 10
 
 
 class AluOp(IntEnum):
@@ -146,6 +147,17 @@ class DivideOp(IntEnum):
     FSQRT = auto()
 
 
+class SfuOp(IntEnum):
+    """Approximate functions of one float: see `special`. Angles are in half turns."""
+
+    RCP = auto()
+    RSQRT = auto()
+    EXP2 = auto()
+    LOG2 = auto()
+    SINPI = auto()
+    COSPI = auto()
+
+
 class MemoryOp(IntEnum):
     """Loads, stores and atomics. Atomics act on a word, lowest lane first."""
 
@@ -228,6 +240,7 @@ UNITS: dict[type[IntEnum], Unit] = {
     MultiplyOp: Unit.MULTIPLY,
     FpuOp: Unit.FPU,
     DivideOp: Unit.DIVIDE,
+    SfuOp: Unit.SFU,
     MemoryOp: Unit.LOAD_STORE,
     MatrixOp: Unit.MATRIX,
     AccumulatorOp: Unit.ACCUMULATOR,
