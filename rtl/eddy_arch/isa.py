@@ -119,6 +119,10 @@ class Instruction:
         return any(name.startswith("f") for name in self.operands)
 
     @property
+    def needs_sfu(self) -> bool:
+        return self.unit is Unit.SFU
+
+    @property
     def needs_matrix_unit(self) -> bool:
         return self.unit in (Unit.MATRIX, Unit.ACCUMULATOR)
 
@@ -169,6 +173,7 @@ class InstructionSet:
             each
             for each in self
             if (config.fpu or not each.needs_fpu)
+            and (config.sfu or not each.needs_sfu)
             and (config.matrix_dim or not each.needs_matrix_unit)
         )
 

@@ -20,6 +20,7 @@ from .operations import (
     MatrixOp,
     MemoryOp,
     MultiplyOp,
+    SfuOp,
 )
 
 # Major opcodes, named as in the RISC-V manual.
@@ -348,6 +349,21 @@ _EDDY = _extension(
     ),
 )
 
+
+def _special(name: str, funct7: int, op: SfuOp, meaning: str) -> _Row:
+    return _row(name, "fd, fs1", encoding(CUSTOM_1, 3, funct7), op, meaning=meaning)
+
+
+_SPECIAL = _extension(
+    "Special",
+    _special("frcp.s", 0, SfuOp.RCP, "Approximately 1 / fs1."),
+    _special("frsqrt.s", 1, SfuOp.RSQRT, "Approximately 1 / sqrt(fs1)."),
+    _special("fexp2.s", 2, SfuOp.EXP2, "Approximately 2 to the power fs1."),
+    _special("flog2.s", 3, SfuOp.LOG2, "Approximately log2(fs1)."),
+    _special("fsinpi.s", 4, SfuOp.SINPI, "Approximately sin(pi fs1)."),
+    _special("fcospi.s", 5, SfuOp.COSPI, "Approximately cos(pi fs1)."),
+)
+
 _MATRIX = _extension(
     "Matrix",
     _row(
@@ -457,6 +473,7 @@ ISA = InstructionSet(
         *_CONDITIONAL,
         *_VORTEX,
         *_EDDY,
+        *_SPECIAL,
         *_MATRIX,
     ]
 )

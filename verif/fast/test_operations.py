@@ -15,7 +15,7 @@ from verif.model import programs
 from verif.random.values import operands
 
 CONFIG = Config.preset("tiny", lanes=32, warps=2)
-UNITS = Unit.ALU, Unit.MULTIPLY, Unit.DIVIDE, Unit.FPU, Unit.CROSS_LANE
+UNITS = Unit.ALU, Unit.MULTIPLY, Unit.DIVIDE, Unit.FPU, Unit.SFU, Unit.CROSS_LANE
 ROWS = [each for each in ISA if each.unit in UNITS and each.destination and each.sources[0]]
 NAMES = {"d": "a3", "s1": "a0", "s2": "a1", "s3": "a2"}
 

@@ -24,7 +24,7 @@ MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault":
 PLAIN = {
     **{"alu": 8, "math": 8, "divide": 2, "fresh": 4, "cross_lane": 3, "csr": 3},
     **{"access": 8, "atomic": 4, "compare_and_swap": 1, "io": 1, "fault": 0.15},
-    "flood": 0.5,
+    **{"special": 2, "flood": 0.5},
     **MATRIX,
 }
 STRUCTURED = {

@@ -4,6 +4,8 @@ s0 points to the data, s1 is the thread's number and s8 points to shared memory.
 the enclosing control flow, t5 and t6 are scratch, and the rest hold random values.
 """
 
+from functools import cache
+
 from eddy_arch import csrs
 from eddy_arch.csrs import Csr
 from eddy_arch.memory_map import CONSOLE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
@@ -20,6 +22,11 @@ FRAME_BYTES = 64
 INTEGERS = (*(f"a{n}" for n in range(8)), "t1", "t2", "t3", "t4")
 
 
+@cache
+def _built(config):
+    return list(ISA.built_for(config))
+
+
 class Statements:
     def __init__(self, rng, config, origin, bare, shared_bytes):
         self.rng, self.config, self.bare, self.shared_bytes = rng, config, bare, shared_bytes
@@ -28,7 +35,7 @@ class Statements:
         count = rng.choice([2, 3, 5, 8, 12])
         self.integers = list(INTEGERS[:count])
         self.floats = [f"f{n}" for n in rng.sample(range(32), count)] if config.fpu else []
-        self._table = [each for each in ISA if config.fpu or not each.needs_fpu]
+        self._table = _built(config)
 
     def register(self):
         return self.rng.choice(self.integers)
@@ -63,6 +70,13 @@ class Statements:
 
     def divide(self):
         return self._line(self._pick(Unit.DIVIDE))
+
+    def special(self):
+        """Several in a row, so that they meet in the unit. A new value keeps them from NaN."""
+        if not self.config.has_sfu:
+            return self.math()
+        lines = (self._line(self._pick(Unit.SFU)) for _ in range(self.rng.randint(1, 4)))
+        return "\n".join([self.fresh(self.rng.choice(self.floats)), *lines])
 
     def fresh(self, register=None):
         """Arithmetic soon turns every value into zero or NaN, so this loads a new one."""
@@ -187,6 +201,7 @@ class Statements:
         ]
         if config.fpu:
             options.append(f"csrrw zero, frm, {self.register()}; fadd.s f0, f1, f2, dyn")
+            options.append(f".word {ISA['frcp.s'].match:#x}")  # Illegal without the unit.
             options.append(f"fsqrt.s f0, f1, {rng.choice([5, 6])}")
         return rng.choice(options)
 

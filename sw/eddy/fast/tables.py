@@ -5,7 +5,7 @@ from enum import Enum
 
 from eddy.model.launch import LAUNCH_REGISTERS
 from eddy.model.scheduler import QUANTUM
-from eddy_arch import csrs, formats, matrix, memory_map, registers, simt
+from eddy_arch import csrs, formats, matrix, memory_map, registers, simt, special
 from eddy_arch.counters import COUNTERS
 from eddy_arch.faults import Fault
 from eddy_arch.isa import FLOAT_BASE, OPERANDS, Field, Instruction, InstructionSet, Register
@@ -15,6 +15,7 @@ _ENUMS: tuple[type[Enum], ...] = (
     *UNITS,
     *(Rounding, Fault, csrs.Csr, simt.LaneState, formats.Format, formats.Specials, matrix.Slot),
     *(registers.Register, registers.Command, registers.Status, registers.WarpState),
+    special.Curve,
 )
 
 
@@ -23,13 +24,14 @@ def constants(lanes: int) -> str:
     numbers = {"LANES": lanes, "FLOAT_BASE": FLOAT_BASE, "COUNTER_COUNT": len(COUNTERS)}
     numbers |= {"QUANTUM": QUANTUM}
     numbers |= {"CONSOLE_BASE": memory_map.CONSOLE.start, "CONSOLE_END": memory_map.CONSOLE.stop}
-    for module in (formats, matrix, memory_map, registers, simt):
+    for module in (formats, matrix, memory_map, registers, simt, special):
         numbers |= {name: n for name, n in vars(module).items() if isinstance(n, int)}
     for name, width in matrix.SHAPE_FIELDS.items():
         numbers[f"SHAPE_{name.upper()}"] = (1 << width) - 1 << matrix.first_bit(name)
     sizes = " ".join(f"op == MemoryOp::{op.name} ? {op.size} :" for op in MemoryOp)
+    parabolas = (f"{{{', '.join(map(str, each))}}}" for each in special.parabolas())
     lines = [
-        *(f"constexpr u32 {name} = {value};" for name, value in numbers.items()),
+        *(f"constexpr {'ui'[n < 0]}32 {name} = {n};" for name, n in numbers.items()),
         *(_enum(each.__name__, {member.name: member.value for member in each}) for each in _ENUMS),
         _enum("Counter", {each.name: number for number, each in enumerate(COUNTERS)}),
         f"struct Config {{ u32 {', '.join(registers.CONFIG_FIELDS)}; }};",
@@ -47,6 +49,8 @@ def constants(lanes: int) -> str:
         "struct Encoding { u32 bits; bool scaled, integer, is_signed; "
         "u32 exponent_bits, fraction_bits; Specials specials; };",
         f"constexpr Encoding ENCODINGS[] = {{{', '.join(_encodings())}}};",
+        f"struct Parabola {{ i32 {', '.join(special.Parabola._fields)}; }};",
+        f"constexpr Parabola PARABOLAS[] = {{{', '.join(parabolas)}}};",
     ]
     return "\n".join(lines) + "\n"
 
@@ -79,6 +83,7 @@ def _encodings() -> Iterator[str]:
 def _row(each: Instruction) -> str:
     tests = [f"(word & {each.mask:#x}) == {each.match:#x}"]
     tests += ["config.fpu"] * each.needs_fpu + ["config.matrix_dim"] * each.needs_matrix_unit
+    tests += ["config.sfu"] * each.needs_sfu
     sources = [_register(source) for source in each.sources if source]
     operation = f"execute<{type(each.op).__name__}::{each.op.name}, {len(sources)}>"
     fields = {

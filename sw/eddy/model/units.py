@@ -8,7 +8,7 @@ import numpy as np
 from eddy_arch.faults import Fault
 from eddy_arch.operations import AluOp, Rounding, Unit
 
-from . import control, cross_lane, csr, floating, integer
+from . import control, cross_lane, csr, floating, integer, special
 from .access import Access
 from .decode import Decoded
 from .lanes import Words, broadcast, lanes_of, mask_of
@@ -19,7 +19,7 @@ from .state import State
 from .warp import Warp
 
 # Importing a module of operations is what defines them.
-__all__ = ["UNITS", "Effect", "Result", "control", "cross_lane", "integer"]
+__all__ = ["UNITS", "Effect", "Result", "control", "cross_lane", "integer", "special"]
 
 
 class Result(NamedTuple):
@@ -101,6 +101,7 @@ UNITS: dict[Unit, Callable[[State, Warp, Decoded], Effect]] = {
     Unit.MULTIPLY: _integer,
     Unit.FPU: _float,
     Unit.DIVIDE: _divide,
+    Unit.SFU: _integer,
     Unit.LOAD_STORE: _load_store,
     Unit.MATRIX: matrix.execute,
     Unit.ACCUMULATOR: matrix.execute,

@@ -6,6 +6,7 @@
 #include "cross_lane.h"
 #include "csr.h"
 #include "matrix.h"
+#include "special.h"
 // Written by tables.py. It names the operations of the files above.
 #include "decoder.h"
 
