@@ -69,12 +69,19 @@ FLOAT = {
 }
 
 
+@pytest.fixture(scope="module", params=["sfu", pytest.param("no sfu", marks=pytest.mark.slow)])
+def wide(request):
+    config = eddy.Config.preset("tiny", lanes=32, sfu=request.param == "sfu")
+    with eddy.Device("fast", config) as device:
+        yield device
+
+
 @pytest.fixture(scope="module")
 def float_functions(wide):
     return wide.compile(elementwise(FLOAT, "float"))
 
 
-@pytest.mark.parametrize("count", [COUNT, pytest.param(16 * COUNT, marks=pytest.mark.large)])
+@pytest.mark.parametrize("count", [COUNT, pytest.param(256 * COUNT, marks=pytest.mark.large)])
 @pytest.mark.parametrize("text", FLOAT)
 def test_float_function_is_within_its_bound(wide, float_functions, text, count, seed):
     reference, bound, span = FLOAT[text]
@@ -90,6 +97,41 @@ def test_log10_is_accurate_where_its_argument_changes_exponent(wide, float_funct
     x = np.float32(4 / 3) + np.arange(2048, dtype=np.float32) * np.float32(2**-23)
     got = evaluate(float_functions, wide, list(FLOAT).index("log10f(x)"), x, x, np.float32)
     assert ulp_error(got, np.log10(np.float64(x))).max() <= 2
+
+
+def test_log1p_is_accurate_where_one_more_than_its_argument_is_first_halved(wide, float_functions):
+    x = np.float32(1 / 3) + np.arange(1 << 16, dtype=np.float32) * np.float32(2**-25)
+    got = evaluate(float_functions, wide, list(FLOAT).index("log1pf(x)"), x, x, np.float32)
+    assert ulp_error(got, np.log1p(np.float64(x))).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "edge"), [("expf(x)", 88.72283), ("expf(x)", -103.97), ("coshf(x)", 89.41598)]
+)
+def test_an_exponential_is_accurate_at_the_ends_of_its_range(wide, float_functions, text, edge):
+    x = np.float32(edge) + np.arange(-512, 512, dtype=np.float32) * np.float32(2**-17)
+    got = evaluate(float_functions, wide, list(FLOAT).index(text), x, x, np.float32)
+    with np.errstate(all="ignore"):
+        assert ulp_error(got, FLOAT[text][0](np.float64(x))).max() <= 2
+
+
+@pytest.mark.parametrize("text", ["sinf(x)", "cosf(x)", "tanf(x)"])
+def test_a_wave_is_accurate_next_to_each_of_its_zeros(wide, float_functions, text):
+    x = np.float32(np.arange(1 << 16) * (np.pi / 2))
+    got = evaluate(float_functions, wide, list(FLOAT).index(text), x, x, np.float32)
+    reference, bound, _ = FLOAT[text]
+    assert ulp_error(got, reference(np.float64(x))).max() <= bound
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("name", ["exp", "log", "log10", "log1p", "sin", "cos", "tan", "tanh"])
+def test_every_argument_from_a_quarter_to_four_is_within_the_bound(wide, float_functions, name):
+    text = f"{name}f(x)"
+    reference, bound, _ = FLOAT[text]
+    for start in range(125 << 23, 129 << 23, 1 << 19):
+        x = np.arange(start, start + (1 << 19), dtype=np.uint32).view(np.float32)
+        got = evaluate(float_functions, wide, list(FLOAT).index(text), x, x, np.float32)
+        assert ulp_error(got, reference(np.float64(x))).max() <= bound
 
 
 def test_float_functions_do_not_use_software_doubles(float_functions):

@@ -35,7 +35,7 @@ def test_opencls_options_that_change_the_meaning_do_so(gpu, run, option, express
 @pytest.mark.parametrize(
     "options",
     [
-        ["-std=c++17", "--use_fast_math", "-arch=sm_80", "-lineinfo", "--maxrregcount=32"],
+        ["-std=c++17", "--prec-div=false", "-arch=sm_80", "-lineinfo", "--maxrregcount=32"],
         ["--std", "c++11", "-arch sm_70", "-gencode", "arch=compute_70,code=sm_70"],
         ["-Xptxas", "-O1", "--ftz=true", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC"],
     ],

@@ -8,7 +8,7 @@ from pathlib import Path
 from eddy.base.cache import cached, digest
 from eddy.base.errors import CompileError
 
-from . import ptx, semantics
+from . import fast_math, ptx, semantics
 from .front_end import ANY_LANGUAGE, Dialect, SourceError, emit_ir
 from .front_end import INCLUDE as INCLUDE
 from .missing_libraries import MISSING_LIBRARIES
@@ -92,6 +92,7 @@ def _machine(target: Target, triple: str) -> list[str]:
 def _flags(target: Target, options: Options, triple: str) -> list[str]:
     paths = (word for each in system_directories(triple) for word in ("-isystem", str(each)))
     language = [*_LANGUAGE, f"-std=gnu++{options.cuda_standard}"]
+    language += fast_math.header_macros(target, options)
     return [*ANY_LANGUAGE, *_machine(target, triple), *semantics.CUDA_FLAGS, *language, *paths]
 
 
@@ -150,6 +151,7 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
     flags += ["-fkeep-persistent-storage-variables"]
     flags += [*options.preprocessor, "-iquote", str(source.directory)]
     pragma = "" if options.cuda_fuses else "#pragma clang fp contract(off)\n"
+    pragma += fast_math.prologue(target, options)
     is_program = re.search(r"<<\s*<|\bmain\s*\(", source.text)
     errors = []
     # A file that does not look like a program may still hold a function for the host.
@@ -162,9 +164,10 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
     raise min(errors, key=lambda each: str(each).count("error: "))
 
 
-def compile_library(text: str, target: Target, output: Path) -> None:
+def compile_library(text: str, target: Target, options: Options, output: Path) -> None:
     """Writes bitcode for another front end to link with: 32-bit pointers, and no source lines."""
-    flags, precompiled = _flags_and_prelude(target, Options(), TRIPLE)
+    accuracy = Options(fast_math=options.fast_math, precise=options.precise)
+    flags, precompiled = _flags_and_prelude(target, accuracy, TRIPLE)
     clang([*flags, *precompiled, "-w", "-emit-llvm-bc"], output.parent, text, output.name)
 
 

@@ -19,7 +19,7 @@ from .tools import clang, scratch_directory, zig, zig_directory, zig_identity
 
 _SUPPORT = Path(__file__).with_name("support")
 _INCLUDED = [
-    cuda.INCLUDE / "eddy" / f"{x}.h" for x in ("double_math", "float_math", "float_special")
+    cuda.INCLUDE / "eddy" / f"{x}.h" for x in ("double_math", "float_math", "float_special", "sfu")
 ]
 
 _Part = tuple[Path, Callable[[Path, Path], Module]]

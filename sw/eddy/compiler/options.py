@@ -19,8 +19,8 @@ _TAKES_A_VALUE = re.compile(
 _NO_EFFECT = re.compile(
     r"""
       -cl-(mad-enable|no-signed-zeros|unsafe-math-optimizations|finite-math-only|denorms-are-zero)
-    | -cl-(fp32-correctly-rounded-divide-sqrt|kernel-arg-info|strict-aliasing|nv-[\w=-]+)
-    | --?(use_fast_math|(ftz|prec-div|prec-sqrt)=(true|false)|fmad=true)
+    | -cl-(kernel-arg-info|strict-aliasing|nv-[\w=-]+)
+    | --?(ftz=(true|false)|prec-(div|sqrt)=false|fmad=true)
     | --?std=c\+\+(03|11|14|17)
     | --?(expt-relaxed-constexpr|(expt-)?extended-lambda|restrict|extra-device-vectorization)
     | -g|-G|-lineinfo|--device-debug|--generate-line-info|-m64|-dc|--device-c
@@ -45,6 +45,10 @@ class Options:
     cuda_standard: str = "17"
     cuda_fuses: bool = True
     """Whether a multiplication and an addition may become one instruction."""
+    fast_math: bool = False
+    """Whether functions and divisions take their fast forms, where there is a unit for those."""
+    precise: frozenset[str] = frozenset()
+    """Which of `div` and `sqrt` stay correctly rounded even so."""
 
     @classmethod
     def parse(cls, options: Sequence[str]) -> Self:
@@ -83,7 +87,14 @@ class Options:
         if re.fullmatch(r"-W[a-z#][\w#+-]*", option):
             return replace(self, warning_flags=(*self.warning_flags, option))
         if option == "-cl-fast-relaxed-math":
-            return replace(self, opencl_flags=(*self.opencl_flags, "-D__FAST_RELAXED_MATH__"))
+            flags = (*self.opencl_flags, "-D__FAST_RELAXED_MATH__")
+            return replace(self, opencl_flags=flags, fast_math=True)
+        if re.fullmatch("--?use_fast_math", option):
+            return replace(self, fast_math=True)
+        if found := re.fullmatch("--?prec-(div|sqrt)=true", option):
+            return replace(self, precise=self.precise | {found[1]})
+        if option == "-cl-fp32-correctly-rounded-divide-sqrt":
+            return replace(self, precise=frozenset({"div", "sqrt"}))
         if re.fullmatch(r"-cl-single-precision-constant|-cl-std=CL1\.[012]", option):
             return replace(self, opencl_flags=(*self.opencl_flags, option))
         if re.fullmatch(r"--?std=c\+\+20", option):

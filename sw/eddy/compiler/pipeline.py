@@ -30,6 +30,7 @@ from .passes import (
     precision,
     small_structs,
     sources,
+    special_functions,
     threads,
     unset,
     variables,
@@ -102,6 +103,7 @@ class Pipeline:
         threads.keep_long_words_whole(module)
         threads.forget_restrict_across_barriers(module)
         ids.describe_id_reads(module, config)
+        special_functions.describe_special_functions(module, config)
 
         kernels.keep_only_instance(module)
         signatures = kernels.add_entries(module, annotations)
@@ -112,6 +114,7 @@ class Pipeline:
 
             ids.expand_id_reads(module)
             arithmetic.expand_divisions(module)
+            special_functions.expand_special_functions(module)
             unset.drop_fills(module)
             aliasing.separate_shared_accesses(module, signatures, per_block)
             place = partial(block_memory.place_variables, module, per_block, signatures)

@@ -43,6 +43,7 @@ class Target:
         values = {
             "LANES": self.config.lanes,
             "FPU": self.config.fpu,
+            "SFU": self.config.sfu,
             "STACK_BYTES": self.config.stack_bytes,
             "SHARED_BASE": SHARED_BASE,
             **{f"CSR_{csr.name}": csr.value for csr in Csr},

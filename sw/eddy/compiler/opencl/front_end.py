@@ -5,8 +5,8 @@ from pathlib import Path
 
 from eddy.base.errors import CompileError
 
-from .. import cuda, semantics
-from ..front_end import ANY_LANGUAGE, INCLUDE, emit_ir
+from .. import cuda, fast_math, semantics
+from ..front_end import ANY_LANGUAGE, INCLUDE, Dialect, emit_ir
 from ..ir import parse
 from ..options import Options
 from ..source import Source
@@ -48,7 +48,7 @@ AS_IT_IS = ("-x", "ir", "-disable-llvm-passes", "-O2", "-w")
 
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `passes` describes."""
-    return complete(translate_alone(source, target, options, directory), target, directory)
+    return complete(translate_alone(source, target, options, directory), target, options, directory)
 
 
 def translate_alone(source: Source, target: Target, options: Options, directory: Path) -> str:
@@ -57,10 +57,10 @@ def translate_alone(source: Source, target: Target, options: Options, directory:
         raise CompileError("--fmad and -std are for CUDA, and this source is OpenCL")
     flags = [*target.flags, *ANY_LANGUAGE, *_LANGUAGE, *target.macros, *semantics.OPENCL_FLAGS]
     flags += [*options.opencl_flags, *options.preprocessor, "-I", str(source.directory)]
-    return emit_ir(source, flags, options, directory)
+    return emit_ir(source, flags, options, directory, Dialect(fast_math.prologue(target, options)))
 
 
-def complete(ir: str, target: Target, directory: Path, offsets: bool = False) -> str:
+def complete(ir: str, target: Target, options: Options, directory: Path, offsets: bool = False) -> str:
     """Adds what `translate_alone` leaves out. With `offsets`, global ids start at the launch's."""
     module = parse(ir)
     mark_kernels(module)
@@ -68,7 +68,8 @@ def complete(ir: str, target: Target, directory: Path, offsets: bool = False) ->
 
     definitions = [*define_builtins(module), *specialise_printf(module)]
     prologue = f"#define EDDY_GLOBAL_OFFSETS {offsets:d}", "#include <eddy/opencl/builtins.h>"
-    cuda.compile_library("\n".join([*prologue, *definitions]), target, directory / "builtins.bc")
+    library = "\n".join([*prologue, *definitions])
+    cuda.compile_library(library, target, options, directory / "builtins.bc")
     return joined(str(module), ["builtins.bc"], target, directory)
 
 

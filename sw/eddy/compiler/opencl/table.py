@@ -62,9 +62,10 @@ _AS_IN_CUDA_OF_TWO = """
 """
 _FAST = {
     **{name: f"__{name}f(a)" for name in ("cos", "sin", "tan", "exp", "exp10")},
-    **{name: f"{name}(a)" for name in ("exp2", "log", "log2", "log10", "rsqrt", "sqrt")},
-    "divide": "a / b",
-    "recip": "1 / a",
+    **{name: f"{name}(a)" for name in ("exp2", "log", "log2", "log10", "rsqrt")},
+    "sqrt": "fast::rough_sqrt(a)",
+    "divide": "fp32::quotient(a, b)",
+    "recip": "fp32::reciprocal(a)",
     "powr": "__powf(a, b)",
 }
 _MATH = {
@@ -72,6 +73,7 @@ _MATH = {
     **{name: Each(f"{name}(a, b)") for name in _AS_IN_CUDA_OF_TWO.split()},
     **{f"{name}pi": Each(f"{name}(a) / T(M_PI)") for name in ("acos", "asin", "atan")},
     **{f"{kind}_{name}": Each(e) for name, e in _FAST.items() for kind in ("native", "half")},
+    **{f"half_{name}": Each(f"fp32::{name}(a)") for name in ("cos", "sin", "tan")},
     "half_powr": Each("powr(a, b)"),
     "atan2pi": Each("atan2(a, b) / T(M_PI)"),
     "fma": Each("fma(a, b, c)"),

@@ -31,6 +31,9 @@ class Unit:
     text: str
     ir: str
     level: str
+    fast_math: bool = False
+    precise: Sequence[str] = ()
+    """These two are as in `Options`."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,8 @@ class Declaration:
 
 def compile_unit(source: Source, target: Target, options: Options) -> Unit:
     with scratch_directory() as directory:
-        return Unit(source.text, translate_alone(source, target, options, directory), options.level)
+        ir = translate_alone(source, target, options, directory)
+    return Unit(source.text, ir, options.level, options.fast_math, sorted(options.precise))
 
 
 def link_units(
@@ -64,7 +68,10 @@ def link_units(
         for unit, file in zip(others, files, strict=True):
             clang([*target.flags, *AS_IT_IS, "-emit-llvm-bc"], directory, unit.ir, file)
         ir = joined(first.ir, files, target, directory) if others else first.ir
-        ir = complete(ir, target, directory, offsets)
+        # All units share one library, which is as accurate as any of them asks.
+        precise = frozenset(name for each in units for name in each.precise)
+        accuracy = Options(fast_math=all(each.fast_math for each in units), precise=precise)
+        ir = complete(ir, target, accuracy, directory, offsets)
     try:
         made = Pipeline(target, first.level, layout=True, gaps=gaps).compile(ir, ())
     except RecursionError:

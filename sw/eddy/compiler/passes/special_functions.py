@@ -1,5 +1,7 @@
 """The special-function unit's instructions, which `sfu.h` reaches by calling `__eddy_sfu_NAME`."""
 
+from eddy_arch import Config
+
 from ..ir import FLOAT, Instruction, Module, Vector
 from .templates import declare_pure, expand
 
@@ -9,9 +11,17 @@ _APPROXIMATE = "arcp"
 """Clang's mark on the user's arithmetic under `--use_fast_math`. The library's never has it."""
 
 
-def describe_special_functions(module: Module) -> None:
+def describe_special_functions(module: Module, config: Config) -> None:
     """Their calls may move and merge, and a marked division of floats becomes one."""
-    module.rewrite(_approximated)
+
+    def approximate(each: Instruction) -> list[Instruction] | None:
+        if _APPROXIMATE not in each.flags:
+            return None
+        each.flags.remove(_APPROXIMATE)  # Or LLVM would take liberties with `double` too.
+        # Stored IR may have been marked for another GPU.
+        return _by_reciprocal(each) if each.opcode == "fdiv" and config.has_sfu else None
+
+    module.rewrite(approximate)
     for call in module.instructions:
         if call.callee.startswith(_PREFIX):
             call.options.clear()
@@ -31,12 +41,9 @@ def expand_special_functions(module: Module) -> None:
     module.rewrite(instruction)
 
 
-def _approximated(each: Instruction) -> list[Instruction] | None:
-    if _APPROXIMATE not in each.flags:
-        return None
-    each.flags.remove(_APPROXIMATE)  # Or LLVM would take liberties with `double` too.
+def _by_reciprocal(each: Instruction) -> list[Instruction] | None:
     type_ = each.type
-    if each.opcode != "fdiv" or FLOAT != (type_.element if isinstance(type_, Vector) else type_):
+    if FLOAT != (type_.element if isinstance(type_, Vector) else type_):
         return None
     if isinstance(type_, Vector):
         code, inverse = "", "zeroinitializer"

@@ -2,10 +2,12 @@
 //
 // Lanes run together only while they take the same branches, and a branch stalls its warp. So
 // each function is one straight path, with at most a side exit for rare arguments.
-// The polynomials are minimax fits, lowest power first.
+// The polynomials are minimax fits, lowest power first. Where the special-function unit is
+// accurate enough, and is there, it takes their place.
 #pragma once
 
 #include <eddy/language.h>
+#include <eddy/sfu.h>
 
 #pragma float_control(push)
 #pragma clang fp contract(off)  // Several steps rely on exactly where rounding happens.
@@ -14,9 +16,10 @@ namespace __eddy::fp32 {
 
 constexpr float infinity = __builtin_inff(), not_a_number = __builtin_nanf("");
 constexpr float pi = 3.1415927f, pi_low = -8.742278e-8f;
+constexpr float one_by_pi = 0.31830987f, one_by_pi_low = 1.28412765e-8f;
 constexpr float ln2 = 0.6931472f, ln2_low = -1.9046542e-9f;
 constexpr float ln10 = 2.3025851f, ln10_low = -3.1975436e-8f;
-constexpr float log2e = 1.442695f, log10e = 0.4342945f;
+constexpr float log2e = 1.442695f, log10e = 0.4342945f, log10_of_2 = 0.30103f;
 
 // Adding this rounds a small number to an integer, which is then the sum's low bits.
 constexpr float rounder = 0x1.8p23f;
@@ -32,6 +35,10 @@ EDDY_INLINE bool rare(bool condition) { return __builtin_expect(condition, false
 EDDY_INLINE float clamp(float x, float low, float high) {
     return __builtin_fminf(__builtin_fmaxf(x, low), high);
 }
+
+// These two are not rounded correctly. A divisor must lie between 2^-126 and 2^126, or be special.
+EDDY_INLINE float reciprocal(float x) { return sfu::present ? sfu::rcp(x) : 1 / x; }
+EDDY_INLINE float quotient(float x, float y) { return sfu::present ? x * sfu::rcp(y) : x / y; }
 
 EDDY_INLINE float polynomial(float, float constant) { return constant; }
 template <class... Higher> EDDY_INLINE float polynomial(float x, float constant, Higher... higher) {
@@ -50,16 +57,26 @@ EDDY_INLINE float scale(float value, int n, float argument) {
 // Exponentials.
 
 // e^(x + low) * 2^shift
-template <bool has_low = false> EDDY_INLINE float exp(float x, float low = 0, int shift = 0) {
+template <bool has_low = false> EDDY_INLINE float exp(float x, float low, int shift = 0) {
     float bounded = clamp(x, -105, 90), sum = fma(bounded, log2e, rounder), n = sum - rounder;
     float r = fma(n, -ln2_low, fma(n, -ln2, bounded));
     if (has_low) r += bounded == x ? low : 0;
     float value = polynomial(r, 1.f, 1.f, 4.9999994e-1f, 1.6666521e-1f, 4.1668292e-2f,
                              8.368716e-3f, 1.3818698e-3f);
+    if constexpr (sfu::present) value = sfu::exp2(r * log2e);
     return scale(value, bits(sum) - bits(rounder) + shift, x);
 }
 
+EDDY_INLINE float exp(float x) {
+    if constexpr (!sfu::present) return exp(x, 0);
+    float exponent = x * log2e, power = sfu::exp2(exponent);
+    float rest = fma(exponent, -ln2_low, fma(exponent, -ln2, x));  // What the rounding lost.
+    // A power of zero or infinity may make the sum NaN, which loses to any number.
+    return __builtin_fmaxf(fma(power, rest, power), 0.5f * power);
+}
+
 EDDY_INLINE float exp2(float x) {
+    if constexpr (sfu::present) return sfu::exp2(x);
     float bounded = clamp(x, -152, 129), sum = bounded + rounder;
     float value = polynomial(bounded - (sum - rounder), 1.f, 6.931472e-1f, 2.4022648e-1f,
                              5.55036e-2f, 9.618506e-3f, 1.3390806e-3f, 1.5326461e-4f);
@@ -102,19 +119,21 @@ EDDY_INLINE Split split_any(float x, float least) {
     return parts;
 }
 
-// log(1 + f) for f from -1/3 to 1/3.
-EDDY_INLINE float log_near_one(float f) {
-    float rest = polynomial(f, -0.5f, 3.3333215e-1f, -2.4999802e-1f, 2.0010445e-1f, -1.6680317e-1f,
-                            1.400534e-1f, -1.2186467e-1f, 1.3986708e-1f, -1.288261e-1f);
-    return fma(rest * f, f, f);
+// log(1 + f) / f - 1, for f from -1/3 to 1/3.
+EDDY_INLINE float log_excess(float f) {
+    return f * polynomial(f, -0.5f, 3.3333215e-1f, -2.4999802e-1f, 2.0010445e-1f, -1.6680317e-1f,
+                          1.400534e-1f, -1.2186467e-1f, 1.3986708e-1f, -1.288261e-1f);
 }
 
 EDDY_INLINE float log(float x) {
+    if constexpr (sfu::present) return sfu::log2(x) * ln2;
     Split parts = split_any(x, 2.f / 3);
-    return fma(parts.exponent, ln2, log_near_one(parts.fraction - 1));
+    float f = parts.fraction - 1;
+    return fma(parts.exponent, ln2, fma(log_excess(f), f, f));
 }
 
 EDDY_INLINE float log2(float x) {
+    if constexpr (sfu::present) return sfu::log2(x);
     Split parts = split_any(x, 0.70710677f);
     float f = parts.fraction - 1;
     float rest = polynomial(f, 1.9200778e-8f, -7.2134733e-1f, 4.8089823e-1f, -3.6069867e-1f,
@@ -123,19 +142,20 @@ EDDY_INLINE float log2(float x) {
     return fma(f, log2e, rest * f) + parts.exponent;
 }
 
-EDDY_INLINE float log10(float x) { return log(x) * log10e; }
+EDDY_INLINE float log10(float x) { return sfu::present ? sfu::log2(x) * log10_of_2 : log(x) * log10e; }
 
 EDDY_INLINE float log1p(float x) {
     if (rare(!(x > -1 && x < 0x1p100f) || x == 0)) return x == 0 ? x : log(x + 1);
     // f = (1 + x) / 2^exponent - 1, without the rounding of 1 + x.
     float exponent = split(x + 1, 2.f / 3).exponent, inverse = power_of_two(-int(exponent));
-    return fma(exponent, ln2, log_near_one(fma(x, inverse, inverse - 1)));
+    float f = fma(x, inverse, inverse - 1), lost = fma(x, inverse, inverse - 1 - f);
+    return fma(exponent, ln2, fma(log_excess(f), f, lost) + f);
 }
 
 // log(x) to about 32 bits, as 2 atanh(s) with s = (fraction - 1) / (fraction + 1).
 EDDY_INLINE Pair precise_log(float x) {
     Split parts = split_any(x, 0.70710677f);
-    float f = parts.fraction - 1, inverse = 1 / (parts.fraction + 1);
+    float f = parts.fraction - 1, inverse = reciprocal(parts.fraction + 1);
     float s = f * inverse, s_low = fma(-s, f, fma(-2, s, f)) * inverse;
     float z = s * s, z_low = fma(s, s, -z), cube = z * s;
     float cube_low = fma(z_low, s, fma(z, s, -cube));
@@ -149,18 +169,26 @@ EDDY_INLINE Pair precise_log(float x) {
     return {high, low};
 }
 
-EDDY_INLINE float pow(float x, float y) {
-    if (__builtin_constant_p(y) && (y == 1 || y == 2 || y == 3))
-        return y == 1 ? x : y == 2 ? x * x : x * x * x;
-    Pair log = precise_log(abs(x));
-    float high = y * log.high, result = exp<true>(high, fma(y, log.low, fma(y, log.high, -high)));
-    if (rare(int(bits(x)) < 0 || high != high)) {
+// x^y, given `result`: that of x's size, as the exponential of `exponent`.
+EDDY_INLINE float settle_power(float x, float y, float exponent, float result) {
+    if (rare(int(bits(x)) < 0 || exponent != exponent)) {
         bool whole = __builtin_truncf(y) == y, odd = whole && abs(y) < 0x1p24f && int(y) & 1;
         if (y == 0 || x == 1 || (x == -1 && abs(y) == infinity)) return 1;
         if (!whole && x < 0 && x != -infinity) return not_a_number;
         return odd ? with_sign(result, x) : result;
     }
     return result;
+}
+
+EDDY_INLINE bool is_small_power(float y) {
+    return __builtin_constant_p(y) && (y == 1 || y == 2 || y == 3);
+}
+
+EDDY_INLINE float pow(float x, float y) {
+    if (is_small_power(y)) return y == 1 ? x : y == 2 ? x * x : x * x * x;
+    Pair log = precise_log(abs(x));
+    float high = y * log.high, low = fma(y, log.low, fma(y, log.high, -high));
+    return settle_power(x, y, high, exp<true>(high, low));
 }
 
 // Trigonometry.
@@ -218,10 +246,38 @@ EDDY_INLINE float sin(Angle angle) {
 }
 
 EDDY_INLINE float cos(Angle angle) { return sin({angle.quadrant + 1, angle.rest}); }
-EDDY_INLINE float tan(Angle angle) { return sin(angle) / cos(angle); }
+
+// The unit's sine of x, or its cosine. The angle goes to the nearest zero of the wave, so that a
+// small result keeps its digits.
+EDDY_INLINE float wave(float x, bool cosine) {
+    float sum = cosine ? fma(x, one_by_pi, 0.5f) + rounder : fma(x, one_by_pi, rounder);
+    float zero = cosine ? sum - rounder - 0.5f : sum - rounder;
+    float rest = fma(x, 1.4685477e-16f, fma(x, one_by_pi_low, fma(x, one_by_pi, -zero)));
+    return from_bits(bits(sfu::sinpi(rest)) ^ bits(sum) << 31);
+}
+
+// Outside this range those products are too short, or underflow.
+EDDY_INLINE bool suits_unit(float x) {
+    return sfu::present && !rare(bits(abs(x)) - bits(0x1p-64f) >= bits(100000.f) - bits(0x1p-64f));
+}
+
+EDDY_INLINE float sin(float x) { return suits_unit(x) ? wave(x, false) : sin(reduce(x)); }
+EDDY_INLINE float cos(float x) { return suits_unit(x) ? wave(x, true) : cos(reduce(x)); }
+
+EDDY_INLINE void sincos(float x, float* sine, float* cosine) {
+    if (suits_unit(x)) return void((*sine = wave(x, false), *cosine = wave(x, true)));
+    Angle angle = reduce(x);
+    *sine = sin(angle), *cosine = cos(angle);
+}
+
+EDDY_INLINE float tan(float x) {
+    Angle angle = reduce(x);
+    return quotient(sin(angle), cos(angle));
+}
 
 // sin(pi * x + quarters * pi/2)
 EDDY_INLINE float sinpi(float x, unsigned quarters) {
+    if constexpr (sfu::present) return quarters ? sfu::cospi(x) : sfu::sinpi(x);
     float turns = rare(!(abs(x) < 0x1p21f)) ? fma(__builtin_truncf(x / 2), -2, x) : x;
     float sum = fma(turns, 2, rounder), r = fma(sum - rounder, -0.5f, turns), z = r * r;
     float sine = fma(r, pi, r * polynomial(z, pi_low, -5.1677094f, 2.5498197f, -5.895761e-1f));
@@ -276,7 +332,7 @@ EDDY_INLINE float acos(float x) {
 
 EDDY_INLINE float cosh(float x) {
     float half = exp(abs(x), 0, -1);
-    return half + 0.25f / half;
+    return half + quotient(0.25f, half);
 }
 
 EDDY_INLINE float sinh(float x) {
@@ -286,7 +342,7 @@ EDDY_INLINE float sinh(float x) {
 }
 
 EDDY_INLINE float tanh(float x) {
-    if (!(abs(x) < 0.6f)) return with_sign(1 - 2 / (exp2(2 * log2e * abs(x)) + 1), x);
+    if (!(abs(x) < 0.6f)) return with_sign(1 - quotient(2, exp2(2 * log2e * abs(x)) + 1), x);
     float z = x * x;
     float rest = polynomial(z, -3.33333e-1f, 1.3331936e-1f, -5.3784598e-2f, 2.0797668e-2f,
                             -5.896135e-3f);

@@ -9,6 +9,7 @@
 namespace __eddy::fp32 {
 
 EDDY_INLINE float sqrt(float x) { return __builtin_sqrtf(x); }
+EDDY_INLINE float rsqrt(float x) { return sfu::present ? sfu::rsqrt(x) : 1 / sqrt(x); }
 
 // Inverse hyperbolic functions. Above this, x * x + 1 is x * x.
 constexpr float swamps_one = 0x1p20f;
@@ -34,13 +35,13 @@ EDDY_INLINE float atanh(float x) {
 
 // e^(x^2) erfc(x), for x from 0 to 2^100. (1 + 2x) times that is smooth in q = (x - 2) / (x + 2).
 EDDY_INLINE float scaled_erfc(float x) {
-    float inverse = 1 / (x + 2), above = 2 * x * inverse;  // q + 1
+    float inverse = reciprocal(x + 2), above = 2 * x * inverse;  // q + 1
     above = fma(fma(-above, x, 2 * (x - above)), inverse, above);
     float excess = above * polynomial(above - 1, 2.7697837e-1f, -3.697422e-1f, 2.0371206e-1f,
                                       -3.966131e-2f, -1.4560549e-2f, 6.5351897e-3f, 2.1939178e-3f,
                                       -9.6319854e-4f, -5.06827e-4f, 1.3655407e-4f, 8.8619876e-5f,
                                       -2.1029027e-5f);
-    float factor = 1 / fma(2, x, 1), result = fma(excess, factor, factor);
+    float factor = reciprocal(fma(2, x, 1)), result = fma(excess, factor, factor);
     return fma(fma(-2 * x, result, 1) + (excess - result), factor, result);
 }
 
@@ -107,7 +108,8 @@ EDDY_INLINE float norm(bool reciprocal, int count, const float* sides) {
         float side = sides[i] * power_of_two(shift);
         sum = fma(side, side, sum);
     }
-    return reciprocal ? power_of_two(shift) / sqrt(sum) : sqrt(sum) * power_of_two(-shift);
+    if (!reciprocal) return sqrt(sum) * power_of_two(-shift);
+    return sfu::present ? power_of_two(shift) * rsqrt(sum) : power_of_two(shift) / sqrt(sum);
 }
 
 }  // namespace __eddy::fp32

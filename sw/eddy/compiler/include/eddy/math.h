@@ -3,7 +3,7 @@
 
 #include <eddy/classify.h>
 #include <eddy/double_math.h>
-#include <eddy/float_special.h>
+#include <eddy/float_fast.h>
 #include <eddy/numbers.h>
 #include <eddy/overridable.h>
 
@@ -37,7 +37,6 @@
 #define EDDY_BUILTIN(arity, name, ...) \
     EDDY_MATH_##arity(name, __builtin_##name##f(__VA_ARGS__), __builtin_##name(__VA_ARGS__))
 EDDY_BUILTIN(1, fabs, x)
-EDDY_BUILTIN(1, sqrt, x)
 EDDY_BUILTIN(1, floor, x)
 EDDY_BUILTIN(1, ceil, x)
 EDDY_BUILTIN(1, trunc, x)
@@ -61,11 +60,11 @@ EDDY_INLINE int clamped(long n) { return n < INT_MIN ? INT_MIN : n > INT_MAX ? I
 
 EDDY_MATH_1(rint, nearest_even(x), __eddy::nearest_even(x))
 EDDY_MATH_1(nearbyint, rint(x), rint(x))
-EDDY_MATH_1(rsqrt, 1 / sqrt(x), 1 / sqrt(x))
+EDDY_MATH_1(sqrt, EDDY_FAST_SQRT ? fast::sqrt(x) : fp32::sqrt(x), __builtin_sqrt(x))
+EDDY_MATH_1(rsqrt, fp32::rsqrt(x), 1 / sqrt(x))
 EDDY_MATH_2(fdim, x <= y ? 0 : x - y, x <= y ? 0 : x - y)
 
 #define EDDY_ELEMENTARY(name) EDDY_MATH_1(name, fp32::name(x), __builtin_##name(x))
-EDDY_ELEMENTARY(exp)
 EDDY_ELEMENTARY(exp2)
 EDDY_ELEMENTARY(expm1)
 EDDY_ELEMENTARY(log)
@@ -89,13 +88,14 @@ EDDY_LOGARITHM(log2, 1)
 EDDY_LOGARITHM(log10, 0.30102999566398119521)
 #undef EDDY_LOGARITHM
 EDDY_MATH_1(acosh, fp32::acosh(x), x < 1 ? NAN : __builtin_acosh(x))  // musl's misses some x < 1.
-EDDY_MATH_1(sin, fp32::sin(fp32::reduce(x)), __builtin_sin(x))
-EDDY_MATH_1(cos, fp32::cos(fp32::reduce(x)), __builtin_cos(x))
-EDDY_MATH_1(tan, fp32::tan(fp32::reduce(x)), __builtin_tan(x))
+EDDY_MATH_1(exp, chosen::exp(x), __builtin_exp(x))
+EDDY_MATH_1(sin, chosen::sin(x), __builtin_sin(x))
+EDDY_MATH_1(cos, chosen::cos(x), __builtin_cos(x))
+EDDY_MATH_1(tan, chosen::tan(x), __builtin_tan(x))
 EDDY_MATH_1(atan, fp32::atan2(x, 1), __builtin_atan(x))
 EDDY_MATH_2(atan2, fp32::atan2(x, y), __builtin_atan2(x, y))
-EDDY_MATH_2(pow, fp32::pow(x, y), __builtin_pow(x, y))
-EDDY_MATH_1(exp10, fp32::exp10(x), __builtin_pow(10, x))
+EDDY_MATH_2(pow, chosen::pow(x, y), __builtin_pow(x, y))
+EDDY_MATH_1(exp10, chosen::exp10(x), __builtin_pow(10, x))
 
 #define EDDY_OWN(name) EDDY_MATH_1(name, fp32::name(x), __eddy::fp64::name(x))
 EDDY_OWN(tanh)
@@ -145,16 +145,13 @@ EDDY_INLINE float rhypotf(float x, float y) { float both[] = {x, y}; return rnor
 EDDY_INLINE double rhypot(double x, double y) { return rnorm3d(x, y, 0); }
 
 EDDY_INLINE void sincos(double x, double* s, double* c) { *s = sin(x), *c = cos(x); }
-EDDY_INLINE void sincosf(float x, float* s, float* c) {
-    auto angle = __eddy::fp32::reduce(x);
-    *s = __eddy::fp32::sin(angle), *c = __eddy::fp32::cos(angle);
-}
+EDDY_INLINE void sincosf(float x, float* s, float* c) { __eddy::chosen::sincos(x, s, c); }
 EDDY_INLINE void sincos(float x, float* s, float* c) { sincosf(x, s, c); }
 
 EDDY_INLINE float fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 EDDY_INLINE float fma(float a, float b, float c) { return fmaf(a, b, c); }
 EDDY_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
-EDDY_INLINE float fdividef(float x, float y) { return x / y; }
+EDDY_INLINE float fdividef(float x, float y) { return EDDY_FAST_MATH ? __eddy::fast::divide(x, y) : x / y; }
 
 EDDY_INLINE float ldexpf(float x, int n) { return __eddy::fp32::ldexp(x, n); }
 EDDY_INLINE float ldexp(float x, int n) { return ldexpf(x, n); }
@@ -267,20 +264,18 @@ EDDY_MIXED(min)
 EDDY_MIXED(max)
 #undef EDDY_MIXED
 
-// The lanes have no special-function unit, so the fast forms save only a few instructions.
-EDDY_INLINE float __expf(float x) { return exp2f(x * __eddy::fp32::log2e); }
-EDDY_INLINE float __exp10f(float x) { return exp2f(x * 3.321928f); }
+EDDY_INLINE float __expf(float x) { return __eddy::fast::exp(x); }
+EDDY_INLINE float __exp10f(float x) { return __eddy::fast::exp10(x); }
 EDDY_INLINE float __logf(float x) { return logf(x); }
 EDDY_INLINE float __log2f(float x) { return log2f(x); }
 EDDY_INLINE float __log10f(float x) { return log10f(x); }
-EDDY_INLINE float __powf(float x, float y) { return exp2f(y * log2f(x)); }
-EDDY_INLINE float __sinf(float x) { return sinf(x); }
-EDDY_INLINE float __cosf(float x) { return cosf(x); }
-EDDY_INLINE float __tanf(float x) { return tanf(x); }
-EDDY_INLINE void __sincosf(float x, float* s, float* c) { sincosf(x, s, c); }
+EDDY_INLINE float __powf(float x, float y) { return __eddy::fast::powr(x, y); }
+EDDY_INLINE float __sinf(float x) { return __eddy::fast::sin(x); }
+EDDY_INLINE float __cosf(float x) { return __eddy::fast::cos(x); }
+EDDY_INLINE float __tanf(float x) { return __eddy::fast::tan(x); }
+EDDY_INLINE void __sincosf(float x, float* s, float* c) { __eddy::fast::sincos(x, s, c); }
 EDDY_OVERRIDABLE float __tanhf(float x) { return tanhf(x); }
-// CUDA documents that a divisor above 2^126 acts as an infinite one.
-EDDY_INLINE float __fdividef(float x, float y) { return x / (fabsf(y) > 0x1p126f ? 4 * y : y); }
+EDDY_INLINE float __fdividef(float x, float y) { return __eddy::fast::divide(x, y); }
 EDDY_INLINE double fdivide(double x, double y) { return x / y; }
 EDDY_INLINE float __saturatef(float x) { return __eddy::fp32::clamp(x, 0, 1); }
 

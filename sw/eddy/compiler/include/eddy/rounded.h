@@ -11,7 +11,7 @@
     EDDY_INLINE T __##prefix##mul_rn(T a, T b) { return a * b; }           \
     EDDY_INLINE T __##prefix##div_rn(T a, T b) { return a / b; }           \
     EDDY_INLINE T __##prefix##rcp_rn(T a) { return 1 / a; }                \
-    EDDY_INLINE T __##prefix##sqrt_rn(T a) { return sqrt(a); }             \
+    EDDY_INLINE T __##prefix##sqrt_rn(T a) { return __builtin_elementwise_sqrt(a); } \
     EDDY_INLINE T __##fused##_rn(T a, T b, T c) { return fma(a, b, c); }
 EDDY_TO_NEAREST(f, float, fmaf)
 EDDY_TO_NEAREST(d, double, fma)

@@ -19,6 +19,11 @@ EDDY_INSTRUCTION(cospi)
 
 namespace __eddy::sfu {
 
-constexpr bool present = EDDY_SFU && EDDY_FPU;
+// The support library, which GPUs share, is built with neither macro.
+#if EDDY_SFU && EDDY_FPU
+constexpr bool present = true;
+#else
+constexpr bool present = false;
+#endif
 
 }  // namespace __eddy::sfu
