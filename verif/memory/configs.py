@@ -14,7 +14,9 @@ CONFIGS = {
     "one of everything": small(
         lanes=1, warps=1, bus_bytes=4, dcache_ways=1, dcache_misses=1, fpu=False
     ),
-    "bus wider than a warp": small(lanes=2, bus_bytes=128, dcache_ways=8, dcache_misses=2),
+    "bus wider than a warp": small(
+        lanes=2, bus_bytes=128, parallel_atomics=False, dcache_ways=8, dcache_misses=2
+    ),
 }
 LARGE_CONFIGS = CONFIGS | {
     "three cores on a narrow bus": small(cores=3, lanes=8, bus_bytes=8, dcache_misses=2),

@@ -154,13 +154,39 @@ async def banks_broadcast_and_replay_only_conflicts(dut, words, passes):
 
 
 @cocotb.test()
+@cocotb.parametrize(space=SPACES, op=[MemoryOp.ADD, MemoryOp.CAS])
+async def atomics_on_different_words_follow_each_other_as_loads_do(dut, space, op):
+    rig, core = await start(dut, latency=4)
+    for line in range(2):
+        core.request(MemoryOp.LW, row(line), space=space)
+    await rig.drain()
+    atomics = [core.request(op, row(n // 3 % 2), range(LANES), space=space) for n in range(20)]
+    await rig.drain()
+    assert in_consecutive_cycles(atomics)
+    assert atomics[-1].answered_at - atomics[0].answered_at == 19
+
+
+@cocotb.test()
+async def an_atomic_takes_as_many_cycles_as_its_most_popular_word_has_lanes(dut):
+    rig, core = await start(dut)
+    for words, cycles in (([0, 1, 0, 1], 2), ([3, 3, 2, 3], 3)):
+        offsets = [4 * word for word in words]
+        swaps = [
+            core.request(MemoryOp.SWAP, offsets, range(n, n + LANES), space=Space.SHARED)
+            for n in range(10)
+        ]
+        await rig.drain()
+        assert swaps[-1].answered_at - swaps[0].answered_at == 9 * cycles
+
+
+@cocotb.test()
 async def atomics_on_one_word_take_a_cycle_a_lane_and_lose_nothing_between_cores(dut):
     rig, core = await start(dut)
     core.request(MemoryOp.SW, row(0))
     await rig.drain()
     alone = [core.request(MemoryOp.ADD, row(0, 0), [1] * LANES) for _ in range(10)]
     await rig.drain()
-    assert alone[-1].answered_at - alone[0].answered_at == 9 * (LANES + 1)
+    assert alone[-1].answered_at - alone[0].answered_at == 9 * LANES
     for each in rig.cores * 50:
         each.request(MemoryOp.ADD, row(0, 0), [1] * LANES)
     await rig.drain()

@@ -1,4 +1,8 @@
-"""The arithmetic of atomics, a lane at a time."""
+"""The arithmetic of atomics.
+
+`SerialAtomics` is small, and has a register after the RAM. With `Config.parallel_atomics` it keeps
+only the float additions, and `ParallelAtomics` does the rest.
+"""
 
 from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
@@ -10,10 +14,12 @@ from eddy_arch.operations import MemoryOp
 
 from ..lib import sets
 from ..lib.floats.adder import FloatAdder
+from ..lib.words import named
+from ..ports import layouts
 from . import shapes
 
 
-class Atomics(wiring.Component):
+class SerialAtomics(wiring.Component):
     """Applies the lanes of `operands` to a `row`, lowest first.
 
     `active` stays high until `done`. Its first cycle only fetches the first lane's word. After
@@ -87,7 +93,8 @@ class Atomics(wiring.Component):
             old.eq(Mux(overtaken, self.value, Array(self.row)[next_slot])),
         ]
 
-        self._integer(m, old, given, expected)
+        if not self._config.parallel_atomics:
+            _update(m, operands.op, self.value, old, given, expected)
         if self._config.fpu:
             m.submodules.adder = adder = FloatAdder()
             m.d.comb += [adder.a.eq(old), adder.b.eq(given)]
@@ -113,21 +120,69 @@ class Atomics(wiring.Component):
                 ]
         return m
 
-    def _integer(self, m: Module, old: Value, given: Value, expected: Value) -> None:
-        op = self.operands.op
-        signed = op.matches(MemoryOp.MIN, MemoryOp.MAX)
-        less = Cat(given[:31], given[31] ^ signed) < Cat(old[:31], old[31] ^ signed)
-        outcomes = {
-            (MemoryOp.SWAP,): given,
-            (MemoryOp.ADD,): old + given,
-            (MemoryOp.XOR,): old ^ given,
-            (MemoryOp.AND,): old & given,
-            (MemoryOp.OR,): old | given,
-            (MemoryOp.MIN, MemoryOp.MINU): Mux(less, given, old),
-            (MemoryOp.MAX, MemoryOp.MAXU): Mux(less, old, given),
-            (MemoryOp.CAS,): Mux(old == expected, given, old),
-        }
-        with m.Switch(op):
-            for ops, outcome in outcomes.items():
-                with m.Case(*ops):
-                    m.d.comb += self.value.eq(outcome)
+
+class ParallelAtomics(wiring.Component):
+    """Applies the lanes of an integer atomic in rounds, a round a cycle, with an ALU for each lane.
+
+    A round has the lowest lane that is left on each word. So a part takes as many cycles as its
+    most popular word has lanes, and one if they all differ. There is no latency.
+    """
+
+    active: Signal
+    operands: data.View
+    old: data.View
+    """The word that each lane points at. It must show the last round's `new` values."""
+    lanes: Signal
+    """Those of this round."""
+    new: data.View
+    done: Signal
+    """This round is the part's last."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(
+            {
+                "active": In(1),
+                "operands": In(shapes.operands(config)),
+                "old": In(layouts.per_lane(config, 32)),
+                "lanes": Out(shapes.operands(config)["mask"].width),
+                "new": Out(layouts.per_lane(config, 32)),
+                "done": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        operands, served = self.operands, Signal.like(self.lanes)
+        left = named(m, operands.mask & ~served)
+        slots = [position[2:] for position in operands.position]
+
+        with m.If(self.active):
+            follows = (
+                (left[:lane] & Cat(lower == slot for lower in slots[:lane])).any()
+                for lane, slot in enumerate(slots)
+            )
+            m.d.comb += [self.lanes.eq(left & ~Cat(follows)), self.done.eq(self.lanes == left)]
+            m.d.sync += served.eq(Mux(self.done, 0, served | self.lanes))
+            for lane in zip(self.new, self.old, operands.data, operands.compare, strict=True):
+                _update(m, operands.op, *lane)
+        return m
+
+
+def _update(m: Module, op: Value, new: Value, old: Value, given: Value, expected: Value) -> None:
+    """Drives `new` with what an integer atomic makes of the word `old`."""
+    signed = op.matches(MemoryOp.MIN, MemoryOp.MAX)
+    less = Cat(given[:31], given[31] ^ signed) < Cat(old[:31], old[31] ^ signed)
+    outcomes = {
+        (MemoryOp.SWAP,): given,
+        (MemoryOp.ADD,): old + given,
+        (MemoryOp.XOR,): old ^ given,
+        (MemoryOp.AND,): old & given,
+        (MemoryOp.OR,): old | given,
+        (MemoryOp.MIN, MemoryOp.MINU): Mux(less, given, old),
+        (MemoryOp.MAX, MemoryOp.MAXU): Mux(less, old, given),
+        (MemoryOp.CAS,): Mux(old == expected, given, old),
+    }
+    with m.Switch(op):
+        for ops, outcome in outcomes.items():
+            with m.Case(*ops):
+                m.d.comb += new.eq(outcome)

@@ -13,11 +13,11 @@ from ..lib import sets
 from ..lib.words import named, registered
 from ..ports import layouts
 from . import shapes
-from .atomics import Atomics
+from .atomics import ParallelAtomics, SerialAtomics
 
 
 class DataStage(wiring.Component):
-    """Runs jobs in order, one a cycle but for atomics. It holds the cache's data.
+    """Runs jobs in order, one a cycle but for some atomics. It holds the cache's data.
 
     A job reads its row as it enters (or brings it, in `fill`), and writes what it has changed as
     it leaves. Its result is offered two cycles after it enters. There must be room for its `store`.
@@ -50,7 +50,6 @@ class DataStage(wiring.Component):
         m = Module()
         config, geometry = self._config, self._geometry
         job, operands, entering = self._job, self._job.operands, self.job.payload
-        m.submodules.atomics = atomics = Atomics(config)
         m.submodules.lines = lines = memory.Memory(
             shape=8 * config.bus_bytes, depth=geometry.cache_lines, init=[]
         )
@@ -65,7 +64,8 @@ class DataStage(wiring.Component):
         plain_write = store | conditional
         ticket, answered = Signal.like(operands.ticket), Signal.like(operands.mask)
         running = valid & (store | self.result.ready | ~self.result.valid)
-        leaves = running & (atomics.done | ~update)
+        atomic_done = Signal()
+        leaves = running & (atomic_done | ~update)
         m.d.comb += [
             self.job.ready.eq(~valid | leaves),
             self.result.valid.eq(complete | displaces),
@@ -81,16 +81,30 @@ class DataStage(wiring.Component):
         from_ram = named(m, Mux(is_shared, self.banks.words, read.data))
         m.d.comb += row.eq(Mux(is_held, held, from_ram))
 
-        m.d.comb += [
-            atomics.active.eq(running & update),
-            atomics.operands.eq(operands),
-            atomics.row.eq(row),
-        ]
-        words, strobe = self._scatter(m, held, Mux(plain_write, operands.mask & ~job.failed, 0))
-        for word, replaced in zip(words, atomics.writing, strict=True):
-            with m.If(replaced):
-                m.d.comb += word.eq(atomics.value)
-        # No path leads from a RAM back into one, which an FPGA may put far away.
+        found = [named(m, Array(row)[position[2:]]) for position in operands.position]
+
+        writers, written = Signal.like(operands.mask), Signal.like(operands.data)
+        m.d.comb += writers.eq(Mux(plain_write, operands.mask & ~job.failed, 0))
+        m.d.comb += written.eq(operands.data)
+        in_turn = Signal.like(operands.mask)  # The lanes of an atomic that read in this cycle.
+        if config.parallel_atomics:
+            words, strobe = self._scatter(m, row, writers, written)
+            adds_floats = operands.op == MemoryOp.FADD
+            m.submodules.parallel_atomics = parallel = ParallelAtomics(config)
+            m.d.comb += [
+                parallel.active.eq(running & update & ~adds_floats),
+                parallel.operands.eq(operands),
+                parallel.old.eq(Cat(found)),
+            ]
+            if config.fpu:
+                self._serially(m, running & update & adds_floats, row, words, in_turn, atomic_done)
+            with m.If(parallel.active):
+                m.d.comb += [writers.eq(parallel.lanes), written.eq(parallel.new)]
+                m.d.comb += [in_turn.eq(parallel.lanes), atomic_done.eq(parallel.done)]
+        else:
+            # No path leads from a RAM back into one, which an FPGA may put far away.
+            words, strobe = self._scatter(m, held, writers, written)
+            self._serially(m, running & update, row, words, in_turn, atomic_done)
         new_row, changed = Cat(words), named(m, Mux(is_held, -1, strobe)[: len(strobe)])
 
         with m.If(self.job.ready):
@@ -104,7 +118,8 @@ class DataStage(wiring.Component):
                 held.eq(self.fill),
             ]
         with m.Else():
-            m.d.sync += [is_held.eq(1), held.eq(Mux(is_held, new_row, from_ram))]
+            as_it_is = new_row if config.parallel_atomics else Mux(is_held, new_row, from_ram)
+            m.d.sync += [is_held.eq(1), held.eq(as_it_is)]
 
         # A result waits for the rest of its request, unless a job of another one displaces it.
         unfinished, awaited = Signal(), Signal.like(ticket)
@@ -134,7 +149,7 @@ class DataStage(wiring.Component):
         ]
 
         answering = running & ~store
-        readers = Mux(answering, Mux(update, atomics.reading, operands.mask), 0)
+        readers = Mux(answering, Mux(update, in_turn, operands.mask), 0)
         taken = self.result.valid & self.result.ready
         m.d.sync += [
             answered.eq(Mux(taken, 0, answered) | readers),
@@ -142,17 +157,41 @@ class DataStage(wiring.Component):
         ]
         with m.If(answering):
             m.d.sync += ticket.eq(operands.ticket)
-        self._gather(m, row, readers, answering)
+        self._gather(m, found, readers, answering)
         return m
 
-    def _scatter(self, m: Module, row: data.View, writers: Value) -> tuple[list[Signal], Value]:
-        """The row with the bytes of `writers` in it, and all the bytes that the job writes."""
+    def _serially(
+        self,
+        m: Module,
+        active: Value,
+        row: data.View,
+        words: list[Signal],
+        in_turn: Signal,
+        done: Signal,
+    ) -> None:
+        """While `active`, applies an atomic to the `words` of the new row, a lane at a time."""
+        m.submodules.serial_atomics = atomics = SerialAtomics(self._config)
+        m.d.comb += [
+            atomics.active.eq(active),
+            atomics.operands.eq(self._job.operands),
+            atomics.row.eq(row),
+            in_turn.eq(atomics.reading),
+            done.eq(atomics.done),
+        ]
+        for word, replaced in zip(words, atomics.writing, strict=True):
+            with m.If(replaced):
+                m.d.comb += word.eq(atomics.value)
+
+    def _scatter(
+        self, m: Module, row: data.View, writers: Value, written: data.View
+    ) -> tuple[list[Signal], Value]:
+        """The row with what `writers` have `written` in it, and all the bytes that the job writes."""
         operands = self._job.operands
         byte, half = operands.op == MemoryOp.SB, operands.op == MemoryOp.SH
         size_mask = Mux(byte, 0b0001, Mux(half, 0b0011, 0b1111))
 
         values = [Signal(32, name=f"stored{lane}") for lane in range(self._config.beat_lanes)]
-        for value, given in zip(values, operands.data, strict=True):
+        for value, given in zip(values, written, strict=True):
             with m.If(byte):
                 m.d.comb += value.eq(given[:8].replicate(4))
             with m.Elif(half):
@@ -182,8 +221,8 @@ class DataStage(wiring.Component):
         )
         return words, named(m, sets.union(strobes)[: 4 * len(row)])
 
-    def _gather(self, m: Module, row: data.View, readers: Value, answering: Value) -> None:
-        """Keeps the words that `readers` find in the row, and makes the result of them."""
+    def _gather(self, m: Module, words: list[Value], readers: Value, answering: Value) -> None:
+        """Keeps the `words` that `readers` find in the row, and makes the result of them."""
         job, operands = self._job, self._job.operands
         op = registered(m, operands.op, answering)
         for lane, position in enumerate(operands.position):
@@ -191,7 +230,7 @@ class DataStage(wiring.Component):
             with m.If(operands.op == MemoryOp.SC):
                 m.d.comb += found.eq(job.failed[lane])
             with m.Elif(operands.space != Space.IO):
-                m.d.comb += found.eq(Array(row)[position[2:]])
+                m.d.comb += found.eq(words[lane])
             word = registered(m, found, readers[lane], f"word{lane}")
             within = registered(m, position[:2], readers[lane], f"within{lane}")
             half = Mux(within[1], word[16:], word[:16])
