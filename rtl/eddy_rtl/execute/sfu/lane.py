@@ -2,19 +2,17 @@
 
 from typing import Any
 
-from amaranth import C, Cat, Module, Shape, Signal
+from amaranth import Cat, Module, Mux, Shape, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from eddy_arch.operations import OPERATION_BITS, Rounding
+from eddy_arch.operations import OPERATION_BITS
 from eddy_arch.special import LOG_POINT, OFFSET_BITS, POINT, Parabola, parabolas
 
-from ...lib.floats.numbers import unnormalised
-from ...lib.floats.rounding import round_to_float
-from ...lib.floats.summation import normalise
-from ...lib.words import registered
-from .reduction import TOTAL_BITS, prepare, reduce
+from ...lib.floats.numbers import EXPONENT_BITS, SINGLE
+from ...lib.words import least, named, registered
+from .reduction import TOTAL_BITS, leading_zeros, normalise, prepare, reduce
 
 _HEIGHT_BITS = POINT + 2
 """Every curve stays between 1 and 2."""
@@ -52,44 +50,51 @@ class SfuLane(wiring.Component):
             return value
 
         # Stage 0: take the argument apart.
-        argument_1 = kept(prepare(m, self.op[0], self.argument), 0, 1)
+        argument_1, zeros_1 = (kept(each, 0, 1) for each in prepare(m, self.op[0], self.argument))
 
         # Stage 1: find its place on a curve, and read that segment's parabola.
-        place, scale, special = reduce(m, self.op[1], argument_1)
+        place, scale, special = reduce(m, self.op[1], normalise(m, argument_1, zeros_1))
         m.submodules.table = table = _table()
         read = table.read_port()
         m.d.comb += [
             read.addr.eq(Cat(place.position[OFFSET_BITS:], place.curve)),
             read.en.eq(self.moves[1]),
         ]
-        parabola_2 = read.data
-        offset_2 = kept(place.position[:OFFSET_BITS], 1, 2)
+        parabola_2, offset_2 = read.data, kept(place.position[:OFFSET_BITS], 1, 2)
 
         # Stages 2 and 3: start + (slope + bend * offset) * offset.
-        slope_3 = kept(
-            parabola_2.slope + (parabola_2.bend * offset_2).shift_right(OFFSET_BITS), 2, 3
-        )
+        bent = (parabola_2.bend * offset_2).shift_right(OFFSET_BITS)
+        slope_3 = kept(parabola_2.slope + bent, 2, 3)
         rise = (slope_3 * kept(offset_2, 2, 3)).shift_right(OFFSET_BITS)
         height_4 = kept((kept(parabola_2.start, 2, 3) + rise)[:_HEIGHT_BITS], 3, 4)
 
         # Stage 4: whole + factor * height.
         scale_4 = kept(scale, 1, 4)
         total = scale_4.whole.shift_left(LOG_POINT + POINT) + scale_4.factor * height_4
-        total_5 = kept(total[: TOTAL_BITS + 1].as_signed(), 4, 5)
+        total_5 = kept(total[:TOTAL_BITS], 4, 5)
 
-        # Stage 5: normalise. A height is at least 1, so that bounds the leading zeros.
-        number = Signal(unnormalised(TOTAL_BITS))
-        m.d.comb += [
-            number.significand.eq(abs(total_5)),
-            number.headroom.eq(kept(scale_4.headroom, 4, 5)),
-            number.sign.eq(kept(scale_4.negated, 4, 5) ^ (total_5 < 0)),
-        ]
-        number_6 = kept(normalise(m, number, zeros=TOTAL_BITS - 1 - POINT), 5, 6)
+        # Stage 5: count its leading zeros. A height is at least 1, so the low bits need no look.
+        zeros_6 = kept(leading_zeros(total_5[POINT:]), 5, 6)
 
-        # Stage 6: round.
-        answer = round_to_float(m, number_6, kept(special, 1, 6), C(Rounding.RNE))
-        m.d.comb += self.value.eq(kept(answer.value, 6, 7))
+        # Stage 6: normalise and round.
+        value = _pack(
+            m, kept(total_5, 5, 6), zeros_6, kept(scale_4.headroom, 4, 6), kept(special, 1, 6)
+        )
+        m.d.comb += self.value.eq(kept(value, 6, 7))
         return m
+
+
+def _pack(m: Module, total: Value, zeros: Value, headroom: Value, special: data.View) -> Value:
+    """The float that is nearest to a total, or the even one of two."""
+    # It moves left until its top bit is set. If its headroom runs out first, it is subnormal.
+    distance = named(m, least(zeros, headroom)[: len(zeros)])
+    moved = named(m, (total << distance)[:TOTAL_BITS])
+    dropped = TOTAL_BITS - SINGLE.precision
+    rounded = (moved + (1 << dropped - 1) - 1 + moved[dropped]).shift_right(dropped)
+    # The top bit, if it is set, adds 1 to the exponent. So does a carry out of the rounding.
+    size = (headroom - distance)[:EXPONENT_BITS].shift_left(SINGLE.fraction_bits) + rounded
+    size = Mux(special.infinite, SINGLE.infinity, Mux(total == 0, 0, least(size, SINGLE.infinity)))
+    return Mux(special.nan, SINGLE.canonical_nan, Cat(size[: SINGLE.width - 1], special.sign))
 
 
 def _table() -> memory.Memory:

@@ -1,7 +1,7 @@
 """Range reduction: the only steps in which the special functions differ.
 
 Each function is brought to `(whole + factor * curve(position)) * 2 ** exponent`, by the table in
-`eddy_arch.special`. The sum in brackets is the *total*, and is an integer.
+`eddy_arch.special`. The sum in brackets is the *total*, and is never negative: the sign goes apart.
 """
 
 from amaranth import C, Cat, Module, Mux, Signal, Value, signed
@@ -11,7 +11,7 @@ from eddy_arch.operations import SfuOp
 from eddy_arch.special import EXP2_BITS, EXP2_LEAST, LOG_POINT, POINT, Curve
 
 from ...lib.floats.numbers import EXPONENT_BITS, SINGLE, SPECIAL, unpack
-from ...lib.words import invert_if, named, negate_if, shift_to_top
+from ...lib.words import invert_if, named, negate_if
 
 TOTAL_BITS = SINGLE.exponent_bits + LOG_POINT + POINT
 """The widest total is that of a logarithm."""
@@ -29,7 +29,7 @@ ARGUMENT = data.StructLayout(
         "nan": 1,
     }
 )
-"""A float, with no bias. A subnormal is normalised, unless it is an angle.
+"""A float taken apart, with no bias.
 
 `fixed` is the low bits of its size, with POINT bits after the point. An angle is in quarter turns.
 """
@@ -38,43 +38,55 @@ PLACE = data.StructLayout({"curve": Curve, "position": POINT})
 """Where to read the table."""
 
 SCALE = data.StructLayout(
-    {
-        "factor": signed(POINT + 2),
-        "whole": signed(EXPONENT_BITS),
-        "headroom": EXPONENT_BITS,
-        "negated": 1,
-    }
+    {"factor": signed(POINT + 2), "whole": SINGLE.exponent_bits, "headroom": EXPONENT_BITS}
 )
 """What makes a result of the curve's height. `headroom` holds the exponent: see `_headroom`."""
 
 
-def prepare(m: Module, op: Value, bits: Value) -> data.View:
-    """A float as an ARGUMENT."""
+def leading_zeros(value: Value) -> Value:
+    """One less than its width if it is zero.
+
+    No part of this chain is used twice, so a simulator skips it while its register is not enabled.
+    """
+    zeros: Value = C(len(value) - 1)
+    for bit in range(1, len(value)):
+        zeros = Mux(value[bit], len(value) - 1 - bit, zeros)
+    return zeros
+
+
+def prepare(m: Module, op: Value, bits: Value) -> tuple[data.View, Value]:
+    """A float as an ARGUMENT, and the leading zeros to remove. An angle keeps its own."""
     x, argument = unpack(m, bits), Signal(ARGUMENT)
     angle = named(m, op.matches(SfuOp.SINPI, SfuOp.COSPI))
-    limit = Mux(angle, 0, ~C(0, 5))
-    significand, zeros = shift_to_top(
-        m, x.significand, limit, SINGLE.precision, SINGLE.fraction_bits
-    )
 
     # It starts just above the fixed-point number, and moves right. So a large one leaves zeros.
     highest = SINGLE.bias + SINGLE.fraction_bits + EXP2_BITS
     distance = named(m, highest - angle - x.exponent)
     fixed = x.significand.shift_left(_FIXED_BITS) >> distance[:6]
     m.d.comb += [
-        argument.significand.eq(significand),
-        argument.exponent.eq(x.exponent - SINGLE.bias - zeros),
+        argument.significand.eq(x.significand),
+        argument.exponent.eq(x.exponent - SINGLE.bias),
         argument.fixed.eq(Mux(distance[6:].any(), 0, fixed)),
         argument.sign.eq(x.sign),
         argument.zero.eq(x.zero),
         argument.infinite.eq(x.infinite),
         argument.nan.eq(x.nan),
     ]
-    return argument
+    return argument, Mux(angle, 0, leading_zeros(x.significand))
+
+
+def normalise(m: Module, argument: data.View, zeros: Value) -> data.View:
+    normal = Signal(ARGUMENT)
+    m.d.comb += [
+        normal.eq(argument),
+        normal.significand.eq(argument.significand << zeros),
+        normal.exponent.eq(argument.exponent - zeros),
+    ]
+    return normal
 
 
 def reduce(m: Module, op: Value, x: data.View) -> tuple[data.View, data.View, data.View]:
-    """The PLACE and the SCALE of a result, and what is SPECIAL about it."""
+    """The PLACE and the SCALE of a result, and what is SPECIAL about it, with its sign."""
     result = (
         Signal(PLACE, name="place"),
         Signal(SCALE, name="scale"),
@@ -93,7 +105,7 @@ def reduce(m: Module, op: Value, x: data.View) -> tuple[data.View, data.View, da
 
 
 def _headroom(exponent: Value | int) -> Value | int:
-    """That of `numbers.unnormalised`, where 1 in factor and height stands for `2 ** exponent`."""
+    """How far left a total can move before it is subnormal, if a factor of 1 is `2 ** exponent`."""
     return exponent + (TOTAL_BITS - POINT + SINGLE.bias - 2)
 
 
@@ -108,7 +120,6 @@ def _inverse(
         place.position.eq(x.significand[:-1].shift_left(POINT - SINGLE.fraction_bits)),
         scale.factor.eq(~x.infinite),
         scale.headroom.eq(_headroom(-exponent - 1)),
-        scale.negated.eq(x.sign),
         special.nan.eq(x.nan | root & x.sign & ~x.zero),
         special.infinite.eq(x.zero),
         special.sign.eq(x.sign),
@@ -133,17 +144,17 @@ def _logarithm(
     m: Module, x: data.View, place: data.View, scale: data.View, special: data.View
 ) -> None:
     # From 3/2 up a significand is halved, so that arguments just below 1 have the exponent 0 too.
-    halved = x.significand[-2]
+    halved, below_one = x.significand[-2], x.exponent < 0
     factor = named(m, Mux(halved, x.significand, x.significand << 1) - (1 << LOG_POINT))
     m.d.comb += [
         place.curve.eq(Curve.LOGARITHM),
         place.position.eq((factor + (1 << LOG_POINT - 1)).shift_left(POINT - LOG_POINT)),
-        scale.factor.eq(factor),
-        scale.whole.eq(x.exponent + halved),
+        scale.factor.eq(Mux(below_one, -factor, factor)),
+        scale.whole.eq(abs(x.exponent + halved)),
         scale.headroom.eq(_headroom(-LOG_POINT)),
         special.nan.eq(x.nan | x.sign & ~x.zero),
         special.infinite.eq(x.zero | x.infinite),
-        special.sign.eq(x.zero),
+        special.sign.eq(below_one),
     ]
 
 
@@ -155,13 +166,12 @@ def _wave(
     backwards, below = quadrant[0], quadrant[1]
     # The sine of a small angle needs the digits that a fixed point would lose.
     small = ~cosine & (x.exponent < -1)
-    sign = x.sign & ~cosine
+    zero = ~backwards & (within == 0)
     m.d.comb += [
         place.curve.eq(Curve.SINE),
         place.position.eq(invert_if(backwards, within)),
         scale.factor.eq(Mux(small, x.significand, Mux(backwards, (1 << POINT) - within, within))),
         scale.headroom.eq(_headroom(Mux(small, x.exponent + 1 - SINGLE.fraction_bits, -POINT))),
-        scale.negated.eq(sign ^ below),
         special.nan.eq(x.nan | x.infinite),
-        special.sign.eq(sign),
+        special.sign.eq((x.sign & ~cosine) ^ (below & ~zero)),
     ]
