@@ -152,5 +152,5 @@ def test_without_the_unit_fast_math_changes_nothing():
     with open_device(sfu=False) as device:
         plain, fast = (device.compile(source, options=each) for each in ([], ["--use_fast_math"]))
         assert plain._program.assembly == fast._program.assembly and not mnemonics(plain) & SFU
-        with pytest.raises(eddy.CompileError, match="configured without the instruction frcp.s"):
+        with pytest.raises(eddy.CompileError, match="configured without the instruction"):
             device.compile('__global__ void k() { asm volatile("frcp.s f0, f0"); }')

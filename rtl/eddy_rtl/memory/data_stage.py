@@ -185,7 +185,7 @@ class DataStage(wiring.Component):
     def _scatter(
         self, m: Module, row: data.View, writers: Value, written: data.View
     ) -> tuple[list[Signal], Value]:
-        """The row with what `writers` have `written` in it, and all the bytes that the job writes."""
+        """The row with what `writers` have `written`, and all the bytes that the job writes."""
         operands = self._job.operands
         byte, half = operands.op == MemoryOp.SB, operands.op == MemoryOp.SH
         size_mask = Mux(byte, 0b0001, Mux(half, 0b0011, 0b1111))
