@@ -48,6 +48,8 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "warp_loads": 4,
         "memory_mib": 32,
         "bus_bytes": 16,
+        "sfu": False,
+        "parallel_atomics": False,
     },
     "nano": {
         "warps": 8,
@@ -63,6 +65,8 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "warp_loads": 2,
         "memory_mib": 32,
         "bus_bytes": 8,
+        "sfu": False,
+        "parallel_atomics": False,
     },
 }
 
@@ -118,6 +122,9 @@ class Config:
         True, (True, False), "whether a value that all threads share is handled once"
     )
     bursts: bool = _parameter(True, (True, False), "whether a result can pass on through a latch")
+    parallel_atomics: bool = _parameter(
+        True, (True, False), "whether an atomic's lanes on different words work at once"
+    )
     matrix_dim: int = _parameter(8, (0, 4, 8, 16), "side of the systolic array; 0 for none")
     matrix_formats: str = _parameter("all", None, '`"all"`, or some, as in `"int8,fp16"`')
     accumulator_kib: int = _parameter(32, _powers_of_two(1, 128), "the array's accumulator RAM")
@@ -131,6 +138,7 @@ class Config:
     memory_mib: int = _parameter(256, _powers_of_two(1, 1024), "device memory, stacks included")
     bus_bytes: int = _parameter(32, _powers_of_two(4, 128), "AXI data width and data cache line")
     fpu: bool = _parameter(True, (True, False), "whether lanes have floating-point hardware")
+    sfu: bool = _parameter(True, (True, False), "whether the FPU has a special-function unit")
     scheduler: str = _parameter("rr", None, '`"rr"`, `"gto"` or `"file.py:Class"`')
 
     def __new__(cls, /, *args: Any, **values: Any) -> Self:
@@ -173,7 +181,8 @@ class Config:
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> Self:
         """What a record or a board describes. A field that it lacks is as version 1 was built."""
-        return cls(**{"simd_width": values.get("lanes"), **values})
+        absent = dict.fromkeys(["sfu", "parallel_atomics"], False)
+        return cls(**{"simd_width": values.get("lanes"), **absent, **values})
 
     @property
     def beat_lanes(self) -> int:
@@ -194,6 +203,10 @@ class Config:
     def has_latches(self) -> bool:
         """Warps of one beat issue too soon after they are fetched to gain from them."""
         return self.bursts and self.beats > 1
+
+    @property
+    def has_sfu(self) -> bool:
+        return self.sfu and self.fpu
 
     @property
     def threads(self) -> int:

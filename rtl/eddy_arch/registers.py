@@ -6,6 +6,8 @@ has `DONE` or `CONSOLE`. When the launch is over, every AXI transaction has been
 
 from enum import Enum, IntEnum, IntFlag
 
+from .config import Config
+
 MAGIC = 0x59444445  # "EDDY"
 VERSION = 1
 ADDRESS_BITS = 12
@@ -20,6 +22,7 @@ class Register(IntEnum):
     CYCLES = 0x010  # Clock edges from START until DONE.
     CYCLES_HIGH = 0x014
     MEMORY_BASE = 0x018  # The AXI address of offset 0: a multiple of 4096.
+    FEATURES = 0x01C  # Reads as a `Feature`. The first release reads zero.
 
     # The launch. Writes are ignored while the device is busy.
     BARE = 0x020  # 1: start lane 0 of warp 0 of every core, and no grid.
@@ -76,8 +79,25 @@ CONFIG_FIELDS = (
     *("dcache_kib", "dcache_ways", "dcache_misses", "warp_loads", "stack_kib", "memory_mib"),
     *("bus_bytes", "fpu", "format_mask"),
 )
-TIMING_FIELDS = ("simd_width", "register_banks", "skip_beats", "uniform_values", "bursts")
+TIMING_FIELDS = (
+    *("simd_width", "register_banks", "skip_beats", "uniform_values", "bursts"),
+    "parallel_atomics",
+)
 """No result depends on these, so a program need not be built for them."""
+
+
+class Feature(IntFlag):
+    """Fields of `Config` that add instructions to the FPU. A program may need some of them."""
+
+    SFU = 1
+
+    @classmethod
+    def of(cls, config: Config) -> "Feature":
+        return cls(sum(each for name, each in cls.fields().items() if getattr(config, name)))
+
+    @classmethod
+    def fields(cls) -> dict[str, "Feature"]:
+        return {name.lower(): each for name, each in cls.__members__.items()}
 
 
 class Command(IntEnum):

@@ -59,7 +59,7 @@ async def drawn_arguments_give_the_models_bits_at_a_request_a_cycle(dut):
     await bench.start(dut)
     checker = checks.Checker(dut)
     await check(checker, special_vectors.drawn(rng(), bench.parameters()["count"]))
-    assert set(checker.latencies()) == {7}
+    assert set(checker.latencies()) == {5}
     assert set(np.diff(checker.source.cycles)) == {1}
 
 

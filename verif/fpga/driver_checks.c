@@ -3,6 +3,7 @@
 
 #include "checks.h"
 
+#define FPU_WORD ((EDDY_REG_CONFIG_FPU - EDDY_REG_CONFIG) / 4)
 #define EXPECT(condition) if (!(condition)) return __LINE__
 #define OPEN(gpu) EXPECT(!eddy_open(&gpu, bus) && !eddy_load(&gpu, &checks_image))
 #define LONG_ENOUGH 100000
@@ -129,6 +130,10 @@ int what_does_not_fit_is_refused(const struct eddy_bus *bus) {
 
     struct eddy_image other = checks_image;
     other.config[2] *= 2;
+    EXPECT(eddy_load(&gpu, &other) == EDDY_WRONG_CONFIG);
+    other.config[2] /= 2;
+    EXPECT(other.config[FPU_WORD] >> 1 & EDDY_FEATURE_SFU);
+    other.config[FPU_WORD] |= 1u << 31; /* A feature that no GPU has. */
     EXPECT(eddy_load(&gpu, &other) == EDDY_WRONG_CONFIG);
 
     const struct eddy_launch bad[] = {

@@ -85,6 +85,7 @@ def _counters(config):
     absent += ("saved_beats",) * (not config.uniform_values)
     absent += ("latch_reads",) * (not config.has_latches)
     absent += ("skipped_beats",) * (not config.skip_beats)
+    absent += ("sfu_beats",) * (not config.has_sfu)
     return [each.name for each in COUNTERS if each.name not in absent]
 
 

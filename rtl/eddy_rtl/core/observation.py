@@ -5,6 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.utils import exact_log2
 
 from eddy_arch import Config
+from eddy_arch.operations import Unit
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
 
@@ -90,6 +91,11 @@ def wire_counters(
         *(events[name].eq(memory[name]) for name in EVENTS),
         *(events[name].eq(parts.matrix.events[name]) for name in MATRIX_EVENTS),
     ]
+    if config.has_sfu:
+        work = parts.fpu.work
+        m.d.comb += events.sfu_beats.eq(
+            work.valid & (work.p.context.instruction.form.unit == Unit.SFU)
+        )
     stalls = parts.resources.stalls
     for stall in dict.fromkeys(stalls):
         full = Cat(bit for bit, name in zip(waits.resources, stalls, strict=True) if name == stall)

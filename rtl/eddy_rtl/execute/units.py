@@ -6,11 +6,13 @@ from ..components import Components
 from ..ports.payloads import MAX_FPU_UNITS
 from .divider import Divider
 from .multiply_add import MultiplyAdd
+from .sfu import Sfu
 from .unit import ExecutionUnit
 
 UNITS: tuple[type[ExecutionUnit], ...] = (
     MultiplyAdd,  # The first can neither stall nor wait. The others fill the cycles that it leaves.
     Divider,
+    Sfu,
 )
 
 

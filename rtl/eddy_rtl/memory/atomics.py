@@ -144,7 +144,7 @@ class ParallelAtomics(wiring.Component):
                 "active": In(1),
                 "operands": In(shapes.operands(config)),
                 "old": In(layouts.per_lane(config, 32)),
-                "lanes": Out(shapes.operands(config)["mask"].width),
+                "lanes": Out(config.beat_lanes),
                 "new": Out(layouts.per_lane(config, 32)),
                 "done": Out(1),
             }

@@ -29,6 +29,8 @@ class DataStage(wiring.Component):
     banks: wiring.PureInterface
     store: stream.Interface
     result: stream.Interface
+    updating: Signal
+    """An atomic that both reads and writes is at work."""
     idle: Signal
 
     def __init__(self, config: Config) -> None:
@@ -41,6 +43,7 @@ class DataStage(wiring.Component):
                 "banks": Out(shapes.bank_port(config)),
                 "store": Out(layouts.pulses(shapes.line_write(config))),
                 "result": Out(stream.Signature(layouts.result(config))),
+                "updating": Out(1),
                 "idle": Out(1),
             }
         )
@@ -72,6 +75,7 @@ class DataStage(wiring.Component):
             self.result.payload.ticket.eq(ticket),
             self.result.payload.mask.eq(answered),
             self.result.payload.last.eq(complete),
+            self.updating.eq(running & update),
             self.idle.eq(~valid & ~complete),
         ]
 
@@ -92,19 +96,19 @@ class DataStage(wiring.Component):
             adds_floats = operands.op == MemoryOp.FADD
             m.submodules.parallel_atomics = parallel = ParallelAtomics(config)
             m.d.comb += [
-                parallel.active.eq(running & update & ~adds_floats),
+                parallel.active.eq(self.updating & ~adds_floats),
                 parallel.operands.eq(operands),
                 parallel.old.eq(Cat(found)),
             ]
             if config.fpu:
-                self._serially(m, running & update & adds_floats, row, words, in_turn, atomic_done)
+                self._serially(m, self.updating & adds_floats, row, words, in_turn, atomic_done)
             with m.If(parallel.active):
                 m.d.comb += [writers.eq(parallel.lanes), written.eq(parallel.new)]
                 m.d.comb += [in_turn.eq(parallel.lanes), atomic_done.eq(parallel.done)]
         else:
             # No path leads from a RAM back into one, which an FPGA may put far away.
             words, strobe = self._scatter(m, held, writers, written)
-            self._serially(m, running & update, row, words, in_turn, atomic_done)
+            self._serially(m, self.updating, row, words, in_turn, atomic_done)
         new_row, changed = Cat(words), named(m, Mux(is_held, -1, strobe)[: len(strobe)])
 
         with m.If(self.job.ready):

@@ -97,6 +97,7 @@ class LoadStoreUnit(wiring.Component):
             lookup.banks_free.eq(shared.free),
             data_stage.fill.eq(queue.fill),
             self.core.events.eq(lookup.events),
+            self.core.events.atomic_cycles.eq(data_stage.updating),
             self.settled.eq(lookup.settled),
             self.idle.eq(empty & ~self.core.request.valid),
         ]

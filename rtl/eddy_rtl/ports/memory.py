@@ -7,7 +7,10 @@ from eddy_arch import Config, trace
 
 from . import layouts
 
-EVENTS = ("dcache_hits", "dcache_misses", "dcache_writes", "shared_accesses", "bank_conflicts")
+EVENTS = (
+    *("dcache_hits", "dcache_misses", "dcache_writes", "shared_accesses", "bank_conflicts"),
+    "atomic_cycles",
+)
 """The counters that the memory system drives."""
 
 

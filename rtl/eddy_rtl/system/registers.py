@@ -15,6 +15,7 @@ from eddy_arch.registers import (
     MAGIC,
     TIMING_FIELDS,
     VERSION,
+    Feature,
     Register,
     Status,
 )
@@ -156,6 +157,7 @@ class Registers(wiring.Component):
             Register.CYCLES: report.cycles[:32],
             Register.CYCLES_HIGH: report.cycles[32:],
             Register.MEMORY_BASE: self.memory_base,
+            Register.FEATURES: int(Feature.of(config)),
             Register.FAULT: report.fault.kind,
             Register.FAULT_HART: report.fault.hart,
             Register.FAULT_PC: report.fault.pc,

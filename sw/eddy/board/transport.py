@@ -7,7 +7,7 @@ from typing import Any
 from eddy.base.errors import ConfigError, LaunchError, LinkError
 from eddy_arch import Config
 from eddy_arch.formats import OPERAND_FORMATS
-from eddy_arch.registers import CONFIG_FIELDS, MAGIC, TIMING_FIELDS, VERSION, Register
+from eddy_arch.registers import CONFIG_FIELDS, MAGIC, TIMING_FIELDS, VERSION, Feature, Register
 from eddy_fpga.link.protocol import Operation, Outcome
 
 from .link import Link
@@ -88,6 +88,8 @@ class SerialTransport:
         mask = values.pop("format_mask")
         formats = [each.name for each in OPERAND_FORMATS if mask >> each & 1]
         values |= {"matrix_formats": formats or "all"}
+        features = self.read_register(Register.FEATURES)
+        values |= {name: features & each for name, each in Feature.fields().items()}
         timing = {
             name: self.read_register(Register.TIMING_CONFIG + 4 * index)
             for index, name in enumerate(TIMING_FIELDS)

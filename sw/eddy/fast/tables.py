@@ -34,7 +34,7 @@ def constants(lanes: int) -> str:
         *(f"constexpr {'ui'[n < 0]}32 {name} = {n};" for name, n in numbers.items()),
         *(_enum(each.__name__, {member.name: member.value for member in each}) for each in _ENUMS),
         _enum("Counter", {each.name: number for number, each in enumerate(COUNTERS)}),
-        f"struct Config {{ u32 {', '.join(registers.CONFIG_FIELDS)}; }};",
+        f"struct Config {{ u32 {', '.join(registers.CONFIG_FIELDS)}, features; }};",
         f"constexpr u32 size_of(MemoryOp op) {{ return {sizes} 0; }}",
         _member("is_atomic", "MemoryOp", [op for op in MemoryOp if op.is_atomic]),
         _member("is_store", "MemoryOp", [op for op in MemoryOp if op.is_store]),
@@ -83,7 +83,7 @@ def _encodings() -> Iterator[str]:
 def _row(each: Instruction) -> str:
     tests = [f"(word & {each.mask:#x}) == {each.match:#x}"]
     tests += ["config.fpu"] * each.needs_fpu + ["config.matrix_dim"] * each.needs_matrix_unit
-    tests += ["config.sfu"] * each.needs_sfu
+    tests += [f"config.features & {registers.Feature.SFU:d}"] * each.needs_sfu
     sources = [_register(source) for source in each.sources if source]
     operation = f"execute<{type(each.op).__name__}::{each.op.name}, {len(sources)}>"
     fields = {

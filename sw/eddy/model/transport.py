@@ -14,6 +14,7 @@ from eddy_arch.registers import (
     MAGIC,
     VERSION,
     Command,
+    Feature,
     Register,
     Status,
 )
@@ -50,6 +51,8 @@ class ModelTransport:
         if address == Register.CONSOLE and console:
             stream, byte = console.popleft()
             return CONSOLE_VALID | stream << 8 | byte
+        if address == Register.FEATURES:
+            return int(Feature.of(self.machine.config))
         if address >= Register.COUNTERS:
             return self._counter_word((address - Register.COUNTERS) // 4)
         if address >= Register.CONFIG:

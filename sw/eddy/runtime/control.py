@@ -15,6 +15,7 @@ from eddy_arch.registers import (
     USER_NAME_BYTES,
     VERSION,
     Command,
+    Feature,
     Register,
     Status,
     WarpState,
@@ -76,9 +77,11 @@ class Control:
         """Refuses a device other than the one that the configuration describes."""
         if (self._read(Register.MAGIC), self._read(Register.VERSION)) != (MAGIC, VERSION):
             raise ConfigError(f"the backend does not answer as an Eddy device of version {VERSION}")
-        for index, name in enumerate(CONFIG_FIELDS):
-            built, wanted = self._read(Register.CONFIG + 4 * index), getattr(self._config, name)
-            if built != wanted:
+        values = {name: self._read(Register.CONFIG + 4 * n) for n, name in enumerate(CONFIG_FIELDS)}
+        features = self._read(Register.FEATURES)
+        values |= {name: bool(features & each) for name, each in Feature.fields().items()}
+        for name, built in values.items():
+            if built != (wanted := getattr(self._config, name)):
                 raise ConfigError(
                     f"the backend was built with {name}={built}, but config has {name}={wanted}"
                 )

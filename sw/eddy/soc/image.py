@@ -7,7 +7,7 @@ from eddy.base.errors import CompileError
 from eddy.compiler import Image, Kernel, Segment
 from eddy.compiler.signature import Kind, Parameter
 from eddy_arch import Config
-from eddy_arch.registers import CONFIG_FIELDS
+from eddy_arch.registers import CONFIG_FIELDS, Feature
 
 from .names import distinct, identifier, spelt
 
@@ -43,7 +43,11 @@ def image_header(image: Image, config: Config, name: str) -> str:
         lines += _contents(segment, array)
         source = array if any(segment.data) else "NULL"
         segments.append(f"    {{{segment.address:#x}u, {len(segment.data)}, {source}}},")
-    built_for = ", ".join(str(int(getattr(config, field))) for field in CONFIG_FIELDS)
+    words = {field: int(getattr(config, field)) for field in CONFIG_FIELDS}
+    if config.fpu:
+        # A driver that knows nothing of features compares the whole word, and refuses the image.
+        words["fpu"] |= Feature.of(config) << 1
+    built_for = ", ".join(map(str, words.values()))
     lines += [
         f"\nstatic const struct eddy_segment {table}[] = {{",
         *segments,

@@ -8,7 +8,7 @@ from enum import Enum
 from eddy_arch import memory_map, registers
 from eddy_arch.counters import COUNTERS
 from eddy_arch.faults import Fault
-from eddy_arch.registers import Command, Register, Status, WarpState
+from eddy_arch.registers import Command, Feature, Register, Status, WarpState
 from eddy_arch.simt import LaneState
 
 HEADER_NAME = "eddy_registers.h"
@@ -17,6 +17,7 @@ _ENUMS: Mapping[str, tuple[type[Enum], str]] = {
     "REG": (Register, "Byte offsets on s_axil. Every register is 32 bits, and is written whole."),
     "COMMAND": (Command, "Values for EDDY_REG_COMMAND."),
     "STATUS": (Status, "Bits of EDDY_REG_STATUS. irq is high while DONE or CONSOLE is set."),
+    "FEATURE": (Feature, "Bits of EDDY_REG_FEATURES."),
     "FAULT": (Fault, "Values of EDDY_REG_FAULT, with what EDDY_REG_FAULT_ADDRESS then holds."),
     "WARP": (WarpState, "Values of EDDY_REG_PROBE_WARP_STATE."),
     "LANE": (LaneState, "Values of EDDY_REG_PROBE_LANE_STATE."),

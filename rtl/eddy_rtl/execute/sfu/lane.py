@@ -28,7 +28,7 @@ class SfuLane(wiring.Component):
     argument: Signal
     value: Signal
 
-    latency = 7
+    latency = 5
 
     def __init__(self) -> None:
         super().__init__(
@@ -62,25 +62,20 @@ class SfuLane(wiring.Component):
         ]
         parabola_2, offset_2 = read.data, kept(place.position[:OFFSET_BITS], 1, 2)
 
-        # Stages 2 and 3: start + (slope + bend * offset) * offset.
-        bent = (parabola_2.bend * offset_2).shift_right(OFFSET_BITS)
-        slope_3 = kept(parabola_2.slope + bent, 2, 3)
-        rise = (slope_3 * kept(offset_2, 2, 3)).shift_right(OFFSET_BITS)
-        height_4 = kept((kept(parabola_2.start, 2, 3) + rise)[:_HEIGHT_BITS], 3, 4)
+        # Stage 2: height = start + (slope + bend * offset) * offset.
+        slope = parabola_2.slope + (parabola_2.bend * offset_2).shift_right(OFFSET_BITS)
+        height = parabola_2.start + (slope * offset_2).shift_right(OFFSET_BITS)
+        height_3 = kept(height[:_HEIGHT_BITS], 2, 3)
 
-        # Stage 4: whole + factor * height.
-        scale_4 = kept(scale, 1, 4)
-        total = scale_4.whole.shift_left(LOG_POINT + POINT) + scale_4.factor * height_4
-        total_5 = kept(total[:TOTAL_BITS], 4, 5)
+        # Stage 3: total = whole + factor * height. Unless it is 0, that is at least the height.
+        scale_3 = kept(scale, 1, 3)
+        total = scale_3.whole.shift_left(LOG_POINT + POINT) + scale_3.factor * height_3
+        total_4 = kept(total[:TOTAL_BITS], 3, 4)
+        zeros_4 = kept(leading_zeros(total[POINT:TOTAL_BITS]), 3, 4)
 
-        # Stage 5: count its leading zeros. A height is at least 1, so the low bits need no look.
-        zeros_6 = kept(leading_zeros(total_5[POINT:]), 5, 6)
-
-        # Stage 6: normalise and round.
-        value = _pack(
-            m, kept(total_5, 5, 6), zeros_6, kept(scale_4.headroom, 4, 6), kept(special, 1, 6)
-        )
-        m.d.comb += self.value.eq(kept(value, 6, 7))
+        # Stage 4: normalise and round.
+        value = _pack(m, total_4, zeros_4, kept(scale_3.headroom, 3, 4), kept(special, 1, 4))
+        m.d.comb += self.value.eq(kept(value, 4, 5))
         return m
 
 

@@ -2,36 +2,32 @@
 
 from amaranth import Cat, Module, Signal
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
+from eddy_arch.operations import SfuOp
 
 from ...lib import sets
 from ...lib.words import named, registered
-from ...ports import layouts
+from ..unit import ExecutionUnit
 from .lane import SfuLane
 
 
-class Sfu(wiring.Component):
-    """Executes Unit.SFU, a request a cycle and in order. It raises no flags.
+class Sfu(ExecutionUnit):
+    """Takes a beat in every cycle. It raises no flags.
 
     A result is offered `latency` cycles after its request. While one is refused, every stage stands
     still and no request is taken. Lanes outside the mask carry anything.
+
+    That latency makes a result meet the gap that its beat left in the multiply-add unit.
     """
 
-    request: stream.Interface
-    result: stream.Interface
-
+    operations = (SfuOp,)
+    credits = 4
     latency = SfuLane.latency
 
-    def __init__(self, config: Config) -> None:
-        super().__init__(
-            {
-                "request": In(stream.Signature(layouts.arithmetic(config))),
-                "result": Out(stream.Signature(layouts.result(config))),
-            }
-        )
+    @staticmethod
+    def is_built(config: Config) -> bool:
+        return config.has_sfu
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

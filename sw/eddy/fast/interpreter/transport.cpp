@@ -45,12 +45,13 @@ struct Device : Scheduler {
         }
         if (address >= u32(Register::CONFIG)) {
             u32 word = (address - u32(Register::CONFIG)) / 4;
-            return word < sizeof config / 4 ? reinterpret_cast<u32*>(&config)[word] : 0;
+            return word < sizeof config / 4 - 1 ? reinterpret_cast<u32*>(&config)[word] : 0;
         }
         switch (Register(address)) {
             using enum Register;
         case MAGIC: return ::MAGIC;
         case VERSION: return ::VERSION;
+        case FEATURES: return config.features;
         case STATUS: return status | (has_character() ? u32(Status::CONSOLE) : 0);
         case CONSOLE: return has_character() ? CONSOLE_VALID | console[taken++] : 0;
         case FAULT: return u32(fault.kind);

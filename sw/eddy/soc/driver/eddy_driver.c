@@ -61,8 +61,11 @@ enum eddy_result eddy_open(struct eddy_gpu *gpu, const struct eddy_bus *bus) {
 
 enum eddy_result eddy_load(struct eddy_gpu *gpu, const struct eddy_image *image) {
     if (was_reset(gpu)) return EDDY_WAS_RESET;
-    for (uint32_t i = 0; i < EDDY_CONFIG_WORDS; i++)
-        if (image->config[i] != get(gpu, EDDY_REG_CONFIG + 4 * i)) return EDDY_WRONG_CONFIG;
+    for (uint32_t i = 0; i < EDDY_CONFIG_WORDS; i++) {
+        uint32_t offset = EDDY_REG_CONFIG + 4 * i, needed = image->config[i];
+        if (offset == EDDY_REG_CONFIG_FPU) needed &= ~(get(gpu, EDDY_REG_FEATURES) << 1);
+        if (needed != get(gpu, offset)) return EDDY_WRONG_CONFIG;
+    }
     if (image->start < EDDY_GLOBAL_BASE || image->end > gpu->high) return EDDY_OUT_OF_MEMORY;
     if (busy(gpu)) return EDDY_BUSY;
     for (uint32_t i = 0; i < image->segment_count; i++)

@@ -62,6 +62,7 @@ struct eddy_image {
     const struct eddy_segment *segments;
     uint32_t segment_count;
     eddy_pointer start, end;
+    /* What it was compiled for. Above bit 0, the word for the FPU has the features that it needs. */
     uint32_t config[EDDY_CONFIG_WORDS];
 };
 
