@@ -5,13 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from eddy.model.decode import Decoder
+from eddy.model.lanes import lanes_of
 from eddy_arch import trace
+from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.matrix import Slot
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.operations import MemoryOp, Unit
 from eddy_arch.table import ISA
 
-from .plan import SAME_CYCLE
+from .plan import CLASSES, SAME_CYCLE, WORDS
 
 
 class Recorder:
@@ -46,7 +48,7 @@ class Sampler:
 
     def bins(self):
         points = self.instruction, self.mask, self.turn, self.hazard, self.access, self.warps
-        points += self.beats, self.write
+        points += self.beats, self.write, self.special
         points += (self.matrix,) if self._config.matrix_dim else ()
         return {f"{point.__name__}: {name}" for point in points for name in point()}
 
@@ -54,8 +56,17 @@ class Sampler:
         channels = trace.channels(self._config)
         ports = [index for index, each in enumerate(channels) if each.name == name]
         columns = ("cycle", "core", "channel", *channels[ports[0]].fields)
+        for field in channels[ports[0]].lane_fields:
+            columns += tuple(self._each_lane(field))
         chosen = self._rows[np.isin(self._rows[:, 2], ports)]
         return list(map(tuple, chosen[:, [columns.index(each) for each in fields]].tolist()))
+
+    def _each_lane(self, field):
+        return [f"{field}{lane}" for lane in range(self._config.beat_lanes)]
+
+    def _active(self, mask, words):
+        """Those of a record's `words` that belong to the lanes of `mask`."""
+        return [words[lane % len(words)] for lane in lanes_of(mask)]
 
     def instruction(self):
         return (decoded.instruction.name for decoded in self._at.values())
@@ -113,7 +124,7 @@ class Sampler:
 
     def access(self):
         """A core's accesses take effect in the order of their instructions."""
-        parts = self._select("access", "core", "mask", "failed")
+        parts = self._select("access", "core", "mask", "failed", *self._each_lane("offset"))
         for core in range(self._config.cores):
             own = iter(part[1:] for part in parts if part[0] == core)
             for issuer, _, pc, mask, *_ in self._issues:
@@ -123,11 +134,34 @@ class Sampler:
                 kind = "store" if decoded.rd is None else "load"
                 kind, left = "atomic" if decoded.op.is_atomic else kind, mask
                 while left and (part := next(own, None)):
-                    lanes, failed = part
+                    lanes, failed, *offsets = part
                     left &= ~lanes
                     yield f"{kind}, {'whole' if lanes == mask else 'in parts'}"
+                    if kind == "atomic" and lanes.bit_count() > 1:
+                        differ = len(set(self._active(lanes, offsets))) > 1
+                        yield f"atomic, lanes on {WORDS[differ]}"
                     if decoded.op is MemoryOp.SC:
                         yield "sc.w fails" if failed & lanes else "sc.w succeeds"
+
+    def special(self):
+        """An instruction issues only once its register has had every earlier write."""
+        fields = "cycle", "core", "warp"
+        events = [
+            (*when, self._at[pc].rd, self._at[pc].unit is Unit.SFU)
+            for *when, pc in self._select("issue", *fields, "pc")
+            if pc in self._at and (self._at[pc].rd or 0) >= FLOAT_BASE
+        ]
+        events += self._select("write", *fields, "register", "mask", *self._each_lane("value"))
+        awaited = {}
+        for _, core, warp, register, mask_or_special, *values in sorted(
+            events, key=lambda each: each[0]
+        ):
+            if not values:
+                awaited[core, warp, register] = mask_or_special
+            elif awaited.get((core, warp, register)):
+                sizes = np.array(self._active(mask_or_special, values)) & 0x7FFF_FFFF
+                bounds = 1, 0x0080_0000, 0x7F80_0000, 0x7F80_0001
+                yield from (CLASSES[each] for each in set(np.digitize(sizes, bounds)))
 
     def warps(self):
         launches = self._select("launch", "core", "warp")

@@ -17,6 +17,8 @@ SAME_CYCLE = (
     *(("operand_read", "access"), ("operand_read", "copy_write"), ("copy_read", "copy_write")),
 )
 """Pairs of the trace's channels that compete for a RAM."""
+WORDS = "one word", "different words"
+CLASSES = "zero", "a subnormal", "a normal number", "infinity", "NaN"
 _MATRIX_COUNTERS = "stall_matrix", "matrix_rows", "accumulator_conflicts", "copy_writes"
 _LANE_COUNTERS = "divergences", "turns", "bank_conflicts"
 _BEAT_COUNTERS = "stall_alu", "stall_fpu", "skipped_beats", "saved_beats", "register_conflicts"
@@ -61,6 +63,7 @@ def _hazards(config):
 def _accesses(config):
     ways = ["whole", "in parts"][: config.lanes]
     kinds = [f"{kind}, {way}" for kind in ("load", "store", "atomic") for way in ways]
+    kinds += [f"atomic, lanes on {each}" for each in WORDS] * (config.beat_lanes > 1)
     return [*kinds, "sc.w succeeds", "sc.w fails"]
 
 
@@ -105,6 +108,7 @@ PLAN = (
     Point("turn", "Each unit runs in a forced turn", lambda c: _units(c) * (c.lanes > 1)),
     Point("hazard", "The next instruction reads, or overwrites, each unit's result", _hazards),
     Point("access", "Each kind of access, whole and in parts; both ends of `sc.w`", _accesses),
+    Point("special", "A special function gives each class of float", lambda c: CLASSES * c.has_sfu),
     Point("warps", "Each core fills up; warps are reused; bare programs", _warps),
     Point("matrix", "Each operand and bank; two users of a RAM in one cycle", _matrix),
     Point("counter", "Each event and each cause of a stall is counted", _counters),

@@ -42,6 +42,7 @@ def test_random_programs_agree_in_lockstep(cores, seed):
     tally = run_seeds(Hardware(Config.preset("tiny", cores=cores)), seeds(seed, 50))
     # The programs are worth running only if they reach these.
     reached = "finished", "divergences", "turns", "bank_conflicts", "dcache_misses"
+    reached += "sfu_beats", "special: a normal number", "access: atomic, lanes on different words"
     assert [name for name in (*reached, "matrix_rows", "copy_writes") if not tally[name]] == []
 
 
@@ -169,9 +170,10 @@ class BadFloatRegisters(Hardware):
 
 def test_a_failure_is_shrunk_and_says_how_to_replay_it():
     with pytest.raises(runner.Failure, match="the value written to f") as caught:
-        run_seeds(BadFloatRegisters(TINY), [3])
+        run_seeds(BadFloatRegisters(TINY), range(10))
     assert len(caught.value.case.statements) == 1
-    assert str(caught.value).endswith(" -m verif.random --seed 3 --waves failure.fst")
+    replay = f" -m verif.random --seed {caught.value.case.seed} --waves failure.fst"
+    assert str(caught.value).endswith(replay)
 
 
 def test_the_replay_command_works_where_the_environment_is_not_active(monkeypatch):

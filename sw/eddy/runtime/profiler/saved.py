@@ -38,8 +38,8 @@ def read(kind: type[Loaded], path: Path) -> Loaded:
         if type(version := saved["format"]) is not int or not 1 <= version <= FORMAT:
             raise Error(f"{path} has format {shown(version)}, but this Eddy reads 1 to {FORMAT}")
         loaded: Loaded = _adapter(cast(type, kind)).validate_json(text, strict=True)
-        if version == 1:
-            loaded.counters.update({each.name: 0 for each in COUNTERS[len(_FIRST_COUNTERS) :]})
+        for later in COUNTERS[len(_FIRST_COUNTERS) :]:
+            loaded.counters.setdefault(later.name, 0)
         problem = next(_contradictions(loaded), None)
     except ValidationError as error:
         first = error.errors()[0]
