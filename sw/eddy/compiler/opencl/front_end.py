@@ -60,7 +60,9 @@ def translate_alone(source: Source, target: Target, options: Options, directory:
     return emit_ir(source, flags, options, directory, Dialect(fast_math.prologue(target, options)))
 
 
-def complete(ir: str, target: Target, options: Options, directory: Path, offsets: bool = False) -> str:
+def complete(
+    ir: str, target: Target, options: Options, directory: Path, offsets: bool = False
+) -> str:
     """Adds what `translate_alone` leaves out. With `offsets`, global ids start at the launch's."""
     module = parse(ir)
     mark_kernels(module)
