@@ -15,9 +15,10 @@ WORK = "", "div a1, s1, s1", "lw a1, 64(s0); sw a1, 128(s0)"
 
 
 @pytest.mark.large
+@pytest.mark.parametrize("simd_width", [4, 1])
 @pytest.mark.parametrize("scheduler", SCHEDULERS)
-def test_a_lock_is_released_however_long_the_spinners_loop_is(scheduler):
-    small = {"matrix_dim": 0, "fpu": False, "dcache_misses": 1}
+def test_a_lock_is_released_however_long_the_spinners_loop_is(scheduler, simd_width):
+    small = {"matrix_dim": 0, "fpu": False, "dcache_misses": 1, "simd_width": simd_width}
     config = Config.preset("tiny", warps=32, scheduler=scheduler, **small)
     for latency, padding, work in itertools.product((1, 20), range(6), WORK):
         # Each lane has a lock in a line of its own. The youngest warps get there first.

@@ -84,6 +84,10 @@ def _harness(config, depth):
         m.d.sync += owed.eq(0)
 
     prove(m, ~(uses & owed))
+    # Nor while an earlier instruction of its warp has yet to read a beat, or to be judged.
+    is_reading = Cat(each.bit_select(warp, 1) for each in issue.reading).any()
+    issues = issued.valid & (issued.p.warp == warp)
+    prove(m, ~(issues & past(m, issues | is_reading)))
     prove(m, implies(board.claim.valid, ~is_busy(board.claim.p)))
     cover(m, uses & past(m, past(m, owed)))
     cover(m, owed & issued.valid & (issued.p.warp == warp))

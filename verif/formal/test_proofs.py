@@ -8,7 +8,7 @@ from amaranth import Module
 from eddy_arch import Config
 from eddy_rtl.core.schedulers import GreedyThenOldest, RoundRobin
 from eddy_rtl.lib import sets
-from verif.formal import axi, barriers, hazards, sby, schedulers
+from verif.formal import axi, barriers, credits, hazards, sby, schedulers
 
 pytestmark = pytest.mark.formal
 
@@ -29,6 +29,7 @@ PROOFS = {
     "greedy": ("pdr", schedulers.fairness, OftenFair, WARPS, WARPS * OFFERS_A_ROUND, 8),
     "hazards": ("pdr", hazards.no_hazard, small(warps=1), 2, 2),
     "hazards_at_full_size": ("10_cycles", hazards.no_hazard, small(warps=1)),
+    "credits": ("pdr", credits.never_overflows, 7, 3),
     "block_sync": ("induction", barriers.block_sync, small(warps=WARPS)),
     "bar": ("induction", barriers.bar, small(warps=WARPS)),
     "control_port": ("pdr", axi.control_port),
