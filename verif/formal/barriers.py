@@ -14,7 +14,7 @@ BAR_IDS = 2
 def _launcher(m, barriers):
     """Fills a slot that is not in use, one free warp at a time, and ends with a start."""
     start, filling, slot = barriers.start, barriers.filling, barriers.slot
-    free(m, start.valid, start.p.warp, filling, slot, barriers.lingering)
+    free(m, start.valid, start.p.warp, filling, slot, barriers.unfinished)
     m.d.comb += start.p.slot.eq(slot)
     was_filling = past(m, filling)
     assume(m, implies(start.valid, filling & ~barriers.live.bit_select(start.p.warp, 1)))

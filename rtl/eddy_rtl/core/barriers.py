@@ -18,8 +18,8 @@ from ..ports.layouts import pulses
 class Barriers(wiring.Component):
     """Parks warps at `sync.block` and `bar`, and lets them go a cycle after the last arrives.
 
-    A block's barrier is checked whenever one of its warps arrives or ends. A `bar` across cores is
-    `gathered` once every live warp is at it, and ends with `cores_met`. `state` is that of the warp
+    A block's barrier is checked whenever one of its warps arrives or ends. A `bar` across cores has
+    `arrived` once every live warp is at it, and ends with `cores_met`. `state` is that of the warp
     `lookup`.
     """
 
@@ -28,10 +28,10 @@ class Barriers(wiring.Component):
     barrier: stream.Interface
     filling: Signal
     slot: Signal
-    lingering: Signal
+    unfinished: Signal
     slot_in_use: Signal
     at_wspawn: Signal
-    gathered: stream.Interface
+    arrived: stream.Interface
     cores_met: Signal
     live: Signal
     parked: Signal
@@ -44,16 +44,16 @@ class Barriers(wiring.Component):
             {
                 "start": In(pulses(payloads.start(config))),
                 "selection": In(pulses(payloads.selection(config))),
-                "barrier": In(pulses(payloads.barrier(config))),
+                "barrier": In(pulses(payloads.barrier(config))),  # A warp arrives at a `bar`.
                 "filling": In(1),  # The block in `slot` has warps that have not started.
                 "slot": In(range(config.warps)),
-                "lingering": In(config.warps),  # They keep their slot even after they end.
-                "slot_in_use": Out(1),
-                "at_wspawn": In(config.warps),
-                "gathered": Out(pulses(payloads.barrier(config))),
+                "unfinished": In(config.warps),  # Warps whose matrix commands still use their slot.
+                "slot_in_use": Out(1),  # By a live or an unfinished warp.
+                "at_wspawn": In(config.warps),  # Warps that wait to spawn others.
+                "arrived": Out(pulses(payloads.barrier(config))),
                 "cores_met": In(1),
-                "live": Out(config.warps),
-                "parked": Out(config.warps),
+                "live": Out(config.warps),  # Warps that have started and not ended.
+                "parked": Out(config.warps),  # Of those, the ones that wait.
                 "lookup": In(range(config.warps)),
                 "state": Out(WarpState),
             }
@@ -83,7 +83,7 @@ class Barriers(wiring.Component):
             slots.warp.eq(start.p.warp),
             slots.label.eq(start.p.slot),
             slots.write.eq(start.valid),
-            self.slot_in_use.eq(slots.among(self.live | self.lingering, self.slot).any()),
+            self.slot_in_use.eq(slots.among(self.live | self.unfinished, self.slot).any()),
         ]
         m.d.sync += [
             slot.eq(slots.of(selection.p.warp)),
@@ -106,7 +106,7 @@ class Barriers(wiring.Component):
 
     def _bars(self, m: Module) -> Signal:
         """Vortex's numbered barriers. Gives the warps that wait at one."""
-        warps, arrival, gathered = self._config.warps, self.barrier, self.gathered
+        warps, arrival, arrived = self._config.warps, self.barrier, self.arrived
         m.submodules.bars = bars = WarpLabels(BARRIER_ID_BITS + 1, warps)
         m.d.comb += [
             bars.warp.eq(arrival.p.warp),
@@ -116,12 +116,12 @@ class Barriers(wiring.Component):
         at_bar, last, check = Signal(warps), Signal.like(arrival.p), Signal()
         m.d.sync += [last.eq(arrival.p), check.eq(arrival.valid & ~arrival.p.across_cores)]
         with m.If(arrival.valid & arrival.p.across_cores):
-            m.d.sync += gathered.p.eq(arrival.p)
+            m.d.sync += arrived.p.eq(arrival.p)
 
         here = bars.among(at_bar, Cat(last.id, 0))
-        across = bars.among(at_bar, Cat(gathered.p.id, 1))
+        across = bars.among(at_bar, Cat(arrived.p.id, 1))
         released = sets.when(check & (sets.count(here) >= last.count), here)
         released |= sets.when(self.cores_met, across)
-        m.d.comb += gathered.valid.eq(across.any() & (across == self.live))
+        m.d.comb += arrived.valid.eq(across.any() & (across == self.live))
         m.d.sync += at_bar.eq(at_bar & ~released | sets.only(arrival.p.warp, warps, arrival.valid))
         return at_bar

@@ -35,14 +35,14 @@ def control_port(config: Config) -> wiring.Signature:
         {
             "launch": Out(payloads.launch(config)),
             "running": Out(1),
-            "halt": Out(1),
+            "halt": Out(1),  # Start and issue nothing more.
             "cycles": Out(COUNTER_BITS),
             "idle": In(1),
             "quiet": In(1),
             "fault": In(payloads.fault(config)),
             "probed": Out(range(config.threads)),
             "probe": In(payloads.probe(config)),
-            "counter": Out(range(len(COUNTERS))),
+            "counter": Out(range(len(COUNTERS))),  # Selects `count`.
             "count": In(COUNTER_BITS),
         }
     )
@@ -54,7 +54,7 @@ class Core(wiring.Component):
     number: Signal
     control: wiring.PureInterface
     block: stream.Interface
-    gathered: stream.Interface
+    arrived: stream.Interface
     cores_met: Signal
     code: wiring.PureInterface
     data: wiring.PureInterface
@@ -71,11 +71,11 @@ class Core(wiring.Component):
         matrix = {"matrix": "memory", "matrix_trace": "records"} if config.matrix_dim else {}
         super().__init__(
             {
-                "number": In(range(config.cores)),
+                "number": In(range(config.cores)),  # Of this core.
                 "control": In(control_port(config)),
-                "block": In(stream.Signature(payloads.block(config))),
-                "gathered": Out(pulses(payloads.barrier(config))),
-                "cores_met": In(1),
+                "block": In(stream.Signature(payloads.block(config))),  # The next one to run.
+                "arrived": Out(pulses(payloads.barrier(config))),  # At a `bar` across cores.
+                "cores_met": In(1),  # Ends that `bar`.
                 "code": Out(code_port(config)),
                 "data": Out(data_port(config)),
                 "trace": Out(wiring.Signature(records)),
@@ -205,7 +205,7 @@ class Core(wiring.Component):
             matrix.accessing.eq(parts.load_store.accessing),
             matrix.halt.eq(self.control.halt),
             parts.first_fault.matrix.eq(matrix.fault),
-            parts.barriers.lingering.eq(matrix.busy),
+            parts.barriers.unfinished.eq(matrix.busy),
         ]
 
     def _warps(self, m: Module, parts: Parts) -> None:
@@ -223,7 +223,7 @@ class Core(wiring.Component):
         connect(m, steering.move, reconvergence.move)
         connect(m, reconvergence.selection, parts.fetch.selection)
         connect(m, reconvergence.selection, barriers.selection)
-        connect(m, barriers.gathered, flipped(self.gathered))
+        connect(m, barriers.arrived, flipped(self.arrived))
 
         launched = sets.only(start.p.warp, self._config.warps, start.valid)
         m.d.comb += [

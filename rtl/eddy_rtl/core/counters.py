@@ -32,7 +32,7 @@ class Counters(wiring.Component):
                 "events": In(payloads.events(config)),
                 "select": In(range(len(COUNTERS))),
                 "value": Out(COUNTER_BITS),
-                "thread_instructions": Out(COUNTER_BITS),
+                "thread_instructions": Out(COUNTER_BITS),  # That counter, for the CSR `minstret`.
             }
         )
 

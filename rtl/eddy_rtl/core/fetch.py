@@ -61,7 +61,7 @@ class Fetch(wiring.Component):
         self._config, self._isa = config, isa
         super().__init__(
             {
-                "allowed": In(config.warps),
+                "allowed": In(config.warps),  # Warps that run, and have room in their queue.
                 "halt": In(1),
                 "jump": In(pulses(payloads.jump(config))),
                 "selection": In(pulses(payloads.selection(config))),

@@ -51,20 +51,20 @@ class Launcher(wiring.Component):
                 "launch": In(payloads.launch(config)),
                 "block": In(stream.Signature(payloads.block(config))),
                 "spawn": In(pulses(payloads.spawn(config))),
-                "live": In(config.warps),
+                "live": In(config.warps),  # Warps that have started and not ended.
                 "occupied": In(config.warps),  # Live, or still owed a result.
-                "may_start": In(1),
+                "may_start": In(1),  # Reconvergence is free to take a `start`.
                 "start": Out(pulses(payloads.start(config))),
-                "started": Out(payloads.place(config)),
+                "started": Out(payloads.place(config)),  # Where the warp of `start` belongs.
                 "filling": Out(1),
-                "slot": Out(range(config.warps)),
+                "slot": Out(range(config.warps)),  # Of the newest block.
                 "slot_in_use": In(1),
-                "at_wspawn": Out(config.warps),
+                "at_wspawn": Out(config.warps),  # Warps that wait to spawn others.
                 "lookup": In(range(config.warps)),
                 "place": Out(payloads.place(config)),
                 "threads_lookup": In(range(config.warps * config.beats)),
                 "threads": Out(per_lane(config, payloads.thread_id(config))),
-                "idle": Out(1),
+                "idle": Out(1),  # No warp is still to be started.
             }
         )
 

@@ -50,12 +50,13 @@ class MatrixLink(wiring.Component):
             "outcome": In(pulses(payloads.outcome(config))),
             "launch": In(payloads.launch(config)),
             "core": In(range(config.cores)),
-            "accessing": In(1),
+            "accessing": In(1),  # A load or store has been found sound.
             "halt": In(1),
-            "parked": Out(config.warps),
-            "busy": Out(config.warps),
+            "parked": Out(config.warps),  # Warps that wait for a command.
+            "busy": Out(config.warps),  # Warps that have a command in flight.
             "quiet": Out(1, init=1),
             "fault": Out(payloads.fault(config)),
+            # Of a load from the accumulators.
             "result": Out(stream.Signature(layouts.result(config))),
             "events": Out(data.StructLayout(dict.fromkeys(EVENTS, 1))),
         }

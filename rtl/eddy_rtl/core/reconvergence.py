@@ -76,8 +76,8 @@ class Reconvergence(wiring.Component):
                 "decoding_mask": Out(config.lanes),
                 "lane_state": Out(LaneState),
                 "lane_pc": Out(payloads.pc_bits(config)),
-                "turn_begins": Out(1),
-                "busy": Out(1),
+                "turn_begins": Out(1),  # For the counter.
+                "busy": Out(1),  # A move is on its way to a selection.
             }
         )
 
@@ -107,9 +107,9 @@ class Reconvergence(wiring.Component):
 
         live = ~_in_state(lanes, LaneState.IDLE)
         # Lanes that all wait for their block are selected now; the warp as a whole then waits.
-        gathered = _in_state(lanes, LaneState.AT_BLOCK_SYNC) == live
+        all_at_sync = _in_state(lanes, LaneState.AT_BLOCK_SYNC) == live
         runnable = Signal(config.lanes)
-        m.d.comb += runnable.eq(Mux(gathered, live, self._free_to_run(lanes, live)))
+        m.d.comb += runnable.eq(Mux(all_at_sync, live, self._free_to_run(lanes, live)))
         for table, lane, runs in zip(tables, lanes, runnable, strict=True):
             state = Mux(runs, LaneState.RUNNABLE, lane.state)
             table.write(warp, Cat(lane.pc, lane.level, state, lane.members), releasing)
@@ -135,7 +135,7 @@ class Reconvergence(wiring.Component):
 
         ranks = [registered(m, rank, ranking, f"final_rank_{n}") for n, rank in enumerate(ranks)]
         warp, live = onward(warp, "warp"), onward(live, "live")
-        runnable, gathered = onward(runnable, "runnable"), onward(gathered, "gathered")
+        runnable, all_at_sync = onward(runnable, "runnable"), onward(all_at_sync, "all_at_sync")
 
         group, selection = Signal(payloads.group(config)), self.selection.p
         m.d.comb += [
@@ -157,7 +157,7 @@ class Reconvergence(wiring.Component):
         groups.write(warp, group, selecting)
         with m.If(~live.any()):
             m.d.comb += selection.state.eq(WarpState.IDLE)
-        with m.Elif(gathered):
+        with m.Elif(all_at_sync):
             m.d.comb += selection.state.eq(WarpState.AT_BLOCK_SYNC)
         with m.Elif(runnable.any()):
             m.d.comb += selection.state.eq(WarpState.RUNNING)

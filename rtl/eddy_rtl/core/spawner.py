@@ -33,13 +33,13 @@ class Spawner(wiring.Component):
         super().__init__(
             {
                 "launch": In(payloads.launch(config)),
-                "spawn": In(pulses(payloads.spawn(config))),
+                "spawn": In(pulses(payloads.spawn(config))),  # A warp executes `wspawn`.
                 "live": In(config.warps),
                 "started": In(config.warps),
                 "wanted": Out(config.warps),
                 "pc": Out(payloads.pc_bits(config)),
                 "waiting": Out(config.warps),
-                "busy": Out(1),
+                "busy": Out(1),  # A warp is still to be started.
             }
         )
 

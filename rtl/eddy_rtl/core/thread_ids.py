@@ -38,7 +38,7 @@ class ThreadIds(wiring.Component):
                 "index": In(range(config.warps)),
                 "known": Out(1),
                 "mask": Out(config.lanes),
-                "last": Out(1),
+                "last": Out(1),  # Warp `index` is the block's last.
                 "lookup": In(range(config.warps * config.beats)),
                 "threads": Out(per_lane(config, payloads.thread_id(config))),
             }

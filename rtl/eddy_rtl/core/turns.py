@@ -36,16 +36,16 @@ class Turns(wiring.Component):
         self._config = config
         super().__init__(
             {
-                "contended": In(config.warps),
-                "valid": In(1),
+                "contended": In(config.warps),  # Warps that execute an atomic and keep its result.
+                "valid": In(1),  # A selection is being made.
                 "warp": In(range(config.warps)),
                 "runnable": In(config.lanes),
                 "overlooked": In(config.lanes),  # They were runnable, and did not issue.
-                "steady": In(1),
+                "steady": In(1),  # The mask has moved on as one.
                 "candidates": Out(config.lanes),
                 "passed_over": In(1),
                 "forced": Out(1),
-                "begins": Out(1),
+                "begins": Out(1),  # A forced turn does, with this selection.
             }
         )
 

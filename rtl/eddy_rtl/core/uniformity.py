@@ -67,7 +67,7 @@ class Uniformity(wiring.Component):
             in_banks = used[index] & register.any() & (self.mask & ~lanes).any()
             m.d.comb += [
                 self.vector_sources[index].eq(in_banks),
-                self.scalar_lanes[index].eq(Mux(in_banks, lanes, -1)),
+                self.scalar_lanes[index].eq(Mux(in_banks, lanes & self.mask, -1)),
             ]
 
         written, whole = destination(instruction), self.mask.all()

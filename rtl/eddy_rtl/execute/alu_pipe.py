@@ -44,7 +44,7 @@ class AluPipe(wiring.Component):
             {
                 "work": In(pulses(payloads.work(config))),
                 "environment": In(csr.environment(config)),
-                "fcsrs": Out(pulses(csr.new_fcsrs(config))),
+                "fcsrs": Out(pulses(csr.new_fcsrs(config))),  # As a CSR instruction leaves them.
                 "result": Out(pulses(layouts.result(config))),
                 "outcome": Out(pulses(payloads.outcome(config))),
                 # These two are of the whole warp, and complete at the `last` step's outcome.

@@ -31,6 +31,7 @@ class FirstFault(wiring.Component):
     def __init__(self, config: Config) -> None:
         super().__init__(
             {
+                # One for each pipe.
                 "verdicts": In(pulses(payloads.verdict(config))).array(len(Pipe)),
                 "matrix": In(payloads.fault(config)),
                 "core": In(range(config.cores)),

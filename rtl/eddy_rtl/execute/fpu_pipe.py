@@ -49,6 +49,7 @@ class FpuPipe(wiring.Component):
                 "result": Out(pulses(layouts.result(config))),
                 "returned": Out(len(units)),  # The units that take a beat from their queue.
                 "pause": Out(1),  # Asks for a cycle with no `work`.
+                # Lanes whose rounding mode is invalid.
                 "verdict": Out(pulses(payloads.verdict(config))),
                 "busy": Out(1),
             }
@@ -70,15 +71,16 @@ class FpuPipe(wiring.Component):
 
         first, *others = units = [kind(config) for kind in self._units]
         assert isinstance(first, MultiplyAdd)
-        for index, unit in enumerate(units):
-            m.submodules[_name(unit, index)] = unit
+        names = [_name(type(unit), index) for index, unit in enumerate(units)]
+        for name, unit in zip(names, units, strict=True):
+            m.submodules[name] = unit
         m.d.comb += [
             first.request.valid.eq(sends & (form.fpu_unit == 0)),
             first.request.p.eq(request),
         ]
         for index, unit in enumerate(others, 1):
             queue = SyncFIFO(width=request.shape().size, depth=unit.credits * config.beats)
-            m.submodules[f"{_name(unit, index)}_queue"] = queue
+            m.submodules[f"{names[index]}_queue"] = queue
             m.d.comb += [
                 queue.w_en.eq(sends & (form.fpu_unit == index)),
                 queue.w_data.eq(request),
@@ -139,7 +141,6 @@ class FpuPipe(wiring.Component):
         ]
 
 
-def _name(unit: ExecutionUnit, index: int) -> str:
-    """`MultiplyAdd` is `multiply_add` in waves. The number tells a user's classes apart."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(unit).__name__).lower()
-    return name if type(unit).__module__.startswith(__package__) else f"{name}_{index}"
+def _name(kind: type, index: int) -> str:
+    """`Divider` is `divider_1` in waves and reports."""
+    return f"{re.sub(r'(?<=[a-z])(?=[A-Z])', '_', kind.__name__).lower()}_{index}"

@@ -67,7 +67,7 @@ class WarpControl(wiring.Component):
                 "outcome": In(pulses(payloads.outcome(config))),  # Of the last beat.
                 "sums": In(per_thread(config, 32)),  # rs1 plus the immediate.
                 "taken": In(config.lanes),  # The lanes whose branch condition holds.
-                "bare": In(1),
+                "bare": In(1),  # The launch is of a bare program.
                 "steers": Out(1),  # There is a `jump` or a `move`. It is known sooner than which.
                 "jump": Out(pulses(payloads.jump(config))),
                 "move": Out(pulses(payloads.move(config))),

@@ -132,7 +132,7 @@ class Gpu(wiring.Component):
 
         for number, core in enumerate(cores):
             connect(m, dispatcher.blocks[number], core.block)
-            connect(m, core.gathered, barrier.gathered[number])
+            connect(m, core.arrived, barrier.arrived[number])
             connect(m, core.code, memory.code[number])
             connect(m, core.data, memory.data[number])
             if config.matrix_dim:
