@@ -20,8 +20,8 @@ EXCLUSIONS = (
     Exclusion(
         "core/issue.py",
         ("It filled after the scheduler chose", "self.waits.scheduler.eq(0)"),
-        "The load-store queue and the commit queue say a cycle ahead that they will be full. Only "
-        "a user's scheduler that takes longer can offer a warp that finds one full.",
+        "Most queues say a cycle ahead that they will be full. Only a user's scheduler that takes "
+        "longer can offer a warp that finds one of those full.",
         branches=2,
     ),
     Exclusion(

@@ -5,7 +5,7 @@ from eddy_arch import Config
 
 def small(**fields):
     sizes = {"dcache_kib": 1, "shared_kib": 1, "memory_mib": 1, "stack_kib": 1, "matrix_dim": 0}
-    return Config.preset("tiny", **sizes | fields)
+    return Config.preset("tiny", **{"simd_width": 32} | sizes | fields)
 
 
 TWO_CORES = small(cores=2, matrix_dim=4, dcache_ways=2)

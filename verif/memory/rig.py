@@ -16,6 +16,8 @@ from verif.memory.reference import Reference
 PATIENCE = 5_000
 _SHARED = {}
 """Shared memory keeps its contents from one test to the next, as a reset does not clear it."""
+WHOLE_WARP = {"beat": 0, "more": 0, "scalar": 0}
+"""The rest of a ticket. The benches' warps are one beat; random programs try several."""
 
 
 def lanes_of(mask):
@@ -76,7 +78,7 @@ class Core:
         self._serial = (self._serial + 1) % (1 << SERIAL_BITS)
         tag, register = divmod(self._serial % 256, 64)
         request = {
-            "ticket": {"warp": warp, "tag": tag, "register": register},
+            "ticket": {"warp": warp, "tag": tag, "register": register} | WHOLE_WARP,
             "serial": self._serial,
             "op": op,
             "mask": (1 << len(offsets)) - 1 if mask is None else mask,

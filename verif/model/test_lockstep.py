@@ -13,7 +13,7 @@ from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Command, Register, Status
-from eddy_arch.trace import ACCESS, CHANNELS, HEADER_WORDS, ISSUE, LAUNCH, WRITE
+from eddy_arch.trace import ACCESS, HEADER_WORDS, ISSUE, LAUNCH, WRITE, channels
 from verif.model.programs import DATA, assemble, finish, read_words, run, start
 
 TINY = Config.preset("tiny")
@@ -57,8 +57,11 @@ class Trace:
     def find(self, channel, **fields):
         """The indices of the rows of a channel that have these values."""
         wanted = {column(channel, name): value for name, value in fields.items()}
-        wanted[2] = CHANNELS.index(channel)
-        return [at for at, row in enumerate(self.rows) if all(row[c] == wanted[c] for c in wanted)]
+        return [
+            at
+            for at, row in enumerate(self.rows)
+            if channels(TINY)[row[2]] is channel and all(row[c] == wanted[c] for c in wanted)
+        ]
 
     def flip(self, channel, name, bits, which=0, lane=0, **fields):
         self.rows[self.find(channel, **fields)[which]][column(channel, name) + lane] ^= bits

@@ -159,7 +159,9 @@ class BadFloatRegisters(Hardware):
 
         def spoiled():
             rows = take_trace()
-            writes = rows[:, 2] == trace.CHANNELS.index(trace.WRITE)
+            writes = np.isin(
+                rows[:, 2], [n for n, c in enumerate(trace.CHANNELS) if c is trace.WRITE]
+            )
             first_value = trace.HEADER_WORDS + len(trace.WRITE.fields)
             rows[writes & (rows[:, trace.HEADER_WORDS + 1] >= 32), first_value] ^= np.uint32(1)
             return rows

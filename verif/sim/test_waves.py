@@ -65,5 +65,7 @@ def test_the_gpu_has_its_hierarchy_and_struct_fields_in_waves_and_takes_the_same
     [_, (end, _)] = changes(waves, "harness.eddy_gpu.irq")
     assert 0 <= end // PERIOD_NS - taken <= 4  # The control port's own latency.
     names = [each.full_name for each in waves.all_vars()]
-    assert any(name.startswith("harness.eddy_gpu.core_0.math.lane0.") for name in names)
+    assert any(
+        name.startswith("harness.eddy_gpu.core_0.fpu.multiply_add_0.lane0.") for name in names
+    )
     assert any(name.endswith("payload.ticket.warp") for name in names)
