@@ -58,7 +58,7 @@ def test_fusing_can_be_turned_off(run, options, difference):
 
 @pytest.mark.slow
 def test_cpp20_can_be_asked_for(run):
-    source = "__device__ int twice(auto x) requires(sizeof x == 4) { return 2 * x; }\n"
+    source = "__device__ int twice(auto x) requires(sizeof x == 8) { return 2 * x; }\n"
     source += "__global__ void k(int* p) { *p = twice(__cplusplus / 100); }"
     run(source, out := np.zeros(1, np.int32), options=["-std=c++20"])
     assert out == 4040

@@ -20,6 +20,8 @@ import eddy
 from eddy.base.signals import termination_as_interrupt
 
 from .bench import bench
+from .cc import SETTINGS as CC_SETTINGS
+from .cc import cc
 from .compile import compile_file
 from .demo import demo
 from .diagnostics import compiler_warnings
@@ -44,6 +46,7 @@ app.command()(demo)
 app.command(context_settings={"ignore_unknown_options": True})(run)
 app.command("compile")(compile_file)
 # What follows the program's name is the program's.
+app.command(context_settings=CC_SETTINGS)(cc)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
 app.command()(verilog)
 app.add_typer(fpga, name="fpga")

@@ -39,7 +39,8 @@ def tell_of_main(files: Iterable[Path], launch_is_given: bool) -> None:
         if not launch_is_given:
             raise LaunchError(
                 f"{file}:{line}: {_FACT}, nor any host code or its <<<grid, block>>>. It launches "
-                "one kernel: give that with --kernel, --grid, --block and the kernel's arguments"
+                "one kernel: give that with --kernel, --grid, --block and the kernel's arguments. "
+                "`eddy cc` builds the whole program"
             )
         only = "only the kernel runs, with the grid, the block and the arguments of this command"
         warnings.warn_explicit(f"{_FACT}: {only}", CompileWarning, str(file), line)

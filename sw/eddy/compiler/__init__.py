@@ -21,6 +21,7 @@ linker        runs lld; `tools` finds it and clang
 program       compiled code that can be linked at any address
 image         linked code: segments, symbols, kernels and source `lines`
 signature     a kernel's parameters, and where each lies in the packed arguments
+units         the `.cu` files of whole programs, and the module files that they carry
 printf        the host's half of `printf`
 """
 

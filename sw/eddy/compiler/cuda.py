@@ -1,7 +1,8 @@
 """The CUDA front end: clang's own CUDA mode, aimed at RISC-V, with Eddy's headers."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -19,20 +20,22 @@ from .target import TRIPLE, WIDE_TRIPLE, Target
 from .tools import clang, zig_directory, zig_identity
 
 _LANGUAGE = (
-    *("-x", "cuda", "-fcuda-is-device", "-fgnuc-version=4.2.1", "-fdeclspec"),
+    *("-x", "cuda", "-fgnuc-version=4.2.1", "-fdeclspec"),
     *("-fcxx-exceptions", "-fexceptions"),  # Host code may throw.
-    "-fno-threadsafe-statics",
-    "-fcheck-new",  # On the device, `new` gives null when the heap is full.
     # Errors to clang, where nvcc or its older standards accept the code.
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-dynamic-exception-spec"),
     "-Wno-reserved-user-defined-literal",
 )
 
+_ON_THE_DEVICE = (
+    *("-fcuda-is-device", "-fno-threadsafe-statics"),
+    "-fcheck-new",  # `new` gives null when the heap is full.
+)
 _ABIS = {TRIPLE: "ilp32", WIDE_TRIPLE: "lp64"}
 
 _IN_THE_PRELUDE = (
-    *("cuda_runtime", "cuda_runtime_api", "cuda_profiler_api", "builtin_types"),
-    *("device_launch_parameters", "device_functions", "device_atomic_functions", "driver_types"),
+    *("cuda_profiler_api", "builtin_types"),
+    *("device_launch_parameters", "device_functions", "device_atomic_functions"),
     *("math_functions", "vector_types", "vector_functions", "sm_20_atomic_functions"),
     *("host_defines", "host_config", "device_types", "driver_functions", "common_functions"),
     *("cuda_device_runtime_api", "crt/host_defines", "crt/device_functions", "crt/math_functions"),
@@ -40,7 +43,7 @@ _IN_THE_PRELUDE = (
     *(f"sm_{version}_intrinsics" for version in (20, 30, 32, 35, 61)),
 )
 _ONE_LINE_HEADERS = {
-    **{f"{name}.h": "" for name in _IN_THE_PRELUDE},
+    **{f"{name}.h": "#include <cuda_runtime.h>" for name in _IN_THE_PRELUDE},
     **{f"cooperative_groups/{x}.h": "#include <cooperative_groups.h>" for x in ("reduce", "scan")},
     **{
         f"cuda/std/{x}": f"#include <{x}>\nnamespace cuda {{ namespace std = ::std; }}"
@@ -84,16 +87,33 @@ def system_directories(triple: str = TRIPLE) -> list[Path]:
     ]
 
 
-def _machine(target: Target, triple: str) -> list[str]:
+@dataclass(frozen=True)
+class Side:
+    """One way in which clang reads CUDA: for the device's `triple`, or with None for the host."""
+
+    flags: tuple[str, ...]
+    """The machine, and where its libraries' headers are."""
+    triple: str | None
+    prelude: str = "#include <eddy/cuda.h>"
+
+
+def machine_flags(target: Target, triple: str) -> list[str]:
     """With an ABI that passes each parameter as one argument of the IR."""
     return [*target.flags, "-triple", triple, "-target-abi", _ABIS[triple]]
 
 
-def _flags(target: Target, options: Options, triple: str) -> list[str]:
+def device_flags(target: Target, triple: str) -> list[str]:
+    return [*ANY_LANGUAGE, *machine_flags(target, triple), *semantics.CUDA_FLAGS, *_ON_THE_DEVICE]
+
+
+def _kernels_alone(target: Target, triple: str) -> Side:
     paths = (word for each in system_directories(triple) for word in ("-isystem", str(each)))
+    return Side((*device_flags(target, triple), *paths), triple)
+
+
+def _flags(side: Side, target: Target, options: Options) -> list[str]:
     language = [*_LANGUAGE, f"-std=gnu++{options.cuda_standard}"]
-    language += fast_math.header_macros(target, options)
-    return [*ANY_LANGUAGE, *_machine(target, triple), *semantics.CUDA_FLAGS, *language, *paths]
+    return [*side.flags, *language, *fast_math.header_macros(target, options)]
 
 
 @cache
@@ -103,35 +123,55 @@ def _headers_digest() -> str:
     return digest(*(b"%d %b" % (each.stat().st_mtime, each.read_bytes()) for each in paths))
 
 
-def _prepared_headers(target: Target, options: Options, triple: str) -> Path:
-    """A directory with the precompiled prelude, and with the headers that are a line each."""
-    flags = [*_flags(target, options, triple), *target.header_macros, "-emit-pch"]
+def write_short_headers(folder: Path) -> None:
+    """The headers that are a line each."""
+    for name, line in _ONE_LINE_HEADERS.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{line}\n")
+
+
+def _prepared_headers(side: Side, target: Target, options: Options) -> Path:
+    """A directory with the precompiled prelude, and with the short headers."""
+    flags = [*_flags(side, target, options), *target.header_macros, "-emit-pch"]
 
     def build(entry: Path) -> None:
-        for name, line in _ONE_LINE_HEADERS.items():
-            (entry / name).parent.mkdir(parents=True, exist_ok=True)
-            (entry / name).write_text(f"{line}\n")
+        write_short_headers(entry)
         # It names no file of the cache, which may therefore be moved.
-        clang(flags, entry, "#include <eddy/cuda.h>", "prelude.pch")
-        clang(
-            [*_machine(target, triple), "-x", "ir", "-emit-llvm-bc"],
-            entry,
-            _TYPE_INFO_VTABLES,
-            "vtables.bc",
-        )
+        clang(flags, entry, side.prelude, "prelude.pch")
+        if side.triple:
+            from_ir = [*machine_flags(target, side.triple), "-x", "ir", "-emit-llvm-bc"]
+            clang(from_ir, entry, _TYPE_INFO_VTABLES, "vtables.bc")
 
-    texts = _headers_digest(), str(_ONE_LINE_HEADERS), _TYPE_INFO_VTABLES
+    texts = _headers_digest(), str(_ONE_LINE_HEADERS), _TYPE_INFO_VTABLES, side.prelude
     return cached("headers", digest(zig_identity(), *texts, *flags), build)
 
 
-def _flags_and_prelude(
-    target: Target, options: Options, triple: str
-) -> tuple[list[str], list[str]]:
+def _flags_and_prelude(side: Side, target: Target, options: Options) -> tuple[list[str], list[str]]:
     """Clang's flags, and apart from them those that load the precompiled prelude."""
-    prepared = _prepared_headers(target, options, triple)
+    prepared = _prepared_headers(side, target, options)
     prelude = ["-include-pch", f"{prepared}/prelude.pch", "-fno-validate-pch"]
-    flags = [*_flags(target, options, triple), *target.macros, "-isystem", str(prepared)]
-    return [*flags, "-mlink-builtin-bitcode", f"{prepared}/vtables.bc"], prelude
+    # The short headers come first: the host's own path may lead to NVIDIA's.
+    flags = ["-isystem", str(prepared), *_flags(side, target, options), *target.macros]
+    vtables = ["-mlink-builtin-bitcode", f"{prepared}/vtables.bc"] if side.triple else []
+    return [*flags, *vtables], prelude
+
+
+def prepare(
+    side: Side, source: Source, target: Target, options: Options
+) -> tuple[list[str], list[str]]:
+    """The flags for the user's source, and those that load the prelude."""
+    if options.opencl_flags:
+        raise CompileError("the -cl- options are for OpenCL, and this source is CUDA")
+    flags, precompiled = _flags_and_prelude(side, target, options)
+    flags += ["-fkeep-persistent-storage-variables"] if side.triple else []
+    return [*flags, *options.preprocessor, "-iquote", str(source.directory)], precompiled
+
+
+def dialect(prologue: str, target: Target, options: Options, precompiled: Sequence[str]) -> Dialect:
+    pragma = "" if options.cuda_fuses else "#pragma clang fp contract(off)\n"
+    pragma += fast_math.prologue(target, options)
+    included = "".join(f'#include "{each}"\n' for each in options.pre_includes)
+    return Dialect(prologue + pragma + included, _edit, MISSING_LIBRARIES, precompiled)
 
 
 def _join_brackets(text: str) -> str:
@@ -145,20 +185,15 @@ def _edit(text: str) -> str:
 
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `passes` describes."""
-    if options.opencl_flags:
-        raise CompileError("the -cl- options are for OpenCL, and this source is CUDA")
-    flags, precompiled = _flags_and_prelude(target, options, WIDE_TRIPLE)
-    flags += ["-fkeep-persistent-storage-variables"]
-    flags += [*options.preprocessor, "-iquote", str(source.directory)]
-    pragma = "" if options.cuda_fuses else "#pragma clang fp contract(off)\n"
-    pragma += fast_math.prologue(target, options)
+    flags, precompiled = prepare(_kernels_alone(target, WIDE_TRIPLE), source, target, options)
     is_program = re.search(r"<<\s*<|\bmain\s*\(", source.text)
     errors = []
     # A file that does not look like a program may still hold a function for the host.
     for prelude in (_HOST_PRELUDE,) if is_program else ("", _HOST_PRELUDE):
-        dialect = Dialect(prelude + pragma, _edit, MISSING_LIBRARIES, precompiled)
         try:
-            return emit_ir(source, flags, options, directory, dialect)
+            return emit_ir(
+                source, flags, options, directory, dialect(prelude, target, options, precompiled)
+            )
         except SourceError as error:
             errors.append(error)
     raise min(errors, key=lambda each: str(each).count("error: "))
@@ -167,7 +202,7 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
 def compile_library(text: str, target: Target, options: Options, output: Path) -> None:
     """Writes bitcode for another front end to link with: 32-bit pointers, and no source lines."""
     accuracy = Options(fast_math=options.fast_math, precise=options.precise)
-    flags, precompiled = _flags_and_prelude(target, accuracy, TRIPLE)
+    flags, precompiled = _flags_and_prelude(_kernels_alone(target, TRIPLE), target, accuracy)
     clang([*flags, *precompiled, "-w", "-emit-llvm-bc"], output.parent, text, output.name)
 
 

@@ -10,7 +10,7 @@ from eddy.base.dtypes import to_dtype
 from eddy.base.errors import CompileError
 
 from .ir import Function, Module, Node
-from .signature import Kind, Parameter, Signature
+from .signature import IS_POINTER, Kind, Parameter, Signature
 
 _QUALIFIERS = {"const_type": "const", "volatile_type": "volatile"}
 _TRANSPARENT = ("typedef", "restrict_type", "atomic_type", "enumeration_type", *_QUALIFIERS)
@@ -89,7 +89,7 @@ def dtype_of(node: Entity) -> np.dtype[Any]:
             f"the type {type_name(node)} has {size:,} bytes, and the limit is {_MAX_TYPE_BYTES:,}"
         )
     if node.tag in _POINTERS:
-        return np.dtype(f"u{size or 4}")
+        return np.dtype(f"u{size or 4}", metadata={IS_POINTER: True})
     if _width(node) == 3:
         return np.dtype((dtype_of(node["baseType"]), 4))
     if node.tag == "array_type":
@@ -130,6 +130,19 @@ def _width(node: Entity) -> int:
     return next(iter(node.bare["elements"])).number("count") if is_vector else 1
 
 
+def _alignment(node: Entity) -> int:
+    """Debug information states only one that the source asks for."""
+    if stated := node.number("align") // 8:
+        return stated
+    if node.tag in (*_TRANSPARENT, "array_type", "member", "inheritance") and node["baseType"]:
+        return _alignment(node["baseType"])
+    if node["elements"]:
+        members = (each for each in node["elements"] if each.tag in ("member", "inheritance"))
+        stored = (each for each in members if "StaticMember" not in each.text("flags"))
+        return max(map(_alignment, stored), default=1)
+    return max(math.gcd(node.number("size") // 8, 16), 1)
+
+
 def _attached_numbers(module: Module, function: Function, kind: str) -> tuple[int, ...]:
     numbers = module.node(function.metadata.get(kind))
     return tuple(numbers.number(str(place)) for place, _ in enumerate(numbers))
@@ -153,7 +166,9 @@ def signature_of(module: Module, kernel: Function, launch_bounds: list[int] | No
             names.get(position, ""),
             "__local " * (kind is Kind.LOCAL) + type_name(node),
         )
-        parameters.append(Parameter(name, declared, kind, dtype, offset, element, width))
+        parameters.append(
+            Parameter(name, declared, kind, dtype, offset, element, width, _alignment(node))
+        )
         end = offset + dtype.itemsize
     return Signature(
         function.qualified_name,

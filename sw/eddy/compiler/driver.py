@@ -1,7 +1,8 @@
 """Compiles what the user hands over: picks its front end, and explains what goes wrong."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -98,6 +99,20 @@ def _language(source: object, lang: str | None) -> str:
     return language
 
 
+@contextmanager
+def explaining(source: Source) -> Iterator[None]:
+    """Adds the cause to an error of the tools."""
+    try:
+        yield
+    except CompileError as error:
+        notes = (f"\nnote: {note}" for sign, note in _NOTES if re.search(sign, str(error)))
+        raise CompileError(str(error) + "".join(notes)) from None
+    except RecursionError:
+        raise CompileError(
+            f"{source.name} nests its types or its loops too deeply, by the hundreds"
+        ) from None
+
+
 @dataclass(frozen=True)
 class _Job:
     front_end: FrontEnd
@@ -110,15 +125,8 @@ class _Job:
 
     def run(self, provided: Mapping[str, int]) -> KernelProgram:
         """`provided` has the addresses of variables that an earlier image holds."""
-        try:
+        with explaining(self.source):
             return self._run(provided)
-        except CompileError as error:
-            notes = (f"\nnote: {note}" for sign, note in _NOTES if re.search(sign, str(error)))
-            raise CompileError(str(error) + "".join(notes)) from None
-        except RecursionError:
-            raise CompileError(
-                f"{self.source.name} nests its types or its loops too deeply, by the hundreds"
-            ) from None
 
     def _run(self, provided: Mapping[str, int]) -> KernelProgram:
         target = self.pipeline.target

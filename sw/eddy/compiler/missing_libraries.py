@@ -60,7 +60,6 @@ MISSING_LIBRARIES = (
     MissingLibrary("NCCL", r"nccl\.h", "nccl"),
     MissingLibrary("NPP", r"npp\w*\.h", "[nN]pp"),
     MissingLibrary("NVML", r"nvml\.h", "nvml|NVML"),
-    MissingLibrary("NVRTC", r"nvrtc\.h", "nvrtc|NVRTC"),
     MissingLibrary("NVTX", r"(nvtx3/)?(nvToolsExt\w*\.h|nvtx3\.hpp)", "nvtx|NVTX"),
     MissingLibrary("the intrinsics of x86", r"([a-z]mm|x86)intrin\.h", r"_mm\d*_|__m\d+"),
     MissingLibrary("Windows's API", r"([wW]indows|conio)\.h", "_?getch|LARGE_INTEGER|DWORD|Query"),

@@ -12,7 +12,7 @@ _LONG_NAMES = {"--define-macro": "-D", "--undefine-macro": "-U", "--include-path
 _TAKES_A_VALUE = re.compile(
     "-[DUI]|--((un)?define-macro|include-path)|-X(ptxas|compiler)|--(ptxas|compiler)-options"
     "|--?(std|arch|code|gencode|gpu-architecture|gpu-code|generate-code|maxrregcount"
-    "|fmad|ftz|prec-div|prec-sqrt|rdc|relocatable-device-code|diag-suppress)"
+    "|fmad|ftz|prec-div|prec-sqrt|rdc|relocatable-device-code|diag-suppress|(pre-)?include)"
 )
 
 # Each only permits less accuracy, asks for what Eddy does anyway, or tunes NVIDIA's own tools.
@@ -36,6 +36,8 @@ _NO_EFFECT = re.compile(
 class Options:
     preprocessor: tuple[str, ...] = ()
     """Macros and directories, as clang takes them."""
+    pre_includes: tuple[str, ...] = ()
+    """Headers that come before a CUDA source."""
     level: str = "-O3"
     warnings: Literal["show", "ignore", "refuse"] = "show"
     warning_flags: tuple[str, ...] = ()
@@ -65,6 +67,12 @@ class Options:
             parsed = changed
         return parsed
 
+    @staticmethod
+    def spelt_out(options: Sequence[str], directory: Path) -> list[str]:
+        """Each as one word, whose path leads from `directory` if it is that of a `-I`."""
+        words = (each for _, each in _with_values(options))
+        return [f"-I{directory / each[2:]}" if each.startswith("-I") else each for each in words]
+
     @property
     def directories(self) -> list[Path]:
         return [Path(each[2:]) for each in self.preprocessor if each.startswith("-I")]
@@ -76,6 +84,8 @@ class Options:
         if re.fullmatch(r"-I[^\0]+", option):
             directory = f"-I{Path(option[2:]).absolute()}"
             return replace(self, preprocessor=(*self.preprocessor, directory))
+        if header := re.fullmatch(r'--?(pre-)?include=([^"\n\0]+)', option):
+            return replace(self, pre_includes=(*self.pre_includes, header[2]))
         if re.fullmatch("-O[0-3sz]?", option):
             return replace(self, level=option)
         if option == "-cl-opt-disable":

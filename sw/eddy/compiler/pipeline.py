@@ -63,6 +63,8 @@ class Pipeline:
     gaps: bool
     window: int = 0
     """The high word of the device's pointers, as its host sees them."""
+    system: tuple[Path, ...] = ()
+    """The folders of the host's libraries, whose code is not the user's either."""
 
     def compile(self, ir: str, provided: Collection[str]) -> ObjectCode:
         """`provided` names the variables that an earlier image holds.
@@ -70,9 +72,9 @@ class Pipeline:
         The result is kept on disk. Its key is the IR, so no change to any header is missed.
         """
         isa = [(x.name, x.syntax, x.match, x.extension) for x in self.target.isa]
-        choices = self.level, self.layout, self.gaps, self.window
+        choices = self.level, self.layout, self.gaps, self.window, self.system
         settings = self.target.config, isa, choices, sorted(provided)
-        key = digest(_compiler_digest(), repr(settings), ir.encode(errors="surrogateescape"))
+        key = digest(compiler_digest(), repr(settings), ir.encode(errors="surrogateescape"))
         kind = f"kernels/{key[:2]}"  # A build looks for old entries among all of its kind.
         if entry := lookup(kind, key):
             found: ObjectCode = pickle.loads((entry / _STORED).read_bytes())
@@ -84,14 +86,14 @@ class Pipeline:
 
     def _compile(self, module: Module, provided: Collection[str]) -> ObjectCode:
         target, config = self.target, self.target.config
-        system = INCLUDE, zig_directory()
+        system = INCLUDE, zig_directory(), *self.system
 
         annotations = take_annotations(module)
         pointers.narrow_pointers(module, self.window)
         per_block = block_memory.claim_variables(module, annotations)
         limits.check_variables(module, per_block, config)
         limits.check_loops(module)
-        exported = variables.export_variables(module, per_block, provided, system)
+        exported = variables.export_variables(module, annotations, per_block, provided, system)
         sources.keep_only_user_lines(module, system)
         warnings = list(precision.accidental_doubles(module))
         global_ids.use_global_ids(module)
@@ -145,7 +147,7 @@ class Pipeline:
 
 
 @cache
-def _compiler_digest() -> str:
+def compiler_digest() -> str:
     folders = (Path(each).parent for each in (__file__, eddy_arch.__file__))
     files = (file for folder in folders for file in sorted(folder.rglob("*.py")))
     return digest(zig_identity(), *(each.read_bytes() for each in files))

@@ -8,6 +8,8 @@ import numpy as np
 
 ARGUMENT_ALIGNMENT = 16
 """The packed arguments start at a multiple of this."""
+IS_POINTER = "is pointer"
+"""A key in the `metadata` of the dtype of a struct's member."""
 
 
 class Kind(Enum):
@@ -40,6 +42,8 @@ class Parameter:
     offset: int
     element: np.dtype[Any] | None = None
     width: int = 1
+    alignment: int = 1
+    """Of its type on the host. `offset` is aligned to at most a word."""
 
     def __str__(self) -> str:
         return f"{self.type_name} {self.name}".strip()

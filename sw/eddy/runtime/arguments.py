@@ -32,6 +32,13 @@ class LocalMemory:
 
 
 @dataclass(frozen=True)
+class Encoded:
+    """An argument as the kernel reads it. A whole program's arguments have no types to check."""
+
+    data: bytes
+
+
+@dataclass(frozen=True)
 class Packed:
     data: bytes
     shared_bytes: int
@@ -57,7 +64,9 @@ def pack(device: Owner, signature: Signature, args: object, shared_bytes: int) -
     data = bytearray(signature.argument_bytes)
     for number, (parameter, value) in enumerate(zip(signature.parameters, args, strict=True), 1):
         try:
-            if parameter.kind is Kind.LOCAL:
+            if isinstance(value, Encoded):
+                encoded = value.data
+            elif parameter.kind is Kind.LOCAL:
                 encoded = _address(SHARED_BASE + shared_bytes)
                 shared_bytes += round_up(_local_bytes(value), SHARED_ALIGNMENT)
             elif parameter.kind is Kind.POINTER:

@@ -78,7 +78,7 @@ class Kernel:
 
         `shared_mem` is the bytes of `extern __shared__` memory of each block.
         """
-        job = self._job(grid, block, args, shared_mem, max_cycles)
+        job = self.job(grid, block, args, shared_mem, max_cycles)
         submit(self._device.driver, job, stream)
         return Run(job)
 
@@ -91,9 +91,9 @@ class Kernel:
         max_cycles: int | None = None,
     ) -> None:
         """Raises the `LaunchError` that this call would, and runs nothing."""
-        self._job(grid, block, args, shared_mem, max_cycles)
+        self.job(grid, block, args, shared_mem, max_cycles)
 
-    def _job(
+    def job(
         self,
         grid: DimLike,
         block: DimLike,
@@ -101,6 +101,7 @@ class Kernel:
         shared_mem: int,
         max_cycles: int | None,
     ) -> KernelJob:
+        """A launch that has been checked, for the device's queue."""
         driver, config = self._device.driver, self._device.config
         driver.check_open()
         grid3, block3 = _grid(grid), _block(block, config)
@@ -159,14 +160,23 @@ class Kernel:
                 "smaller tiles or raise accumulator_kib"
             )
 
-    def _check_resident(self, blocks: int, threads: int, shared: int) -> None:
+    def resident_blocks(self, threads: int, shared_mem: int = 0) -> int:
+        """How many of its blocks a core holds at once."""
+        shared = round_up(self._code.shared_bytes + shared_mem, SHARED_ALIGNMENT)
+        return self._room(threads, shared)[0] if threads <= self.max_threads_per_block else 0
+
+    def _room(self, threads: int, shared: int) -> tuple[int, str]:
+        """That number, and what limits it."""
         config, accumulators = self._device.config, self._code.accumulator_bytes
         needs = {
             "warps": (config.warps, -(-threads // config.lanes)),
             "shared memory": (config.shared_bytes, shared),
             "accumulators": (config.accumulator_bytes, accumulators),
         }
-        fit, what = min((room // need, name) for name, (room, need) in needs.items() if need)
+        return min((room // need, name) for name, (room, need) in needs.items() if need)
+
+    def _check_resident(self, blocks: int, threads: int, shared: int) -> None:
+        config, (fit, what) = self._device.config, self._room(threads, shared)
         if blocks > fit * config.cores:
             raise LaunchError(
                 f"{self.name} has a barrier for the whole grid, so its {blocks:,} blocks must be "

@@ -71,6 +71,19 @@ class Module:
                 self._instances[name] = Kernel(self._device, image, code, both, self._limit)
         return self._instances[name]
 
+    def kernel_at(self, entry: int) -> Kernel | None:
+        """The kernel that starts at this address of `image`."""
+        code = next((each for each in self.image.kernels if each.entry == entry), None)
+        if code is None or self._memory is None:
+            return None
+        return Kernel(self._device, self.image, code, (self._memory,), self._limit)
+
+    def memory_of(self, symbol: str) -> Allocation:
+        """The bytes of one of `image.symbols`."""
+        assert self._memory
+        found = self.image.symbols[symbol]
+        return self._memory.part(found.address, found.size)
+
     def get_global(self, name: str, dtype: DTypeLike | None = None) -> DeviceArray:
         """A `__device__` or `__constant__` variable, as an array that shares its memory.
 

@@ -61,14 +61,14 @@ class BlockVariable:
     alignment: int
 
 
+def is_shared(variable: Variable) -> bool:
+    return variable.address_space == _CUDA_SHARED_SPACE or variable.section == SHARED_SECTION
+
+
 def claim_variables(module: Module, annotations: Annotations) -> dict[str, BlockVariable]:
     """Finds the variables, and tells the optimiser that other threads write them."""
     spaces = {name: space for key, space in ANNOTATED_SPACES.items() for name in annotations[key]}
-    found = [
-        each
-        for each in module.variables.values()
-        if each.address_space == _CUDA_SHARED_SPACE or each.section == SHARED_SECTION
-    ]
+    found = [each for each in module.variables.values() if is_shared(each)]
     claimed = {}
     for variable in (each for each in found if each.initializer):
         # Programs cast arrays of bytes to wider types, which NVIDIA's layout lets them do.

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..debug_info import Entity, dtype_of
 from ..ir import Module
+from .annotations import Annotations
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,15 @@ class DeviceVariable:
     name: str
     symbol: str
     dtype: np.dtype[Any]
+    is_managed: bool
 
 
 def export_variables(
-    module: Module, private: Collection[str], provided: Collection[str], system: Collection[Path]
+    module: Module,
+    annotations: Annotations,
+    private: Collection[str],
+    provided: Collection[str],
+    system: Collection[Path],
 ) -> list[DeviceVariable]:
     """Keeps the optimiser from assuming that only this module's code changes a variable.
 
@@ -42,5 +48,6 @@ def export_variables(
             variable.metadata.clear()
         else:
             variable.linkage = ["dso_local", "externally_initialized"]
-            exported.append(DeviceVariable(source.qualified_name, name, dtype_of(source["type"])))
+            dtype, is_managed = dtype_of(source["type"]), name in annotations["managed"]
+            exported.append(DeviceVariable(source.qualified_name, name, dtype, is_managed))
     return exported

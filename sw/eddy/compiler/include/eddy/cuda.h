@@ -3,11 +3,11 @@
 
 #include <eddy/language.h>
 
+#include <cuda_runtime.h>
 #include <eddy/atomics.h>
 #include <eddy/c_library.h>
 #include <eddy/division.h>
 #include <eddy/heap.h>
-#include <eddy/host.h>
 #include <eddy/intrinsics.h>
 #include <eddy/math.h>
 #include <eddy/printf.h>

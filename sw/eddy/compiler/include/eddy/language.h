@@ -9,20 +9,24 @@
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 0
 #define __CUDACC_VER_BUILD__ 0
-#define __CUDA_ARCH__ 700  // The first with independent thread scheduling.
-#define __CUDA_ARCH_LIST__ __CUDA_ARCH__
+#define __CUDA_ARCH_LIST__ 700  // The first with independent thread scheduling.
 #define __linux 1
 #define __linux__ 1
 #define __gnu_linux__ 1
 #define __unix 1
 #define __unix__ 1
 
+#ifdef EDDY_FOR_HOST  // `eddy cc` compiles a file for both sides.
+#define __global__ __attribute__((global))
+#else
+#define __CUDA_ARCH__ 700
 #define __global__ __attribute__((global, section(".kernel")))
+#endif
 #define __device__ __attribute__((device))
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
-#define __managed__ __device__
+#define __managed__ __attribute__((device, annotate("managed")))
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __inline_hint__ __inline__
 #define __align__(bytes) __attribute__((aligned(bytes)))

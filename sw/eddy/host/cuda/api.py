@@ -1,0 +1,16 @@
+"""The whole table: importing a module of handlers adds its calls."""
+
+from .calls import (  # noqa: F401
+    allocations,
+    copies,
+    devices,
+    driver,
+    graphs,
+    kernels,
+    nvrtc,
+    registration,
+    streams,
+)
+from .table import API
+
+__all__ = ["API"]

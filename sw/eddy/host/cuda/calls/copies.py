@@ -1,0 +1,235 @@
+"""Copies and fills. Each is one of boxes: `slices` of `rows` of bytes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..context import WINDOW_BYTES, Work
+from ..declarations import ENUMS
+from ..errors import require
+from ..modules import Variable, place_of
+from ..state import State
+from ..table import call
+
+Extent = tuple[int, int, int]
+"""The bytes of a row, the rows of a slice, and the slices."""
+
+_KINDS = {n: name.removeprefix("cudaMemcpy") for name, n in ENUMS["cudaMemcpyKind"].items()}
+DEFAULT = ENUMS["cudaMemcpyKind"]["cudaMemcpyDefault"]
+_PIECE = 1 << 24
+"""A long row moves in pieces of this many bytes, so that a wrong size meets its error early."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """Its rows are `pitch` bytes apart, and its slices `rows` rows."""
+
+    start: int
+    pitch: int = 0
+    rows: int = 0
+
+    def row_starts(self, extent: Extent) -> Iterator[int]:
+        _, rows, slices = extent
+        return ((z * self.rows + y) * self.pitch for z in range(slices) for y in range(rows))
+
+    def span(self, extent: Extent) -> int:
+        width, rows, slices = extent
+        return ((slices - 1) * self.rows + rows - 1) * self.pitch + width
+
+
+class _Side:
+    """Where a box's bytes are: on a GPU, or in the program."""
+
+    def __init__(self, state: State, box: Box, extent: Extent, must_be_known: bool) -> None:
+        width, rows, slices = extent
+        require(rows * slices == 1 or width <= box.pitch, "InvalidPitchValue")
+        require(slices == 1 or rows <= box.rows)
+        self._memory: Any = state.memory
+        self._start, self._region = box.start, state.regions.at(box.start)
+        if not (region := self._region):
+            require(not must_be_known and state.owner(box.start) is None)
+            require(box.start and box.start + box.span(extent) < 2**63)
+            return
+        require(box.start + box.span(extent) <= region.stop)
+        if region.host:
+            self._start += region.host - region.start
+        else:
+            self._memory, self._start = (
+                state.context(region.device).gpu.driver,
+                box.start % WINDOW_BYTES,
+            )
+
+    def read(self, offset: int, size: int) -> bytes:
+        data: bytes = self._memory.read(self._start + offset, size)
+        return data
+
+    def write(self, offset: int, data: bytes) -> None:
+        self._memory.write(self._start + offset, data)
+
+
+def _pieces(extent: Extent, *boxes: Box) -> Iterator[tuple[int, ...]]:
+    """The size of each, and its offset in each box."""
+    width, rows, slices = extent
+    if all(each.span(extent) == width * rows * slices for each in boxes):
+        extent = (width := width * rows * slices, 1, 1)
+    for starts in zip(*(each.row_starts(extent) for each in boxes), strict=True):
+        for done in range(0, width, _PIECE):
+            yield min(width - done, _PIECE), *(each + done for each in starts)
+
+
+def copying(state: State, to: Box, source: Box, extent: Extent, kind: int) -> Work:
+    """An address says where it lies, as under CUDA's unified addressing. `kind` may not claim that
+    memory which CUDA does not know of is a device's.
+    """
+    require(kind in _KINDS, "InvalidMemcpyDirection")
+    if not all(extent):
+        return lambda: None
+    writer = _Side(state, to, extent, _KINDS[kind].endswith("Device"))
+    reader = _Side(state, source, extent, _KINDS[kind].startswith("Device"))
+
+    def copy() -> None:
+        for size, there, here in _pieces(extent, to, source):
+            writer.write(there, reader.read(here, size))
+
+    return copy
+
+
+def filling(state: State, to: Box, pattern: bytes, extent: Extent) -> Work:
+    if not all(extent):
+        return lambda: None
+    writer = _Side(state, to, extent, must_be_known=True)
+
+    def fill() -> None:
+        for size, offset in _pieces(extent, to):
+            writer.write(offset, pattern * (size // len(pattern)))
+
+    return fill
+
+
+def copying_3d(state: State, parameters: int) -> Work:
+    given = state.read("cudaMemcpy3DParms", parameters)
+    require(not given["srcArray"] and not given["dstArray"])
+    extent = given["extent"].tolist()
+
+    def box(side: str) -> Box:
+        (start, pitch, _, rows), (x, y, z) = (
+            given[f"{side}Ptr"].tolist(),
+            given[f"{side}Pos"].tolist(),
+        )
+        return Box(start + (z * rows + y) * pitch + x, pitch, rows)
+
+    return copying(state, box("dst"), box("src"), extent, int(given["kind"]))
+
+
+@call("cudaMemcpy", "cudaMemcpyAsync")
+def copy_1d(
+    state: State, to: int, source: int, size: int, kind: int, stream: int | None = None
+) -> None:
+    work = copying(state, Box(to), Box(source), (size, 1, 1), kind)
+    if stream is None and (device := state.owner(source)) is not None:
+        state.context(device).wait()
+    state.submit(stream, work)
+
+
+@call("cudaMemcpy2D", "cudaMemcpy2DAsync")
+def copy_2d(
+    state: State,
+    to: int,
+    to_pitch: int,
+    source: int,
+    source_pitch: int,
+    width: int,
+    rows: int,
+    kind: int,
+    stream: int | None = None,
+) -> None:
+    require(width <= min(to_pitch, source_pitch), "InvalidPitchValue")
+    boxes = Box(to, to_pitch), Box(source, source_pitch)
+    state.submit(stream, copying(state, *boxes, (width, rows, 1), kind))
+
+
+@call("cudaMemcpy3D", "cudaMemcpy3DAsync")
+def copy_3d(state: State, parameters: int, stream: int | None = None) -> None:
+    state.submit(stream, copying_3d(state, parameters))
+
+
+@call("cudaMemcpyPeer", "cudaMemcpyPeerAsync")
+def copy_to_peer(
+    state: State,
+    to: int,
+    to_device: int,
+    source: int,
+    source_device: int,
+    size: int,
+    stream: int | None = None,
+) -> None:
+    state.checked_device(to_device)
+    state.checked_device(source_device)
+    copy_1d(state, to, source, size, ENUMS["cudaMemcpyKind"]["cudaMemcpyDeviceToDevice"], stream)
+
+
+# A fill does not wait, even without a stream.
+
+
+@call("cudaMemset", "cudaMemsetAsync")
+def fill_1d(state: State, to: int, value: int, size: int, stream: int = 0) -> None:
+    fill_3d(state, (to, size, size, 1), value, (size, 1, 1), stream)
+
+
+@call("cudaMemset2D", "cudaMemset2DAsync")
+def fill_2d(
+    state: State, to: int, pitch: int, value: int, width: int, rows: int, stream: int = 0
+) -> None:
+    require(width <= pitch)
+    fill_3d(state, (to, pitch, width, rows), value, (width, rows, 1), stream)
+
+
+@call("cudaMemset3D", "cudaMemset3DAsync")
+def fill_3d(state: State, to: tuple[int, ...], value: int, extent: Extent, stream: int = 0) -> None:
+    start, pitch, _, rows = to
+    state.submit(stream, filling(state, Box(start, pitch, rows), bytes([value % 256]), extent))
+
+
+# Variables
+
+
+def _variable(state: State, symbol: int) -> tuple[int, int]:
+    return place_of(state, state.context(), state.find(Variable, symbol, "InvalidSymbol"))
+
+
+def _part_of_variable(state: State, symbol: int, size: int, offset: int) -> int:
+    start, whole = _variable(state, symbol)
+    require(offset + size <= whole)
+    return start + offset
+
+
+@call("cudaGetSymbolAddress")
+def variable_address(state: State, result: int, symbol: int) -> None:
+    state.memory.pack("Q", result, _variable(state, symbol)[0])
+
+
+@call("cudaGetSymbolSize")
+def variable_size(state: State, result: int, symbol: int) -> None:
+    state.memory.pack("Q", result, _variable(state, symbol)[1])
+
+
+@call("cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync")
+def copy_to_variable(
+    state: State,
+    symbol: int,
+    source: int,
+    size: int,
+    offset: int,
+    kind: int,
+    stream: int | None = None,
+) -> None:
+    require(not _KINDS.get(kind, "").endswith("Host"), "InvalidMemcpyDirection")
+    copy_1d(state, _part_of_variable(state, symbol, size, offset), source, size, kind, stream)
+
+
+@call("cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync")
+def copy_from_variable(
+    state: State, to: int, symbol: int, size: int, offset: int, kind: int, stream: int | None = None
+) -> None:
+    require(not _KINDS.get(kind, "").startswith("Host"), "InvalidMemcpyDirection")
+    copy_1d(state, to, _part_of_variable(state, symbol, size, offset), size, kind, stream)

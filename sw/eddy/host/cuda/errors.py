@@ -1,0 +1,75 @@
+"""CUDA's error codes: how a handler gives one, and what each means."""
+
+import re
+
+from eddy.base.errors import Error, KernelTimeout, Mismatch, StuckHardware
+from eddy.runtime.run import KernelJob
+from eddy_arch.faults import Fault, Trap
+
+from .declarations import ENUMS, NUMBERS
+
+_NAMES = {code: name for name, code in ENUMS["cudaError_t"].items()}
+_TEXTS = {
+    "Success": "no error",
+    "InvalidValue": "invalid argument",
+    "MemoryAllocation": "out of memory",
+    "InvalidConfiguration": "invalid configuration argument",
+    "InvalidDevice": "invalid device ordinal",
+    "InvalidSymbol": "invalid device symbol",
+    "NotReady": "device not ready",
+    "IllegalAddress": "an illegal memory access was encountered",
+    "LaunchTimeout": "the launch timed out and was terminated",
+    "Assert": "device-side assert triggered",
+    "LaunchFailure": "unspecified launch failure",
+    "InvalidPtx": "PTX is not supported",
+    "Unknown": "unknown error",
+}
+"""Those that people search for. Any other is its name, in words."""
+_OF_FAULTS = {
+    Fault.OUT_OF_RANGE: "IllegalAddress",
+    Fault.SHARED_OUT_OF_RANGE: "IllegalAddress",
+    Fault.TILE_OUT_OF_RANGE: "IllegalAddress",
+    Fault.STACK_OVERFLOW: "IllegalAddress",
+    Fault.MISALIGNED_ACCESS: "MisalignedAddress",
+    Fault.ILLEGAL_INSTRUCTION: "IllegalInstruction",
+    Fault.BAD_JUMP: "InvalidPc",
+}
+
+
+class Refusal(Error):
+    """A call fails with `cudaError` and this `name`, such as `InvalidValue`.
+
+    The user is told the `cause`, if there is one: many programs look at no error code.
+    """
+
+    def __init__(self, name: str, cause: str = "") -> None:
+        super().__init__(cause or name)
+        self.name, self.cause = name, cause
+        self.code = NUMBERS[f"cudaError{name}"]
+
+
+def require(condition: object, name: str = "InvalidValue") -> None:
+    if not condition:
+        raise Refusal(name)
+
+
+def name_of(code: int) -> str:
+    return _NAMES.get(code, "unrecognized error code")
+
+
+def text_of(code: int) -> str:
+    name = re.sub("^cuda(Error)?", "", name_of(code))
+    return _TEXTS.get(name) or re.sub(r"(?<=.)(?=[A-Z][a-z])", " ", name).lower()
+
+
+def fault_of(job: KernelJob, error: Error) -> str:
+    """The name of the code for a launch that ended with `error`."""
+    if isinstance(error, Mismatch | StuckHardware):
+        return "Unknown"
+    if isinstance(error, KernelTimeout):
+        return "LaunchTimeout"
+    if not (fault := job.outcome.fault):  # The sanitizer found something.
+        return "LaunchFailure"
+    if fault.kind is Fault.TRAP and job.image.trap_reason(fault.pc) is Trap.ASSERTION:
+        return "Assert"
+    return _OF_FAULTS.get(fault.kind, "LaunchFailure")
