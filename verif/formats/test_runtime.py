@@ -1,4 +1,4 @@
-"""Configurations, programs and profiles of version 1 open, and damaged profiles are refused."""
+"""Configurations, programs and profiles of each version open, and damaged profiles are refused."""
 
 import json
 import subprocess
@@ -37,6 +37,13 @@ def test_a_profile_of_version_1_opens(tmp_path, encoding):
     assert profile.config.beats == 1
     assert profile.recording.array.rows[0].sums == [9]
     assert "partly filled warps" in profile.html()
+
+
+def test_a_profile_of_version_2_opens():
+    profile = Profile.load(FOLDER / "profile-2.json")
+    assert (profile.kernel, profile.config.lanes, profile.config.beats) == ("half", 8, 4)
+    assert profile.counters["fpu_beats"] == 4 and profile.metrics.skipped_beats > 0
+    assert "in 4 beats of 2" in profile.html()
 
 
 def test_the_manuals_name_for_loading_a_profile_needs_only_import_eddy():

@@ -12,12 +12,12 @@ def planted():
     """Runs a kernel of planted.cu on zeros, and gives its profile."""
 
     @cache
-    def load(mem_latency):
-        device = eddy.Device("rtl", "tiny", mem_latency=mem_latency, profile=True)
+    def load(mem_latency, config):
+        device = eddy.Device("rtl", config, mem_latency=mem_latency, profile=True)
         return device, device.compile(Path(__file__).with_name("planted.cu"))
 
-    def run(name, *arguments, grid=1, block=16, mem_latency=20, **options):
-        device, module = load(mem_latency)
+    def run(name, *arguments, grid=1, block=16, mem_latency=20, config="tiny", **options):
+        device, module = load(mem_latency, config)
         kernel = module.get_function(name)
         element = kernel.signature.parameters[0].element
         x = device.zeros(1 << 15, np.int32 if element is None else element)

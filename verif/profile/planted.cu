@@ -137,3 +137,34 @@ __global__ void long_run(int* x, int n) {
     for (int i = 0; i < n; i++)
         if ((a += i) & 4) x[a & 255] += a;
 }
+
+// The rest are for warps of several beats.
+
+__global__ void multiplies(float* x) {
+    float a = x[threadIdx.x], b = a + 1, c = a + 2, d = a + 3;
+#pragma unroll 16
+    for (int i = 0; i < 128; i++)
+        a = fmaf(a, a, a), b = fmaf(b, b, b), c = fmaf(c, c, c), d = fmaf(d, d, d);  // multiplies
+    x[threadIdx.x] = a + b + c + d;
+}
+
+__global__ void stores(int* x) {
+    __shared__ volatile int tile[64];
+#pragma unroll 64
+    for (int i = 0; i < 512; i++)
+        tile[threadIdx.x] = threadIdx.x;  // stores
+}
+
+__global__ void whole_beats(int* x) {
+    int a = x[threadIdx.x], b = a + 1, c = a + 2, d = a + 3;
+    if (threadIdx.x % warpSize < warpSize / 2)
+        for (int i = 0; i < 8; i++)
+#pragma unroll
+            for (int j = 0; j < 16; j++) a ^= b >> 1, b += c, c ^= d >> 3, d += a;  // whole_beats
+    x[threadIdx.x] = a + b + c + d;
+}
+
+__global__ void bytes(volatile char* x) {
+#pragma unroll
+    for (int i = 0; i < 16; i++) x[threadIdx.x] = i;
+}

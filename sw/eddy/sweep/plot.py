@@ -29,7 +29,7 @@ _CROWDED = 16
 """Values that span more than this factor may get a logarithmic axis."""
 _COLOURS = (
     *("#2468b4", "#d9730d", "#22876b", "#b8407e", "#7a5cc2", "#c9a227", "#3aa7c4"),
-    *("#8c5a3c", "#7fae3a", "#d1495b", "#44546a", "#f2a98b", "#9db8e0"),
+    *("#8c5a3c", "#7fae3a", "#d1495b", "#44546a", "#f2a98b", "#9db8e0", "#a7d3b5", "#5e2750"),
 )
 _STYLE = {
     "text.parse_math": False,  # A file's name may have a $.

@@ -1,7 +1,8 @@
 """Names what a launch lost its cycles to.
 
-The stall counters divide the cycles among causes. The recording then refines a cause, as a wait
-for memory into bank conflicts, and finds the source line that has the most of it.
+The stall counters divide the cycles among causes, and `Shares` says which were a loss. The
+recording then refines a cause, as a wait for memory into bank conflicts, and finds the source line
+that has the most of it.
 """
 
 import math
@@ -16,6 +17,7 @@ from eddy.compiler.image import SourceLine
 from .measurement import Measurement
 from .metrics import Metrics
 from .recording import Site
+from .shares import ISSUE
 
 _WORTH_NAMING = 0.1
 """Of the cycles, for any cause but the worst."""
@@ -27,6 +29,9 @@ _LOW_OCCUPANCY = 0.5
 
 ADVICE = {
     "instruction issue": "Use fewer instructions: unroll, and hoist work out of loops.",
+    "the ALU": "Use fewer integer instructions: unroll, and hoist addresses out of loops.",
+    "the FPU": "Use fewer multiplies and floating-point instructions, or the matrix unit.",
+    "the load-store unit": "Use fewer loads and stores: keep values in registers, and reuse them.",
     "divergence": "Give the threads of a warp the same path, or the same number of iterations.",
     "partly filled warps": "Make the block a multiple of warpSize.",
     "uncoalesced access": "Let neighbouring threads touch neighbouring addresses.",
@@ -101,13 +106,8 @@ class _Doctor:
         self._counts, self._sites = profile.counters, profile.recording.sites
 
     def findings(self) -> Iterator[Finding]:
-        metrics = self._metrics
-        rate, active = metrics.issue_rate, metrics.active_lanes
-        evidence = f"{rate:.0%} of cycles issue an instruction"
-        # Work counts half as much as a loss. And a core that mostly waits is limited by that, even
-        # if it waits for many things.
-        weight = rate * active / 2 if rate >= 0.5 else 0
-        yield self._finding("instruction issue", weight, evidence, lambda site: site.issues)
+        active = self._metrics.active_lanes
+        yield self._work()
         yield self._idle_lanes()
         yield from self._with_too_few_warps(
             self._memory(),
@@ -121,18 +121,40 @@ class _Doctor:
         yield self._stall("the register file's write port", "commit", lambda site: site.waits)
         yield self._stall("launch overhead", "idle", lambda site: 0)
 
+    def _work(self) -> Finding:
+        """Work counts half as much as a loss.
+
+        And a core that mostly waits is limited by that, even if it waits for many things.
+        """
+        shares = self._metrics.shares
+        weight = shares.work * self._metrics.filled_beats / 2 if shares.work >= 0.5 else 0
+        if shares.busiest == ISSUE:
+            evidence = f"{shares.issue:.0%} of cycles issue an instruction"
+            return self._finding("instruction issue", weight, evidence, lambda site: site.issues)
+        return self._finding(
+            f"the {shares.busiest}",
+            weight,
+            f"it is busy in {shares.busy:.0%} of cycles",
+            lambda site: site.work if site.pipe == shares.busiest else 0,
+        )
+
     def _idle_lanes(self) -> Finding:
-        """Had the lanes run together, their stalls would have been shared too."""
-        active, lanes = self._metrics.active_lanes, self._profile.config.lanes
-        repeated = self._metrics.issue_rate + self._share("dependency branch fetch divide")
+        """Idle lanes waste the beats that are not skipped.
+
+        And had the lanes run together, their stalls would have been shared too.
+        """
+        metrics, lanes = self._metrics, self._profile.config.lanes
+        active, stalls = metrics.active_lanes, self._share("dependency branch fetch")
+        work = metrics.shares.work + self._share("divide")
+        wasted = work * (1 - metrics.filled_beats) + stalls * (1 - active)
         threads = math.prod(self._profile.launch.block)
         never_started = 1 - threads / (math.ceil(threads / lanes) * lanes)
         is_partial = 2 * never_started > 1 - active and not self._profile.launch.bare
         return self._finding(
             "partly filled warps" if is_partial else "divergence",
-            repeated * (1 - active),
+            wasted,
             f"only {active:.0%} of lanes are active",
-            lambda site: site.issues if is_partial else site.parted_lanes,
+            lambda site: site.issues if is_partial else site.parted_lanes + site.splits,
         )
 
     def _memory(self) -> Finding:
@@ -188,9 +210,10 @@ class _Doctor:
     def _division(self) -> Finding:
         """The counters put a wait for a quotient down to arithmetic in general."""
         waits = _waits_on("divide")
-        share = max(self._share("divide"), sum(map(waits, self._sites)) / self._metrics.core_cycles)
+        traced = sum(map(waits, self._sites)) / self._metrics.core_cycles
+        share = max(self._share("divide"), min(traced, 1 - self._metrics.shares.work))
         evidence = f"{share:.0%} of cycles wait for the divider"
-        return self._finding("division", share * self._metrics.active_lanes, evidence, waits)
+        return self._finding("division", share * self._metrics.filled_beats, evidence, waits)
 
     def _matrix(self) -> Finding:
         busy, waits = self._metrics.matrix_utilisation or 0, _waits_on("matrix")
@@ -204,8 +227,7 @@ class _Doctor:
         return self._finding("waits for the matrix unit", weight, evidence, waits)
 
     def _share(self, stalls: str) -> float:
-        cycles = sum(self._counts[f"stall_{name}"] for name in stalls.split())
-        return cycles / self._metrics.core_cycles
+        return sum(self._metrics.shares.losses[name] for name in stalls.split())
 
     def _stall(
         self, cause: str, stalls: str, blame: Callable[[Site], int], scale: float = 1

@@ -12,7 +12,7 @@ from .recording import Event
 
 MAX_SPANS = 2000
 _CYCLES_PER_WARP = 500
-"""The timeline's length. The more warps share a core, the slower each goes."""
+"""The timeline's length. The more warps and beats share a core, the slower each warp goes."""
 _STALL_TURNS = 3
 """A warp is drawn as waiting once the core's warps could all have issued this often without it."""
 
@@ -59,8 +59,8 @@ def timeline(profile: Analysis) -> Timeline:
     """From the start of the launch, or from just before its first split if that comes late."""
     events, entry = profile.recording.events, profile.launch.entry
     lines = {site.pc: site.line for site in profile.recording.sites}
-    sharers = max(len({event.warp for event in events}), 4)
-    length, stall = _CYCLES_PER_WARP * sharers, _STALL_TURNS * sharers
+    turn = max(len({event.warp for event in events}), 4) * profile.config.beats
+    length, stall = _CYCLES_PER_WARP * turn, _STALL_TURNS * turn
     start = min(_first_split(events, entry) - length // 10, events[-1].cycle + 1 - length)
     if start < length // 2:
         start = 0 if events[0].cycle < length // 2 else events[0].cycle
@@ -124,7 +124,7 @@ class RooflinePlot:
         self.roof = min(roofline.peak, self.intensity * roofline.bandwidth)
         self.x_ticks = _decades(min(self.intensity, self.ridge), max(self.intensity, self.ridge))
         lowest_roof = self.x_ticks[0] * roofline.bandwidth
-        self.y_ticks = _decades(min(self.rate, lowest_roof), 1.5 * roofline.peak)
+        self.y_ticks = _decades(min(self.rate, lowest_roof), max(1.5 * roofline.peak, self.rate))
 
     def x(self, intensity: float) -> float:
         return _position(intensity, self.x_ticks)

@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from eddy_arch.counters import STALLS
 
 from .measurement import Measurement
+from .shares import PIPES, Shares
 
 
 @dataclass(frozen=True)
 class Roofline:
-    """The rates are for one cycle of the whole device."""
+    """The rates are for one cycle of the whole device.
+
+    A uniform instruction counts for each of its lanes, and so can lift a kernel above the `peak`.
+    """
 
     unit: str
     operations: int
@@ -31,6 +35,14 @@ class Metrics:
         """The causes that took any cycles, with those cycles, most first."""
         slots = counts["instructions"] * config.lanes
         self.active_lanes = counts["thread_instructions"] / slots if slots else 1.0
+        self.shares = Shares(counts)
+        self.pipes = self.shares.pipes
+        beats = counts["instructions"] * config.beats
+        self.skipped_beats = _ratio(counts["skipped_beats"], beats) or 0.0
+        self.saved_beats = _ratio(counts["saved_beats"], beats) or 0.0
+        slots = (beats - counts["skipped_beats"]) * config.beat_lanes
+        self.filled_beats = counts["thread_instructions"] / slots if slots > 0 else 1.0
+        """As `active_lanes`, without the lanes of the beats that were skipped."""
         self.occupancy = _ratio(recording.warp_cycles, total * config.warps) or None
         self.resident_warps, self.occupancy_limit = _residency(profile)
 
@@ -48,9 +60,10 @@ class Metrics:
             peak = 2 * config.matrix_dim**2
             unit, operations = "array operations", counts["matrix_rows"] * peak
         elif recording.flops:
-            unit, operations, peak = "FP32 operations", recording.flops, 2 * config.lanes
+            unit, operations, peak = "FP32 operations", recording.flops, 2 * config.beat_lanes
         else:
-            unit, peak = "thread instructions", config.lanes
+            side_by_side = min(len(PIPES), config.register_banks, config.beats)
+            unit, peak = "thread instructions", side_by_side * config.beat_lanes
             operations = counts["thread_instructions"]
         self.roofline = Roofline(
             unit, operations, peak * config.cores, lines * config.bus_bytes, config.bus_bytes

@@ -1,13 +1,15 @@
 """Follows the trace of one launch, in memory that does not grow with its length.
 
 Each cycle of a core is charged to one instruction. A cycle that issues goes to what it issued.
-Cycles that issue nothing go to whatever had held up the instruction that ends the gap.
+Cycles that issue nothing go to whatever had held up the instruction that ends the gap. If that
+was the instruction before it in its pipe, they count as work.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 
-from eddy_arch import trace
+from eddy_arch import Config, trace
 from eddy_arch.disassemble import disassemble
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.memory_map import SHARED_BASE
@@ -22,6 +24,7 @@ MAX_EVENTS = 20_000
 MAX_PERIODS = 256
 """The whole launch is kept as this many periods at most. They double in length as it goes on."""
 
+_KEPT_MASKS = 1024
 _WAKE_CYCLES = 4
 """An instruction that issues this soon after an operand was written has waited for it."""
 _FLOPS: dict[tuple[Unit, int], int] = {
@@ -35,6 +38,9 @@ _KINDS = {
     Unit.LOAD_STORE: "memory",
     Unit.MATRIX: "matrix",
 }
+_ALU_UNITS = (Unit.ALU, Unit.CSR, Unit.CROSS_LANE, Unit.CONTROL, Unit.MATRIX, Unit.ACCUMULATOR)
+_PIPES = {**dict.fromkeys(_ALU_UNITS, "ALU"), Unit.LOAD_STORE: "load-store unit"}
+"""Every other unit is in the FPU's pipe."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +53,8 @@ class _Code:
     flops: int = 0
     stores: bool = False
     is_matrix: bool = False
+    gathers: bool = False
+    """Whether it reads its warp's other beats before it executes, as a shuffle does."""
 
 
 @dataclass(slots=True)
@@ -69,6 +77,15 @@ class _Access:
     beat: int | None = None
     """That of its last pass over the banks."""
     bytes: int = 0
+    beats: set[int] = field(default_factory=set)
+    """Those that reached device memory. Lanes of different beats never share a line's access."""
+
+
+def _taken_lanes(config: Config, mask: int) -> int:
+    """The lanes, active or not, of the beats that an instruction with this mask takes."""
+    first = (1 << config.beat_lanes) - 1
+    beats = (first << start for start in range(0, config.lanes, config.beat_lanes))
+    return sum(beat for beat in beats if beat & mask or not config.skip_beats)
 
 
 class Recorder:
@@ -85,6 +102,9 @@ class Recorder:
         self._warps: dict[tuple[int, int], _Warp] = {}
         self._accesses: dict[tuple[int, int], _Access] = {}
         self._next_issue = [0] * config.cores
+        self._in_pipe: dict[tuple[int, str], tuple[Site, int]] = {}
+        """For each core and pipe, its last instruction, and when that frees it at the latest."""
+        self._taken_lanes = lru_cache(_KEPT_MASKS)(partial(_taken_lanes, config))
         # An access's record does not say which memory it is in, but its pointer does.
         self._registers: defaultdict[tuple[int, int, int], list[int]] = defaultdict(
             lambda: [0] * config.lanes
@@ -121,9 +141,7 @@ class Recorder:
         site, lanes, recording = code.site, mask.bit_count(), self.recording
         site.issues += 1
         site.lanes += lanes
-        if gap := cycle - self._next_issue[core]:
-            self._culprit(warp, code, cycle).waits += gap
-        self._next_issue[core] = cycle + 1
+        self._charge_gap(core, warp, code, cycle, mask)
         self._follow_mask(warp, mask)
 
         period = self._period(cycle)
@@ -148,6 +166,19 @@ class Recorder:
             array.issue(number, pc, mask)
         warp.cycle, warp.last = cycle, site
 
+    def _charge_gap(self, core: int, warp: _Warp, code: _Code, cycle: int, mask: int) -> None:
+        pipe = core, code.site.pipe
+        beats = self._taken_lanes(mask).bit_count() // self._config.beat_lanes
+        if gap := cycle - self._next_issue[core]:
+            earlier, free = self._in_pipe.get(pipe, (code.site, -1))
+            if cycle <= free:
+                earlier.busy += gap
+            elif code.gathers and cycle - (beats - 1) <= free:
+                code.site.busy += gap
+            else:
+                self._culprit(warp, code, cycle).waits += gap
+        self._next_issue[core], self._in_pipe[pipe] = cycle + 1, (code.site, cycle + beats)
+
     def _culprit(self, warp: _Warp, code: _Code, cycle: int) -> Site:
         """What made its last operand, or else steered or parked its warp, or else itself."""
         producers = [warp.producers[each] for each in code.sources if each in warp.producers]
@@ -166,7 +197,8 @@ class Recorder:
         warp.mask = mask
         warp.threads |= mask
         if warp.splitter:
-            warp.splitter.parted_lanes += (warp.threads & ~mask).bit_count()
+            idle = warp.threads & self._taken_lanes(mask) & ~mask
+            warp.splitter.parted_lanes += idle.bit_count()
 
     def _access(self, cycle: int, core: int, record: list[int]) -> None:
         serial, mask, _, *words = record
@@ -183,11 +215,12 @@ class Recorder:
                 array.store(mask, access.code.size, offsets, data)
         else:
             site.parts += 1
+            access.beats.add((mask.bit_length() - 1) // self._config.beat_lanes)
             touched = {offsets[lane] for lane in range(self._config.lanes) if mask >> lane & 1}
             access.bytes += len(touched) * access.code.size
         access.remaining &= ~mask
         if not access.remaining:
-            site.needed_parts += -(-access.bytes // self._config.bus_bytes)
+            site.needed_parts += max(-(-access.bytes // self._config.bus_bytes), len(access.beats))
             del self._accesses[core, serial]
 
     def _write(self, cycle: int, core: int, record: list[int]) -> None:
@@ -247,6 +280,7 @@ class Recorder:
         if instruction := self._isa.find(word):
             op, rd, immediate = instruction.op, instruction.destination, instruction.immediate
             site.kind = _KINDS.get(instruction.unit, site.kind)
+            site.pipe = _PIPES.get(instruction.unit, "FPU")
             if op is ControlOp.SYNC_BLOCK or op is ControlOp.BAR:
                 site.kind = "barrier"
             elif isinstance(op, MemoryOp) and op.is_atomic:
@@ -260,6 +294,7 @@ class Recorder:
                 _FLOPS.get((instruction.unit, op), 0),
                 isinstance(op, MemoryOp) and op.is_store,
                 isinstance(op, MatrixOp | AccumulatorOp),
+                instruction.unit is Unit.CROSS_LANE,
             )
         self._code[pc] = code
         return code

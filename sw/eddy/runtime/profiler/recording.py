@@ -11,28 +11,36 @@ class Site:
     assembly: str = ""
     kind: str = "arithmetic"
     """Or "branch", "barrier", "divide", "memory", "atomic" or "matrix"."""
+    pipe: str = "ALU"
+    """Or "FPU" or "load-store unit"."""
     line: int | None = None
     """An index into the profile's `lines`."""
     issues: int = 0
     lanes: int = 0
+    busy: int = 0
+    """Cycles without an issue, since its later beats held the pipe of the next instruction."""
     waits: int = 0
-    """Cycles without an issue that it caused."""
+    """Other cycles without an issue that it caused."""
     parked: int = 0
     """Cycles that warps spent at this barrier, added up."""
     splits: int = 0
     parted_lanes: int = 0
-    """Lanes that sat an instruction out while this branch was the last to have split them."""
+    """Lanes that sat a beat out while this branch was the last to have split them."""
     parts: int = 0
     """Cache lines that it touched in device memory."""
     needed_parts: int = 0
-    """Those that would have held the same bytes."""
+    """Those that would have held the same bytes, and at least one for each beat."""
     passes: int = 0
     """Over the banks of shared memory."""
     conflicts: int = 0
 
     @property
+    def work(self) -> int:
+        return self.issues + self.busy
+
+    @property
     def cycles(self) -> int:
-        return self.issues + self.waits
+        return self.work + self.waits
 
 
 @dataclass(slots=True)

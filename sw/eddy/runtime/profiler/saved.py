@@ -38,7 +38,7 @@ def read(kind: type[Loaded], path: Path) -> Loaded:
         if type(version := saved["format"]) is not int or not 1 <= version <= FORMAT:
             raise Error(f"{path} has format {shown(version)}, but this Eddy reads 1 to {FORMAT}")
         loaded: Loaded = _adapter(cast(type, kind)).validate_json(text, strict=True)
-        for later in COUNTERS[len(_FIRST_COUNTERS) :]:
+        for later in COUNTERS[len(_FIRST_COUNTERS) :]:  # As on a board that lacks it.
             loaded.counters.setdefault(later.name, 0)
         problem = next(_contradictions(loaded), None)
     except ValidationError as error:
