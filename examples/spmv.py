@@ -1,4 +1,4 @@
-"""A sparse matrix times a vector, with a warp for each compressed row."""
+"""A sparse matrix times a vector, with a tile of 8 lanes for each compressed row."""
 
 import math
 from pathlib import Path
@@ -13,13 +13,14 @@ def multiply(
     dev: eddy.Device, matrix: NDArray[np.float32], x: NDArray[np.float32]
 ) -> NDArray[np.float32]:
     """Compresses the rows of `matrix`, and gives `matrix @ x`."""
-    spmv = dev.compile(Path(__file__).with_suffix(".cu")).get_function("spmv")
-    n, block = len(matrix), min(64, dev.config.threads)
+    n, block, tile = len(matrix), min(64, dev.config.threads), min(8, dev.config.lanes)
+    module = dev.compile(Path(__file__).with_suffix(".cu"), options=[f"-DTILE={tile}"])
     rows, columns = matrix.nonzero()
     offsets = dev.asarray(np.searchsorted(rows, np.arange(n + 1)), np.int32)
     compressed = offsets, dev.asarray(columns, np.int32), dev.asarray(matrix[rows, columns])
     y = dev.empty(n, np.float32)
-    spmv(math.ceil(n * dev.config.lanes / block), block, (*compressed, dev.asarray(x), y, n))
+    arguments = (*compressed, dev.asarray(x), y, n)
+    module.get_function("spmv")(math.ceil(n * tile / block), block, arguments)
     return y.get()
 
 

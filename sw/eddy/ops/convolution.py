@@ -141,7 +141,7 @@ def _plan(
     """The widest tile that fits, then the deepest step, then as many lines as are left room for."""
     pipeline, dim = Pipeline(config), config.matrix_dim
     x_room, w_room = (8 * pipeline.buffer_bytes // each.bits for each in (x, w))
-    filters = even_part(all_filters, min(pipeline.columns, w_room // dim), pipeline.granule)
+    filters = even_part(all_filters, min(pipeline.columns, w_room // dim), pipeline.column_step)
 
     longest = min(x_room // min(all_channels, dim), MAX_SIDE)
     pixels = even_part(across.outputs, min(pipeline.rows, ceil_div(longest, across.stride)))
@@ -154,7 +154,7 @@ def _plan(
     else:
         channels, taps = even_part(all_channels, most_channels, dim), 1
 
-    line_bytes = round_up((span + taps - 1) * channels * x.bits // 8, 4 * config.lanes)
+    line_bytes = round_up((span + taps - 1) * channels * x.bits // 8, 4 * config.beat_lanes)
     pixel_tiles, filter_tiles = ceil_div(across.outputs, pixels), ceil_div(all_filters, filters)
     most_lines = min(
         pipeline.rows // across.outputs if pixel_tiles == 1 else 1,

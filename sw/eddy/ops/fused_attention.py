@@ -158,9 +158,10 @@ def _choose_block(config: Config, q: Operand, heads: int, keys: int, values: int
         warps = block.queries // config.lanes
         array = pipeline.cycles(block.keys, block.queries, size)
         array += pipeline.cycles(block.values, block.queries, block.keys)
-        slots = _SCORE_INSTRUCTIONS * block.keys * warps
-        # One warp issues about every third cycle.
-        alone = array + max(slots, 3 * slots // warps) + _STEP_CYCLES
+        instructions = _SCORE_INSTRUCTIONS * block.keys
+        slots = instructions * warps * config.beats
+        # A warp's instruction starts about two cycles after the last beat of the one before.
+        alone = array + max(slots, (config.beats + 2) * instructions) + _STEP_CYCLES
         blocks = heads * ceil_div(queries, block.queries) * ceil_div(values, block.values)
         blocks = ceil_div(blocks, config.cores)
         step = max(array, slots, alone / min(block.residents(config, q), blocks))

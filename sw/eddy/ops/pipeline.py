@@ -26,6 +26,11 @@ class Pipeline:
         return max(self.config.matrix_dim, self.config.lanes)
 
     @property
+    def column_step(self) -> int:
+        """A tile that is a multiple of this wide fills the array, and the beats that drain it."""
+        return max(self.config.matrix_dim, self.config.beat_lanes)
+
+    @property
     def columns(self) -> int:
         """Of a bank. The squarest tile needs the fewest operands."""
         return max(1 << self._bank_words.bit_length() // 2, self.granule)

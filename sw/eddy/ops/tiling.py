@@ -11,6 +11,7 @@ from .pipeline import MAX_SIDE, STEP_CYCLES, Pipeline, even_part
 _THREAD_ROWS, _THREAD_COLUMNS = (6, 4, 1), (4, 2, 1)
 """6 x 4 sums and their operands fill the 32 floating-point registers."""
 _WARPS_TO_FILL_A_CORE = 4
+"""If each is one beat."""
 _COMMAND_CYCLES = 300
 """Roughly what one warp takes to start a tile."""
 _DRAIN_INSTRUCTIONS = 4
@@ -40,11 +41,11 @@ def array_tile(config: Config, shape: Shape, a: Format, b: Format) -> tuple[int,
     a_fit, b_fit = (
         pipeline.buffer_bytes // (unit * each.bits // 8 + each.is_scaled) for each in (a, b)
     )
-    columns = even_part(shape.n, min(pipeline.columns, b_fit), pipeline.granule)
+    columns = even_part(shape.n, min(pipeline.columns, b_fit), pipeline.column_step)
 
     def cycles(rows: int) -> int:
         rounds = ceil_div(shape.tiles(rows, columns)[-1], config.cores)
-        last_drain = _DRAIN_INSTRUCTIONS * rows * ceil_div(columns, config.lanes)
+        last_drain = _DRAIN_INSTRUCTIONS * rows * ceil_div(columns, config.beat_lanes)
         return rounds * (pipeline.cycles(rows, columns, shape.k) + _COMMAND_CYCLES) + last_drain
 
     # Lower tiles than fit may share the work out better, and leave less to drain at the end.
@@ -57,16 +58,29 @@ def array_tile(config: Config, shape: Shape, a: Format, b: Format) -> tuple[int,
     line = max(8 * config.bus_bytes // min(a.bits, b.bits), unit)
     fit = unit * min(a_fit // rows, b_fit // columns, MAX_SIDE // unit)
     granule = line if line <= fit else unit
-    return rows, columns, even_part(shape.k, min(round_up(units * unit, granule), fit), granule)
+    depth = even_part(shape.k, min(round_up(units * unit, granule), fit), granule)
+    # A short last step would not cover the next tile's first copies. Spread it over the others.
+    whole_steps, rest = divmod(shape.k, depth)
+    if whole_steps and 0 < rest <= depth // 2:
+        deeper = round_up(ceil_div(shape.k, whole_steps), granule)
+        depth = deeper if deeper <= fit else depth
+    return rows, columns, depth
 
 
 def thread_tile(config: Config, shape: Shape) -> tuple[int, int]:
-    """The rows and columns of sums that a thread keeps, for the fewest instructions in turn."""
+    """The rows and columns of sums that a thread keeps, for the fewest cycles."""
+    beats, enough_warps = config.beats, max(_WARPS_TO_FILL_A_CORE // config.beats, 2)
 
-    def instructions(tile: tuple[int, int]) -> int:
+    def cycles(tile: tuple[int, int]) -> tuple[int, int]:
+        """For one step along K. Of tiles that are as fast, the one with fewer loads wins."""
         rows, columns = tile
         warps = ceil_div(shape.tiles(rows, columns * config.lanes)[-1], config.cores)
-        return max(warps, _WARPS_TO_FILL_A_CORE) * (rows * columns + rows + columns + 1)
+        # The loads from A are uniform. A step also moves the pointer into B.
+        loads = rows * (1 if config.has_scalar_registers else beats) + columns * beats
+        pipes = (rows * columns * beats, loads, beats)
+        issues = rows * columns + rows + columns + 1
+        step = max(*pipes, issues) if config.register_banks > 1 else sum(pipes)
+        return max(warps, enough_warps) * step, warps * loads
 
     fitting = (
         (rows, columns)
@@ -74,4 +88,4 @@ def thread_tile(config: Config, shape: Shape) -> tuple[int, int]:
         for columns in _THREAD_COLUMNS
         if rows <= shape.m and (columns == 1 or columns * config.lanes <= shape.n)
     )
-    return min(fitting, key=instructions)
+    return min(fitting, key=cycles)

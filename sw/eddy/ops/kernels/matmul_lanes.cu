@@ -1,8 +1,8 @@
 // A batch of FP32 products on the lanes.
 //
-// Every load takes an issue slot from the multiply-adds, so a thread keeps ROWS by COLUMNS sums in
-// registers and uses each loaded value several times. Its columns are a warp apart: then a warp's
-// load from B is one line, and its load from A one word. The data cache does the rest.
+// A thread keeps ROWS by COLUMNS sums in registers and uses each loaded value several times, so that
+// the multiply-adds set the pace and not the loads. Its columns are a warp apart: then a beat's load
+// from B is one line, and a warp's load from A one word. The data cache does the rest.
 //
 // The host also defines TRANSPOSE_A and TRANSPOSE_B as 0 or 1.
 #include "epilogue.h"
@@ -18,7 +18,7 @@ template <class T> EDDY_INLINE void multiply_add(T& sum, T x, T y) {
 }
 
 // A warp for each tile of ROWS by COLUMNS * warpSize. It fits in the result, unless COLUMNS is 1:
-// then the lanes that are left over all take column 0.
+// then the lanes that are left over end at once, and their beats are skipped.
 __global__ void matmul_lanes(const Sum* a, int a_batch_step, const Sum* b, int b_batch_step,
                              const Sum* __restrict__ c, int c_batch_step, int m, int n, int k,
                              int tiles_down, int tiles_across, EPILOGUE_PARAMETERS) {
@@ -29,7 +29,8 @@ __global__ void matmul_lanes(const Sum* a, int a_batch_step, const Sum* b, int b
     // A tile that would cross an edge steps back inside. It then stores some of the same results
     // as its neighbour, and nothing below needs a test.
     top = min(top, m - ROWS);
-    left = max(min(left, n - COLUMNS * warpSize) + int(threadIdx.x), 0);
+    left = min(left, n - COLUMNS * warpSize) + int(threadIdx.x);
+    if (COLUMNS == 1 && left < 0) return;
 
     int a_down = TRANSPOSE_A ? 1 : k, a_along = TRANSPOSE_A ? m : 1;
     int b_across = TRANSPOSE_B ? k : 1, b_along = TRANSPOSE_B ? 1 : n;
