@@ -60,6 +60,10 @@ class Rig:
     def varied(self, mem_latency: int | None = None, **fields: Any) -> "Rig":
         return Rig(replace(self.config, **fields), mem_latency or self.mem_latency)
 
+    def with_one_beat(self) -> "Rig":
+        """The same units, under warps that are no wider than they are."""
+        return self.varied(lanes=self.config.beat_lanes)
+
     def device(self, check: bool = False) -> Device:
         return Device("rtl", self.config, check, self.mem_latency)
 

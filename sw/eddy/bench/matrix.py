@@ -88,7 +88,8 @@ def utilisation(rig: Rig) -> Iterator[Figure]:
         yield _figure(rig, "attention.fp16", attention(config, 256, 64), 0.5)
     if config.fpu:
         work = matmul(config, "fp32", 128, 128, 128)
-        yield _figure(rig, "matmul.fp32.128", work, 0.6, cells=config.lanes)
+        target = 0.85 if config.beats > 1 else 0.6  # With one beat, loads take the FPU's cycles.
+        yield _figure(rig, "matmul.fp32.128", work, target, cells=config.beat_lanes)
 
 
 def wide_array(rig: Rig) -> Iterator[Figure]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from eddy import Config, Device
+from eddy.runtime.profiler.shares import Shares
 from eddy_arch.counters import STALLS
 
 
@@ -26,6 +27,11 @@ class Measurement:
         return self.counters["instructions"] / (self.cycles * self.config.cores)
 
     @property
+    def busy(self) -> float | None:
+        """The share of cycles in which the busiest pipe works, or that issue if those are more."""
+        return Shares(self.counters).busy if self.cycles else None
+
+    @property
     def active_lanes(self) -> float:
         """The share of lanes that an instruction has, on average."""
         slots = self.counters["instructions"] * self.config.lanes
@@ -44,9 +50,10 @@ def cycle_shares(counters: Mapping[str, int]) -> dict[str, float]:
 
 
 def limited_by(counters: Mapping[str, int]) -> str:
-    """The shares of the cycles that went to issuing and to the largest stall, if over 5%."""
-    issue, *stalls = cycle_shares(counters).items()
-    ranked = sorted([issue, max(stalls, key=lambda each: each[1])], key=lambda each: -each[1])
+    """The shares of issue or the busiest pipe, and of the largest loss, if over 5%."""
+    shares = Shares(counters)
+    loss = max(shares.losses.items(), key=lambda each: each[1])
+    ranked = sorted([(shares.busiest, shares.busy), loss], key=lambda each: -each[1])
     return ", ".join(f"{name} {share:.0%}" for name, share in ranked if share >= 0.05)
 
 

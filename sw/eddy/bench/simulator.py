@@ -16,6 +16,7 @@ from pathlib import Path
 from eddy import ToolError
 
 from . import workloads
+from .examples import RELEASE
 from .figures import Figure, Rig
 from .measurement import Measurement
 from .vortex import VORTEX, like_vortex
@@ -26,11 +27,18 @@ SECONDS = "{:.1f} s"
 
 def speed(rig: Rig) -> Iterator[Figure]:
     """The speed and memory of native simulation and of lockstep."""
-    busy, [peak] = _apart(rig, False, (2000,))
+    busy, [peak] = _apart(rig, False, (2000 // rig.config.beats,))
     yield Figure("native.speed", "cycles per CPU second, busy core", _rate(busy), at_least=50_000)
+    yield Figure(
+        "native.thread_speed",
+        "thread instructions per CPU second, busy core",
+        busy.counters["thread_instructions"] / busy.seconds,
+        at_least=RELEASE["thread_instructions_per_cpu_second"],
+        note=f"{RELEASE['version']}'s is the target",
+    )
     yield Figure("native.memory", "peak memory of that run", peak, MIB, at_most=1024)
 
-    busy, _ = _apart(like_vortex(rig, 20), False, (4000,))
+    busy, _ = _apart(like_vortex(rig, 8, 20), False, (4000,))
     title, theirs = "cycles per CPU second, 8 x 8, no array", VORTEX["cycles_per_cpu_second"]
     yield Figure(
         "native.speed_8x8", title, _rate(busy), at_least=theirs, note="Vortex's is the target"

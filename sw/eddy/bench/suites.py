@@ -7,10 +7,15 @@ from .figures import Figure, Rig
 
 
 def core(rig: Rig) -> Iterator[Figure]:
-    """The issue rate, and how well lanes reconverge."""
-    busy = rig.run(workloads.rotate, rig.config.harts, 1000)
-    title = "warp instructions per cycle, compute-bound"
+    """How busy the core can be, and how well lanes reconverge."""
+    narrow = rig.with_one_beat()
+    busy = narrow.run(workloads.rotate, narrow.config.harts, 1000)
+    title = "warp instructions per cycle, compute-bound, one beat"
     yield Figure("issue_rate", title, busy.issue_rate or 0, "{:.3f}", 0.95, note=busy.limited_by)
+    if narrow != rig:
+        busy = rig.run(workloads.rotate, rig.config.harts, 1000 // rig.config.beats)
+        title = "the busiest pipe's share of cycles, compute-bound"
+        yield Figure("busy_pipe", title, busy.busy or 0, "{:.3f}", 0.95, note=busy.limited_by)
     for expect, name, how in ((False, "plain", ""), (True, "expect", ", __builtin_expect")):
         lanes = rig.run(workloads.rare_branch, 512, expect=expect).active_lanes
         title = f"active lanes, rare branch{how}"
@@ -19,17 +24,24 @@ def core(rig: Rig) -> Iterator[Figure]:
 
 def latency(rig: Rig) -> Iterator[Figure]:
     """How well warps hide the latency of memory."""
+    narrow = rig.with_one_beat()
+    yield _latency_ratio(narrow, "latency_ratio", ", one beat")
+    if narrow != rig:
+        yield _latency_ratio(rig, "latency_ratio.wide", "")
+
+
+def _latency_ratio(rig: Rig, name: str, shape: str) -> Figure:
     near, far = (rig.varied(cycles).run(workloads.saxpy, 16384) for cycles in (10, 100))
     ratio = (far.cycles or 0) / (near.cycles or 1)
     note = f"{far.cycles:,} / {near.cycles:,} cycles; {far.limited_by}"
-    title = "saxpy, 16,384: latency 100 over 10"
-    yield Figure("latency_ratio", title, ratio, "{:.2f}", at_most=1.25, note=note)
+    title = f"saxpy, 16,384: latency 100 over 10{shape}"
+    return Figure(name, title, ratio, "{:.2f}", at_most=1.25, note=note)
 
 
 def scaling(rig: Rig) -> Iterator[Figure]:
     """The gain from four cores."""
-    points = 8 * rig.config.threads
-    one, four = (rig.varied(cores=n).run(workloads.rotate, points, 250) for n in (1, 4))
+    points, steps = 8 * rig.config.threads, 250 // rig.config.beats
+    one, four = (rig.varied(cores=n).run(workloads.rotate, points, steps) for n in (1, 4))
     speedup = (one.cycles or 0) / (four.cycles or 1)
     title = "4 cores over 1, compute-bound"
     yield Figure("core_scaling", title, speedup, "{:.2f}", at_least=3.8, note=four.limited_by)
@@ -39,7 +51,7 @@ SUITES: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "core": core,
     "latency": latency,
     "scaling": scaling,
-    "examples": examples.issue_rates,
+    "examples": examples.compare,
     "copy": copy_engine.streaming,
     "matrix": matrix.utilisation,
     "warp32": matrix.wide_array,

@@ -28,21 +28,32 @@ ROWS: dict[str, tuple[Callable[[Config], Work], dict[str, Any]]] = {
 }
 """For each of Vortex's rows, Eddy's workload and the `Config` fields that it needs."""
 
+TARGETS = {32: (0.25, 0.35), 8: (1, 1)}
+"""By the threads in a warp: the most of Vortex's cycles as the mean, and in any one row."""
 
-def like_vortex(rig: Rig, latency: int) -> Rig:
-    """The rig with Vortex's warps, lanes and caches, and a bus of one word for each lane."""
+
+def like_vortex(rig: Rig, lanes: int, latency: int) -> Rig:
+    """The rig with Vortex's warps, units and caches, and a bus as wide as the units."""
     shape = VORTEX["shape"]
-    return rig.varied(latency, **shape, bus_bytes=4 * shape["lanes"], matrix_dim=0)
+    return rig.varied(
+        latency, **shape, lanes=lanes, bus_bytes=4 * shape["simd_width"], matrix_dim=0
+    )
 
 
 def compare(rig: Rig) -> Iterator[Figure]:
-    """Cycles beside those of Vortex 3.0, at its shape and memory latencies."""
-    version, shape = VORTEX["version"], "{warps}x{lanes}".format(**VORTEX["shape"])
+    """Cycles beside those of Vortex 3.0, at its shapes and memory latencies."""
+    for lanes in TARGETS:
+        yield from _at_one_shape(rig, lanes)
+
+
+def _at_one_shape(rig: Rig, lanes: int) -> Iterator[Figure]:
+    version, shape = VORTEX["version"], f"{VORTEX['shape']['warps']}x{lanes}"
+    mean_target, row_target = TARGETS[lanes]
     ratios = []
-    for latency, column in VORTEX["cycles"].items():
+    for latency, column in VORTEX["cycles"][str(lanes)].items():
         for row, theirs in column.items():
             make, fields = ROWS[row]
-            shaped = like_vortex(rig, int(latency)).varied(**fields)
+            shaped = like_vortex(rig, lanes, int(latency)).varied(**fields)
             ours = shaped.run(make)
             cycles = ours.cycles or 0
             if row != "empty":
@@ -51,15 +62,15 @@ def compare(rig: Rig) -> Iterator[Figure]:
                 f"vortex.{shape}.latency{latency}.{row}",
                 f"{make(shaped.config).title} ({shape}, latency {latency})",
                 cycles,
-                at_most=theirs,
+                at_most=int(row_target * theirs),
                 note=f"{cycles / theirs:.2f} of Vortex; {ours.limited_by}",
             )
     # The name has the version, since `--compare` must not divide by a mean against another one.
     yield Figure(
-        f"vortex.mean_against_{version}",
-        f"cycles over those of Vortex {version}, geometric mean",
+        f"vortex.{shape}.mean_against_{version}",
+        f"cycles over those of Vortex {version}, geometric mean ({shape})",
         statistics.geometric_mean(ratios),
         "{:.3f}",
-        at_most=1,
-        note=f"{len(ratios)} rows, without the empty kernel",
+        at_most=mean_target,
+        note=f"of the {len(ratios)} rows that do work",
     )

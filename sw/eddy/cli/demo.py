@@ -32,7 +32,7 @@ def demo(
                 continue
             with progress(f"Running {work.title}"):
                 measured = work.run(device)
-            figures = ("cycles", "issue_rate", "active_lanes", "counters")
+            figures = ("cycles", "issue_rate", "busy", "active_lanes", "counters")
             rows.append({"title": work.title} | {name: getattr(measured, name) for name in figures})
 
     if as_json:
@@ -40,7 +40,7 @@ def demo(
         print_json(header | {"kernels": rows, "skipped": skipped})
         return
     print(f"Eddy, {describe(device.config)}, on {_PLACES.get(backend, backend)}\n")
-    columns = ("Kernel", ">Cycles", ">Instructions", ">Issue rate", ">Active lanes")
+    columns = ("Kernel", ">Cycles", ">Instructions", ">Core busy", ">Active lanes")
     print_table(columns, map(_cells, rows))
     print()
     for each in skipped:
@@ -54,6 +54,6 @@ def _cells(row: dict[str, Any]) -> list[str]:
         row["title"],
         number(row["cycles"]),
         number(row["counters"]["instructions"]),
-        number(row["issue_rate"], "{:.2f}"),
+        number(row["busy"], "{:.0%}"),
         number(row["active_lanes"], "{:.0%}"),
     ]
