@@ -23,7 +23,7 @@ def cc(context: typer.Context) -> None:
 
     \b
     Files:     .cu, .c, .cpp, .o, .a, .so
-    Steps:     -c  -dc  -dlink  -lib  -shared  -cubin  -run  -M  -MD  -o FILE
+    Steps:     -c  -dc  -dlink  -lib  -shared  -cubin  -run  -E  -M  -MD  -o FILE
     Sources:   -I  -D  -U  -include  -std  -x  -rdc  -O  -g  -w  --fmad  --use_fast_math
     The host:  -L  -l  -ccbin  -Xcompiler  -Xlinker
     No effect: -arch  -gencode  -Xptxas  -lineinfo  -G  --maxrregcount and their like

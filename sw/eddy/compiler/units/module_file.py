@@ -142,7 +142,7 @@ class ModuleFile:
     @classmethod
     def all_in(cls, program: bytes) -> Iterator[Self]:
         """Those that an object file or an executable holds."""
-        whole = re.escape(_START.encode()) + rb'"version": [^\0]*'
+        whole = re.escape(_START.encode()) + rb'"version": \d+, "name": [^\0]*'
         return map(cls.decode, re.findall(whole, program))
 
 

@@ -35,6 +35,10 @@ _HOST_FLAGS = (
 _PRELUDE = "".join(f"#include <eddy/{x}.h>\n" for x in ("cuda", "std_math", "host_libraries"))
 _PROLOGUE = "#include <assert.h>\n"
 """Once more, now that the user's `NDEBUG` is known."""
+_OUR_LIBRARY = """extern "C" char link_with_the_libcudart_of_eddy_cc;
+[[gnu::used]] static char* __eddy_library = &link_with_the_libcudart_of_eddy_cc;
+"""
+"""NVIDIA's library has every other name that an object needs. Linked with it, a program crashes."""
 _MISSING = [each for each in MISSING_LIBRARIES if not re.fullmatch(each.headers, "immintrin.h")]
 
 
@@ -86,13 +90,26 @@ def translate(source: Source, target: Target, options: Options, directory: Path)
 
 
 def compile_for_host(
-    source: Source, target: Target, options: Options, module: bytes, more_flags: Sequence[str]
+    source: Source,
+    target: Target,
+    options: Options,
+    module: bytes,
+    more_flags: Sequence[str],
+    action: str = "-emit-obj",
 ) -> bytes:
-    """An object file, which hands `module` to the runtime library when its program starts."""
+    """An object file, which hands `module` to the runtime library when its program starts.
+
+    The `action` `-S` gives it as assembly, and `-E` gives the preprocessed source.
+    """
     options = replace(options, fast_math=Options.fast_math, precise=Options.precise)
     flags, precompiled = cuda.prepare(_side(_HOST_FLAGS, options, None), source, target, options)
     with scratch_directory() as directory:
         (directory / "module").write_bytes(module)
         flags += [*more_flags, "-fcuda-include-gpubinary", "module"]
         dialect = _dialect(target, options, precompiled)
-        return encode(run_on_source(source, "-emit-obj", flags, options, directory, dialect))
+        if action == "-E":  # Only the prelude's macros are wanted.
+            flags += ["-imacros", "eddy/cuda.h"]
+            dialect = replace(dialect, precompiled=())
+        else:
+            dialect = replace(dialect, prologue=_OUR_LIBRARY + dialect.prologue)
+        return encode(run_on_source(source, action, flags, options, directory, dialect))

@@ -32,7 +32,10 @@ EXPORTED int __cudaPopCallConfiguration(Dim3* grid, Dim3* block, size_t* bytes, 
     return is_missing ? MISSING_CONFIGURATION : 0;
 }
 
-// A program's modules go with its GPUs. Every `.cu` file calls this, and so links this file.
+// Every `.cu` file names this, and so links this file.
+EXPORTED char link_with_the_libcudart_of_eddy_cc;
+
+// A program's modules go with its GPUs.
 EXPORTED void __cudaUnregisterFatBinary(void* module) {}
 
 // Libraries are linked last, so this runs once the program's files have handed over their modules.

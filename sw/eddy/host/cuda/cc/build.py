@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from eddy.base.errors import CompileError, ToolError
@@ -13,7 +14,7 @@ from eddy.compiler import diagnostics
 from eddy.compiler.options import Options
 from eddy.compiler.source import Source
 from eddy.compiler.target import Target
-from eddy.compiler.tools import scratch_directory, zig
+from eddy.compiler.tools import decode, encode, scratch_directory, zig
 from eddy.compiler.units import ModuleFile, compile_for_host, link_modules
 from eddy.compiler.units.sides import host_compiler
 from eddy.host.options import default_config
@@ -24,7 +25,14 @@ from . import flags
 from .command_line import Command
 from .toolkit import toolkit
 
-_SUFFIXES = {"c": ".o", "dc": ".o", "dw": ".o", "cubin": ".cubin", "fatbin": ".fatbin"}
+_SUFFIXES = {
+    "c": ".o",
+    "dc": ".o",
+    "dw": ".o",
+    "cubin": ".cubin",
+    "fatbin": ".fatbin",
+    "cuda": ".cu.cpp.ii",
+}
 """Of the actions that make one file from each source."""
 _OUTPUTS = {"lib": "a.a", "dlink": "a_dlink.o"}
 
@@ -39,9 +47,10 @@ def build(command: Command) -> Path | None:
     if not any(isinstance(each, Path) for each in command.link):
         raise CompileError("no input files; try `eddy cc hello.cu -o hello`")
     if action in ("M", "MM"):
-        _write_rules(
-            command, "".join(_rule(command, x, Path(f"{x.stem}.o")) for x in sources), None
-        )
+        _write_text(command, "".join(_rule(command, x, Path(f"{x.stem}.o")) for x in sources), None)
+        return None
+    if action == "E":
+        _write_text(command, "".join(_preprocessed(command, each) for each in sources), None)
         return None
     if action in _SUFFIXES:
         if command.output and len(sources) > 1:
@@ -50,7 +59,7 @@ def build(command: Command) -> Path | None:
             output = _output(command, each.stem + _SUFFIXES[action])
             _compile(command, each, output)
             if {"MD", "MMD"} & command.values.keys():
-                _write_rules(command, _rule(command, each, output), output.with_suffix(".d"))
+                _write_text(command, _rule(command, each, output), output.with_suffix(".d"))
         return None
     output = _output(command, _OUTPUTS.get(action, "a.out"))
     with scratch_directory() as directory:
@@ -97,7 +106,7 @@ def _compiler(command: Command) -> Sequence[str]:
 def _compile(command: Command, source: Path, output: Path) -> None:
     if command.language(source) == "cu":
         output.write_bytes(_compile_cuda(command, source, output))
-    elif command.action in ("cubin", "fatbin"):
+    elif command.action in ("cubin", "fatbin", "cuda"):
         raise CompileError(f"-{command.action} takes CUDA, and not {source}")
     else:
         _run([*_host_command(command, source), "-c", "-o", output])
@@ -158,13 +167,25 @@ def _compile_cuda(command: Command, file: Path, output: Path) -> bytes:
     if command.action in ("cubin", "fatbin"):
         check()
         return module.encode()
+    for_host = partial(compile_for_host, source, target, options, module.encode())
+    if command.action == "cuda":  # C++ that any compiler makes the object file of.
+        check()
+        assembly = for_host(more_flags[:1], "-S")  # Its level, and no debug information.
+        return b'asm(R"eddy(\n%b\t.text\n)eddy");\n' % assembly
     with ThreadPoolExecutor(1) as pool:
-        host = pool.submit(compile_for_host, source, target, options, module.encode(), more_flags)
+        host = pool.submit(for_host, more_flags)
         check()
         return host.result()
 
 
-# Rules for make
+# Text: preprocessed sources, and rules for make
+
+
+def _preprocessed(command: Command, file: Path) -> str:
+    if command.language(file) != "cu":
+        return _run([*_host_command(command, file), "-E"], capture=True)
+    options = Options.parse(command.options)
+    return decode(compile_for_host(Source.load(file), _target(), options, b"", [], "-E"))
 
 
 def _rule(command: Command, file: Path, output: Path) -> str:
@@ -178,11 +199,11 @@ def _rule(command: Command, file: Path, output: Path) -> str:
     return f"{goal} : {' '.join([main, *headers])}\n{phony_rules}"
 
 
-def _write_rules(command: Command, rules: str, beside_object: Path | None) -> None:
+def _write_text(command: Command, text: str, beside_object: Path | None) -> None:
     if file := command.values.get("MF") or beside_object or command.output:
-        Path(file).write_text(rules, encoding="utf-8", errors="surrogateescape")
+        Path(file).write_text(text, encoding="utf-8", errors="surrogateescape")
     else:
-        print(rules, end="")
+        sys.stdout.buffer.write(encode(text))
 
 
 # Linking

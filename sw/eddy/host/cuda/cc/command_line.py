@@ -15,10 +15,25 @@ from . import flags
 LANGUAGES = {
     ".cu": "cu",
     ".c": "c",
-    **dict.fromkeys([".cpp", ".cc", ".cxx", ".C", ".c++"], "c++"),
+    **dict.fromkeys([".cpp", ".cc", ".cxx", ".C", ".c++", ".ii"], "c++"),
 }
 _LINKED = re.compile(r".*\.(o|obj|a|so(\.\d+)*)")
-_ACTIONS = ("c", "dc", "dw", "dlink", "lib", "shared", "run", "cubin", "fatbin", "M", "MM", "link")
+_ACTIONS = (
+    "c",
+    "dc",
+    "dw",
+    "dlink",
+    "lib",
+    "shared",
+    "run",
+    "cubin",
+    "fatbin",
+    "M",
+    "MM",
+    "link",
+    "E",
+    "cuda",
+)
 _OURS = re.compile(r"cuda(rt(_static)?|devrt)?|nvrtc(-builtins)?(_static)?|culibos|cublas|curand")
 """The libraries that Eddy's one library stands for."""
 _MAX_OPTION_FILES = 100

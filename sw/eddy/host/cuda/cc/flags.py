@@ -16,6 +16,7 @@ _SWITCHES = """
     M:generate-dependencies MM:generate-nonsystem-dependencies
     MD:generate-dependencies-with-compile MMD:generate-nonsystem-dependencies-with-compile
     MP:generate-dependency-targets V:version h:help link:link toolkit:toolkit
+    E:preprocess cuda:cuda
 """
 
 # These tune NVIDIA's GPUs or tools, or ask for what Eddy does anyway.
@@ -65,7 +66,6 @@ REFUSED = {
         "Eddy has no PTX; -cubin writes a module that `cuModuleLoad` takes",
     ),
     **dict.fromkeys(["-deviceemu", "--device-emulation"], "use `eddy exec --backend fast`"),
-    **dict.fromkeys(["-E", "--preprocess", "-cuda", "--cuda"], "Eddy writes no preprocessed file"),
 }
 
 FOR_ANY_HOST_FILE = re.compile(

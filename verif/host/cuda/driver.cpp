@@ -1,0 +1,95 @@
+// NVRTC and the driver API, from a file that the host's compiler builds.
+#include <cuda.h>
+#include <cuda_runtime.h>
+#include <nvrtc.h>
+
+#include <string>
+
+#include "expect.h"
+
+static const char* source = R"(
+    #include "factor.h"
+    __constant__ int offset;
+    template <class T> __global__ void scale(char by, T* x, double extra) {
+        x[threadIdx.x] = x[threadIdx.x] * FACTOR * by + offset + extra + BIAS;
+    }
+    extern "C" __global__ void crash(int* p) { *p = 1; })";
+
+static std::string log_of(nvrtcProgram program) {
+    size_t size;
+    OK(nvrtcGetProgramLogSize(program, &size));
+    std::string log(size, 'x');
+    OK(nvrtcGetProgramLog(program, &log[0]));
+    return log;
+}
+
+SCENARIO(a_kernel_is_compiled_and_launched_while_the_program_runs) {
+    const char *header = "#define FACTOR 3", *header_name = "factor.h", *kernel_name;
+    const char* options[] = {"--gpu-architecture=compute_70", "-DBIAS=1000"};
+    nvrtcProgram program;
+    size_t size;
+    OK(nvrtcCreateProgram(&program, source, "scale.cu", 1, &header, &header_name));
+    OK(nvrtcAddNameExpression(program, "scale<long>"));
+    EXPECT(nvrtcGetLoweredName(program, "scale<long>", &kernel_name), 9);
+    OK(nvrtcCompileProgram(program, 2, options));
+    OK(nvrtcGetLoweredName(program, "scale<long>", &kernel_name) || nvrtcGetPTXSize(program, &size));
+    OK(strcmp(kernel_name, "_Z5scaleIlEvcPT_d"));
+    std::string image(size, 'x');
+    OK(nvrtcGetPTX(program, &image[0]));
+
+    CUdevice device;
+    CUcontext context;
+    CUmodule module;
+    CUfunction kernel;
+    CUdeviceptr x, offset;
+    long values[] = {1, 2};
+    OK(cuInit(0) || cuDeviceGet(&device, 0) || cuCtxCreate(&context, 0, device));
+    OK(cuModuleLoadData(&module, image.c_str()));
+    EXPECT(cuModuleGetFunction(&kernel, module, "absent"), 500);
+    OK(cuModuleGetFunction(&kernel, module, kernel_name));
+    OK(cuModuleGetGlobal(&offset, &size, module, "offset") || cuMemsetD32(offset, 100, 1));
+    OK(cuMemAlloc(&x, 16) || cuMemcpyHtoD(x, values, 16));
+
+    struct { char by; CUdeviceptr x; double extra; } packed = {2, x, 10};
+    void* arguments[] = {&packed.by, &packed.x, &packed.extra};
+    size = sizeof packed;
+    void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, 0};
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 2, 1, 1, 0, 0, arguments, 0));
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, 0, extra));
+    EXPECT(cuLaunchKernel(kernel, 0, 1, 1, 1, 1, 1, 0, 0, arguments, 0), 1);
+    OK(cudaMemcpy(values, (void*)x, 16, cudaMemcpyDeviceToHost));
+    EXPECT(values[0], 1116 * 6 + 1110);
+    EXPECT(values[1], 1122);
+
+    packed.x = 0;
+    OK(cuModuleGetFunction(&kernel, module, "crash"));
+    OK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, arguments + 1, 0));
+    EXPECT(cuCtxSynchronize(), 700);
+    OK(nvrtcDestroyProgram(&program) || cuCtxDestroy(context));
+}
+
+SCENARIO(bad_sources_and_ptx_are_refused) {
+    const char* option = "--no-such-option";
+    nvrtcProgram program;
+    CUmodule module;
+    OK(nvrtcCreateProgram(&program, "\n__global__ void k() { nothing; }", "bad.cu", 0, 0, 0));
+    EXPECT(nvrtcCompileProgram(program, 1, &option), 5);
+    EXPECT(nvrtcCompileProgram(program, 0, 0), 6);
+    EXPECT(log_of(program).find("bad.cu:2:"), 0);
+    EXPECT(cuModuleLoadData(&module, ".version 7.0\n.target sm_70\n"), 218);
+    EXPECT(cuModuleLoadData(&module, "{\"format\": \"eddy module\", \"version\": 1}"), 200);
+    EXPECT(cuModuleLoad(&module, "absent.cubin"), 301);
+}
+
+SCENARIO(a_module_file_is_loaded) {
+    CUmodule module;
+    CUfunction kernel;
+    CUdeviceptr x;
+    int value = 0;
+    void* arguments[] = {&x};
+    OK(cuModuleLoad(&module, "seven.cubin") || cuModuleGetFunction(&kernel, module, "seven"));
+    OK(cuMemAlloc(&x, 4) || cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, arguments, 0));
+    OK(cuMemcpyDtoH(&value, x, 4) || cuModuleUnload(module));
+    EXPECT(value, 7);
+    EXPECT(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, arguments, 0), 400);
+}
