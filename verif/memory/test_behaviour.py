@@ -167,16 +167,16 @@ async def atomics_on_different_words_follow_each_other_as_loads_do(dut, space, o
 
 
 @cocotb.test()
-async def an_atomic_takes_as_many_cycles_as_its_most_popular_word_has_lanes(dut):
+@cocotb.parametrize((("op", "cycles"), [(MemoryOp.SWAP, 1), (MemoryOp.FADD, 3)]))
+async def an_atomic_takes_as_many_rounds_as_its_most_popular_word_has_lanes(dut, op, cycles):
     rig, core = await start(dut)
-    for words, cycles in (([0, 1, 0, 1], 2), ([3, 3, 2, 3], 3)):
+    for words, rounds in (([0, 1, 2, 3], 1), ([0, 1, 0, 1], 2), ([3, 3, 2, 3], 3)):
         offsets = [4 * word for word in words]
-        swaps = [
-            core.request(MemoryOp.SWAP, offsets, range(n, n + LANES), space=Space.SHARED)
-            for n in range(10)
+        atomics = [
+            core.request(op, offsets, range(n, n + LANES), space=Space.SHARED) for n in range(10)
         ]
         await rig.drain()
-        assert swaps[-1].answered_at - swaps[0].answered_at == 9 * cycles
+        assert atomics[-1].answered_at - atomics[0].answered_at == 9 * rounds * cycles
 
 
 @cocotb.test()

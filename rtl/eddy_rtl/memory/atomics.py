@@ -1,10 +1,10 @@
 """The arithmetic of atomics.
 
-`SerialAtomics` is small, and has a register after the RAM. With `Config.parallel_atomics` it keeps
-only the float additions, and `ParallelAtomics` does the rest.
+`Config.parallel_atomics` chooses `ParallelAtomics`. `SerialAtomics` is slower, but small, and has a
+register after the RAM.
 """
 
-from amaranth import Array, Cat, Module, Mux, Signal, Value
+from amaranth import Array, C, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -93,8 +93,7 @@ class SerialAtomics(wiring.Component):
             old.eq(Mux(overtaken, self.value, Array(self.row)[next_slot])),
         ]
 
-        if not self._config.parallel_atomics:
-            _update(m, operands.op, self.value, old, given, expected)
+        _update(m, operands.op, self.value, old, given, expected)
         if self._config.fpu:
             m.submodules.adder = adder = FloatAdder()
             m.d.comb += [adder.a.eq(old), adder.b.eq(given)]
@@ -122,10 +121,11 @@ class SerialAtomics(wiring.Component):
 
 
 class ParallelAtomics(wiring.Component):
-    """Applies the lanes of an integer atomic in rounds, a round a cycle, with an ALU for each lane.
+    """Applies the lanes of an atomic in rounds, with an ALU and a float adder for each lane.
 
-    A round has the lowest lane that is left on each word. So a part takes as many cycles as its
-    most popular word has lanes, and one if they all differ. There is no latency.
+    A round has the lowest lane that is left on each word. So a part takes as many rounds as its
+    most popular word has lanes, and one if they all differ. A round of integers takes one `active`
+    cycle, and a round of floats three.
     """
 
     active: Signal
@@ -133,12 +133,13 @@ class ParallelAtomics(wiring.Component):
     old: data.View
     """The word that each lane points at. It must show the last round's `new` values."""
     lanes: Signal
-    """Those of this round."""
+    """Those of the round that ends in this cycle, if one does."""
     new: data.View
     done: Signal
     """This round is the part's last."""
 
     def __init__(self, config: Config) -> None:
+        self._config = config
         super().__init__(
             {
                 "active": In(1),
@@ -156,16 +157,32 @@ class ParallelAtomics(wiring.Component):
         left = named(m, operands.mask & ~served)
         slots = [position[2:] for position in operands.position]
 
-        with m.If(self.active):
+        for lane in zip(self.new, self.old, operands.data, operands.compare, strict=True):
+            _update(m, operands.op, *lane)
+        adding = self._add_floats(m) if self._config.fpu else C(0)
+
+        with m.If(self.active & ~adding):
             follows = (
                 (left[:lane] & Cat(lower == slot for lower in slots[:lane])).any()
                 for lane, slot in enumerate(slots)
             )
             m.d.comb += [self.lanes.eq(left & ~Cat(follows)), self.done.eq(self.lanes == left)]
             m.d.sync += served.eq(Mux(self.done, 0, served | self.lanes))
-            for lane in zip(self.new, self.old, operands.data, operands.compare, strict=True):
-                _update(m, operands.op, *lane)
         return m
+
+    def _add_floats(self, m: Module) -> Value:
+        """Says whether the round's sums are still in the adders. Their inputs hold meanwhile."""
+        floats = self.operands.op == MemoryOp.FADD
+        for lane, given in enumerate(self.operands.data):
+            m.submodules[f"adder{lane}"] = adder = FloatAdder(registers_after=(2, 3))
+            m.d.comb += [adder.a.eq(self.old[lane]), adder.b.eq(given)]
+            with m.If(floats):
+                m.d.comb += self.new[lane].eq(adder.sum)
+        waited = Signal(range(adder.latency + 1))
+        adding: Value = named(m, floats & (waited != adder.latency))
+        with m.If(self.active):
+            m.d.sync += waited.eq(Mux(adding, waited + 1, 0))
+        return adding
 
 
 def _update(m: Module, op: Value, new: Value, old: Value, given: Value, expected: Value) -> None:

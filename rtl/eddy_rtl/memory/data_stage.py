@@ -87,28 +87,13 @@ class DataStage(wiring.Component):
 
         found = [named(m, Array(row)[position[2:]]) for position in operands.position]
 
-        writers, written = Signal.like(operands.mask), Signal.like(operands.data)
-        m.d.comb += writers.eq(Mux(plain_write, operands.mask & ~job.failed, 0))
-        m.d.comb += written.eq(operands.data)
-        in_turn = Signal.like(operands.mask)  # The lanes of an atomic that read in this cycle.
+        writers = Mux(plain_write, operands.mask & ~job.failed, 0)
         if config.parallel_atomics:
-            words, strobe = self._scatter(m, row, writers, written)
-            adds_floats = operands.op == MemoryOp.FADD
-            m.submodules.parallel_atomics = parallel = ParallelAtomics(config)
-            m.d.comb += [
-                parallel.active.eq(self.updating & ~adds_floats),
-                parallel.operands.eq(operands),
-                parallel.old.eq(Cat(found)),
-            ]
-            if config.fpu:
-                self._serially(m, self.updating & adds_floats, row, words, in_turn, atomic_done)
-            with m.If(parallel.active):
-                m.d.comb += [writers.eq(parallel.lanes), written.eq(parallel.new)]
-                m.d.comb += [in_turn.eq(parallel.lanes), atomic_done.eq(parallel.done)]
+            words, strobe, in_turn = self._with_parallel_atomics(
+                m, row, found, writers, atomic_done
+            )
         else:
-            # No path leads from a RAM back into one, which an FPGA may put far away.
-            words, strobe = self._scatter(m, held, writers, written)
-            self._serially(m, self.updating, row, words, in_turn, atomic_done)
+            words, strobe, in_turn = self._with_serial_atomics(m, row, held, writers, atomic_done)
         new_row, changed = Cat(words), named(m, Mux(is_held, -1, strobe)[: len(strobe)])
 
         with m.If(self.job.ready):
@@ -164,27 +149,42 @@ class DataStage(wiring.Component):
         self._gather(m, found, readers, answering)
         return m
 
-    def _serially(
-        self,
-        m: Module,
-        active: Value,
-        row: data.View,
-        words: list[Signal],
-        in_turn: Signal,
-        done: Signal,
-    ) -> None:
-        """While `active`, applies an atomic to the `words` of the new row, a lane at a time."""
-        m.submodules.serial_atomics = atomics = SerialAtomics(self._config)
+    def _with_parallel_atomics(
+        self, m: Module, row: data.View, found: list[Value], writers: Value, done: Signal
+    ) -> tuple[list[Signal], Value, Value]:
+        """What `_scatter` gives, and the lanes of an atomic that read in this cycle.
+
+        A round of an atomic is a load and a store at once.
+        """
+        operands = self._job.operands
+        m.submodules.atomics = atomics = ParallelAtomics(self._config)
+        written = Signal.like(operands.data)
         m.d.comb += [
-            atomics.active.eq(active),
-            atomics.operands.eq(self._job.operands),
-            atomics.row.eq(row),
-            in_turn.eq(atomics.reading),
+            atomics.active.eq(self.updating),
+            atomics.operands.eq(operands),
+            atomics.old.eq(Cat(found)),
+            written.eq(Mux(self.updating, atomics.new, operands.data)),
             done.eq(atomics.done),
         ]
+        return *self._scatter(m, row, writers | atomics.lanes, written), atomics.lanes
+
+    def _with_serial_atomics(
+        self, m: Module, row: data.View, held: data.View, writers: Value, done: Signal
+    ) -> tuple[list[Signal], Value, Value]:
+        """The same, with no path from a RAM back into one, which an FPGA may put far away."""
+        operands = self._job.operands
+        m.submodules.atomics = atomics = SerialAtomics(self._config)
+        m.d.comb += [
+            atomics.active.eq(self.updating),
+            atomics.operands.eq(operands),
+            atomics.row.eq(row),
+            done.eq(atomics.done),
+        ]
+        words, strobe = self._scatter(m, held, writers, operands.data)
         for word, replaced in zip(words, atomics.writing, strict=True):
             with m.If(replaced):
                 m.d.comb += word.eq(atomics.value)
+        return words, strobe, atomics.reading
 
     def _scatter(
         self, m: Module, row: data.View, writers: Value, written: data.View

@@ -1,5 +1,8 @@
 """A floating-point adder on its own, for atomics."""
 
+from collections.abc import Collection
+from typing import Any
+
 from amaranth import C, Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import wiring
@@ -7,7 +10,7 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch.operations import Rounding
 
-from ..words import registered
+from ..words import named, registered
 from .numbers import SPECIAL, unpack
 from .rounding import round_to_float
 from .summation import add, align, normalise, normalise_coarsely, order
@@ -16,16 +19,17 @@ from .summation import add, align, normalise, normalise_coarsely, order
 class FloatAdder(wiring.Component):
     """FP32 `a + b`, rounded to nearest even, with subnormals and canonical NaNs but no flags.
 
-    It takes a pair every cycle. `sum` comes from a register, `latency` cycles later.
+    It takes a pair every cycle, and answers `latency` cycles later. The steps are 1 order, 2 align,
+    3 add, 4 normalise and 5 round. Those in `registers_after` end a cycle.
     """
 
     a: Signal
     b: Signal
     sum: Signal
 
-    latency = 5
-
-    def __init__(self) -> None:
+    def __init__(self, registers_after: Collection[int] = (1, 2, 3, 4, 5)) -> None:
+        self._registers_after = registers_after
+        self.latency = len(registers_after)
         super().__init__({"a": In(32), "b": In(32), "sum": Out(32)})
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -40,19 +44,15 @@ class FloatAdder(wiring.Component):
             special.infinite.eq(a.infinite | b.infinite),
             special.sign.eq(Mux(a.infinite, a.sign, b.sign & (b.infinite | a.sign))),
         ]
-        plan_1, special_1 = registered(m, plan), registered(m, special)
-        a_1, b_1 = registered(m, a.significand), registered(m, b.significand)
 
-        stays, moves = align(m, plan_1, a_1, b_1)
-        stays_2, moves_2 = registered(m, stays), registered(m, moves)
-        plan_2, special_2 = registered(m, plan_1), registered(m, special_1)
+        def after(step: int, *values: Any) -> list[Any]:
+            keep = registered if step in self._registers_after else named
+            return [keep(m, each) for each in values]
 
-        total_3 = registered(m, normalise_coarsely(m, add(m, plan_2, stays_2, moves_2)))
-        special_3 = registered(m, special_2)
-
-        number_4 = registered(m, normalise(m, total_3))
-        special_4 = registered(m, special_3)
-
-        answer = round_to_float(m, number_4, special_4, C(Rounding.RNE))
-        m.d.sync += self.sum.eq(answer.value)
+        plan, special, x, y = after(1, plan, special, a.significand, b.significand)
+        plan, special, stays, moves = after(2, plan, special, *align(m, plan, x, y))
+        special, total = after(3, special, normalise_coarsely(m, add(m, plan, stays, moves)))
+        special, number = after(4, special, normalise(m, total))
+        [answer] = after(5, round_to_float(m, number, special, C(Rounding.RNE)).value)
+        m.d.comb += self.sum.eq(answer)
         return m
