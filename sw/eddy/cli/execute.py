@@ -25,9 +25,7 @@ def execute(
         str | None,
         Option(metavar="NAME", help="rtl, fast, model, or serial:PORT for a board. Else rtl."),
     ] = None,
-    config: Annotated[
-        str | None, Option("--config", metavar="NAME|FILE", help="A preset or a TOML file.")
-    ] = None,
+    config: options.ConfigName = "default",
     settings: options.Settings = None,
     memory: Annotated[str, Option(metavar="fixed", help="The model of memory.")] = "fixed",
     mem_latency: options.MemLatency = 20,
@@ -63,7 +61,7 @@ def execute(
     if memory != "fixed":
         raise ConfigError(f'--memory must be "fixed", not {memory!r}; --mem-latency sets its delay')
     backend = backend or ("model" if sanitize else "fast" if rtl else "rtl")
-    chosen = options.program_config(config, settings, backend)
+    chosen = options.chosen_config(config, settings, backend)
     on_rtl = tuple(map(Choice.parse, rtl or ()))
     asked = Options(backend, chosen, check, sanitize, mem_latency, max_cycles, gpus, on_rtl)
     outputs = Outputs(options.script_files(Path(command[0]), command[1:]))

@@ -75,16 +75,6 @@ def chosen_config(name: str, settings: list[str] | None, backend: str = "rtl") -
     return resolve(name, settings or ())
 
 
-def program_config(name: str | None, settings: list[str] | None, backend: str) -> Config:
-    """That of a whole program, which chooses none itself."""
-    from eddy.host.options import default_config
-    from eddy.runtime.configuration import resolve
-
-    if name or backend.startswith("serial:"):
-        return chosen_config(name or "default", settings, backend)
-    return resolve(default_config(), settings or ())
-
-
 def config_files(name: str | None, *schedulers: str) -> list[Path]:
     """The files that `--config name` and these schedulers stand for."""
     names = [name] if name and name not in PRESETS else []

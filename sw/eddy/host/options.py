@@ -25,7 +25,7 @@ class Options:
     """
 
     backend: str = "rtl"
-    config: Config = field(default_factory=default_config)
+    config: Config = field(default_factory=Config)
     check: bool = False
     sanitize: bool = False
     mem_latency: int = 20

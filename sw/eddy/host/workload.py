@@ -7,9 +7,10 @@ from pathlib import Path
 
 from eddy.base.errors import Error
 from eddy.runtime.script import LATENCY, Overrides, check_script, run_script
+from eddy_arch import Config
 
 from .journal import Journal
-from .options import Options, default_config
+from .options import Options
 
 
 def is_command(path: Path) -> bool:
@@ -52,7 +53,7 @@ def run_workload(
 
     options = Options(
         overrides.backend or Options.backend,
-        overrides.configured(default_config()),
+        overrides.configured(Config()),
         mem_latency=overrides.settings.get(LATENCY, Options.mem_latency),
     )
     command, journal = str(path if is_command(path) else path.absolute()), Journal()
