@@ -117,11 +117,12 @@ def test_special_registers_votes_and_shuffles_tell_a_lane_where_it_is(run):
 
 def test_floats_and_memory_take_ptxs_constraints(run):
     source = """#include <cuda_fp16.h>
+    #define POINTER "l"
     __global__ void k(const float* x, float* y, unsigned long long* count) {
         __shared__ __align__(16) float tile[8];
         float4 v; unsigned short h; int whole;
         asm("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4+16];"
-            : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w) : "l"(x));
+            : "=f"(v.x), "=f"(v.y), "=f"(v.z), "=f"(v.w) : POINTER (x));
         unsigned place = __cvta_generic_to_shared(tile);
         asm volatile("cp.async.cg.shared.global [%0], [%1], %2, 8;" :: "r"(place), "l"(x), "n"(16));
         asm volatile("cp.async.commit_group;\\n cp.async.wait_group 0;" ::: "memory");
@@ -132,7 +133,7 @@ def test_floats_and_memory_take_ptxs_constraints(run):
         asm("cvt.f32.f16 %0, %1;" : "=f"(y[4]) : "h"(h));
         asm("cvt.rmi.s32.f32 %0, %1;" : "=r"(whole) : "f"(-v.x / 3));
         y[5] = whole;
-        asm volatile("red.global.add.u64 [%0], %1;" :: "l"(count), "l"(1ull << 40));
+        asm volatile("red.global.add.u64 [%0], %1;" :: "l"(count) "l"(1ull << 40));
     }"""
     run(source, np.float32(range(1, 9)), y := np.ones(6, np.float32), count := np.uint64([3]))
     assert y == pytest.approx([2, 0, 18, 64, float(np.float16(7 / 3)), -2], rel=1e-6)

@@ -28,6 +28,7 @@ _REGISTERS = {
     "nsmid": "__eddy::read_csr<EDDY_CSR_CORES>()",
     "clock": "__eddy::read_csr<EDDY_CSR_MCYCLE>()",
     "clock64": "::clock64()",
+    "globaltimer": "::clock64()",
     **{f"{name}.{axis}": f"::{ids}.{axis}" for name, ids in _IDS.items() for axis in "xyz"},
 }
 

@@ -87,13 +87,17 @@ class _Statement:
 
     def _operands(self) -> Iterator[tuple[str, str]]:
         """The constraint of each, and its expression on one line, in parentheses."""
-        more = self._accept(":") and self._token[0].startswith('"')
+        more = self._accept(":") and self._token[0] not in (":", ")")
         while more:
             constraint, depth, expression, end = self._string(), 0, "", 0
+            if self._token[0].isidentifier():  # A macro, as for the constraint of a pointer.
+                self._next()
+            if self._token[0] != "(":
+                raise Unknown
             while depth or not expression:
                 depth += {"(": 1, ")": -1}.get(self._token[0], 0)
                 expression += " " * (self._token.start() != end) + self._token[0]
                 end = self._token.end()
                 self._next()
             yield constraint, expression
-            more = self._accept(",")
+            more = self._accept(",") or self._token[0].startswith('"')  # nvcc needs no comma.
