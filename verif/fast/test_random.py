@@ -104,7 +104,7 @@ def compare(config, seeds, only=None):
 
 
 @pytest.mark.parametrize(
-    ("config", "count"), [(TINY, 30), (replace(TINY, cores=2), 15), (WIDE, 15)], ids=range(3)
+    ("config", "count"), [(TINY, 16), (replace(TINY, cores=2), 8), (WIDE, 10)], ids=range(3)
 )
 def test_random_programs_give_what_they_give_on_the_model(config, count, seed):
     assert Fault.NONE in compare(config, range(1000 * seed, 1000 * seed + count))

@@ -48,6 +48,7 @@ def test_the_heap_works_on_two_cores_of_the_rtl(two_cores, run):
 
 def test_an_object_outlives_its_launch_and_another_module_deletes_it(gpu, run):
     classes = """#include <cstdlib>
+        #include <new>
         struct Shape { __device__ virtual ~Shape() {} __device__ virtual int area() = 0; };
         struct Square : Shape { int* side = new int[1]{7};
             __device__ ~Square() { delete[] side; }
@@ -56,7 +57,8 @@ def test_an_object_outlives_its_launch_and_another_module_deletes_it(gpu, run):
         classes
         + """__global__ void k(size_t* p) {
             char* none = new char[1 << 30];
-            p[0] = size_t(new Square), p[1] = none ? size_t(none) : 1;
+            p[0] = size_t(new (malloc(sizeof(Square))) Square);
+            p[1] = none ? size_t(none) : 1;
             p[2] = !std::malloc(1 << 30); }"""
     )
     run(maker, p := np.zeros(3, np.uint64))

@@ -56,6 +56,7 @@ def test_a_generator_has_curands_sequence_at_any_offset(run, generator):
     assert out[0, 0] == out[0, 1]
 
 
+@pytest.mark.slow
 def test_each_distribution_has_its_shape(run, generator):
     size, means = 8192, np.array([0.7, 25, 40.5, 3e8])
     out, counts = np.zeros((size, 7)), np.zeros((size, 4), np.uint32)

@@ -59,7 +59,9 @@ def check(run, device, shape, element, total, layouts):
     assert done.counters["matrix_rows"] == 32**3 // device.config.matrix_dim**2 or "tf32" in element
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+@pytest.mark.parametrize(
+    "case", [CASES[0], *(pytest.param(each, marks=pytest.mark.slow) for each in CASES[1:])], ids=str
+)
 def test_each_shape_type_and_layout_multiplies_on_the_array(run, gpu, case):
     check(run, gpu, *case)
 

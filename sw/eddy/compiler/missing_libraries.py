@@ -49,10 +49,12 @@ MISSING_LIBRARIES = (
         r"(texture|surface)\s*<|(tex|surf)([123]D|Cubemap)|cuda\w*(Texture|Surface|Channel)",
         needs_include=False,
     ),
-    MissingLibrary("cuBLAS", r"cublas\w*\.h", "cublas|CUBLAS", _NUMBERS),
+    MissingLibrary(
+        "cuBLASLt, cuBLASXt and the old cublas.h", r"cublas(Lt|Xt)?\.h", "cublas|CUBLAS"
+    ),
     MissingLibrary("cuDNN", r"cudnn\w*\.h", "cudnn|CUDNN"),
     MissingLibrary("cuFFT", r"cufft\w*\.h", "cufft|CUFFT", "#include <cuComplex.h>"),
-    MissingLibrary("cuRAND", r"curand(?!_kernel)\w*\.h", "curand|CURAND"),
+    MissingLibrary("cuRAND's Mersenne Twister", r"curand_mtgp\w*\.h", r"\w*[mM]tgp|\w*MTGP"),
     MissingLibrary("cuSOLVER", r"cusolver\w*\.h", "cusolver|CUSOLVER", _NUMBERS),
     MissingLibrary("cuSPARSE", r"cusparse\w*\.h", "cusparse|CUSPARSE", _NUMBERS),
     MissingLibrary("CUB", r"cub/[\w/]+\.cuh", "cub|(Block|Warp|Device)[A-Z]", "namespace cub {}"),

@@ -1,6 +1,7 @@
 // cuRAND for kernels: a generator's state, and the distributions.
 #pragma once
 
+#include <curand.h>
 #include <eddy/generators.h>
 
 namespace __eddy {

@@ -15,7 +15,5 @@ modules       the program's module files, and the kernels and variables in them
 launches      a kernel's arguments, its limits and its run
 graphs        work that is recorded, to be done later
 properties    what a GPU says of itself
-
-A library such as cuBLAS adds handlers with `table.API.call`, gets its arrays from `State.array`,
-and hands its work to `State.submit`.
+libraries/    cuBLAS and cuRAND, as more rows of the table
 """

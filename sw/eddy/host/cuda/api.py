@@ -11,6 +11,7 @@ from .calls import (  # noqa: F401
     registration,
     streams,
 )
+from .libraries import cublas, curand  # noqa: F401
 from .table import API
 
 __all__ = ["API"]

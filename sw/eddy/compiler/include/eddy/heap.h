@@ -129,6 +129,7 @@ extern "C" [[gnu::used]] __device__ inline void __cxa_pure_virtual() { __eddy::t
 #define EDDY_NEW(brackets)                                                                        \
     EDDY_INLINE void* operator new brackets(size_t bytes) { return malloc(bytes); }               \
     EDDY_INLINE void operator delete brackets(void* pointer) noexcept { free(pointer); }          \
+    EDDY_INLINE void operator delete brackets(void*, void*) noexcept {} /* Of placement new. */    \
     EDDY_INLINE void operator delete brackets(void* pointer, size_t) noexcept { free(pointer); }
 EDDY_NEW()
 EDDY_NEW([])
