@@ -60,6 +60,13 @@ def test_a_unit_counts_its_own_work_and_no_other(gpu, config, body, expected):
     assert {name: counters[name] for name in MEMORY + MATRIX if counters[name]} == expected
 
 
+def test_special_functions_count_their_beats_and_atomics_their_rounds(gpu, config):
+    apart, together = "amoadd.w a3, a0, (s1)", "csrr a2, shared_base; amoadd.w a4, a0, (a2)"
+    body = f"frcp.s f0, f1; fmin.s f2, f0, f0; fsinpi.s f3, f2; lw a2, 0(s1); {apart}; {together}"
+    counters = count(gpu, config, body)
+    assert (counters["sfu_beats"], counters["atomic_cycles"]) == (2, 1 + config.lanes)
+
+
 def test_straight_code_misses_once_for_each_line(gpu, config):
     counters = count(gpu, config, "addi a2, a0, 1;" * 100, warps=2)
     size = 4 * counters["instructions"] // 2
