@@ -113,8 +113,8 @@ class Kernel:
         self._check_accumulators()
         if GRID_BARRIER in self._code.services:
             self._check_resident(math.prod(grid3), math.prod(block3), packed.shared_bytes)
-        if uses_heap := HEAP in self._code.services:
-            driver.heap.reserve()
+        if heap := driver.heap if HEAP in self._code.services else None:
+            heap.reserve()
         descriptor = Descriptor(
             self._code.entry,
             driver.arguments.address,
@@ -126,7 +126,7 @@ class Kernel:
         limit, in_use = checked_limit(max_cycles) or self._limit, (*self._memory, *args)
         gaps = *self._code.shared_gaps, range(self._code.shared_bytes + dynamic, shared)
         return KernelJob(
-            driver, self._image, self.name, descriptor, limit, packed.data, in_use, gaps, uses_heap
+            driver, self._image, self.name, descriptor, limit, packed.data, in_use, gaps, heap
         )
 
     def _check_declared_block(self, block: Dim3) -> None:

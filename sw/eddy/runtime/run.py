@@ -14,6 +14,7 @@ from .console import Console
 from .control import Descriptor
 from .driver import Driver
 from .hazards import hazard_error
+from .heap import Heap
 from .launch import Ending, Launch, Outcome
 from .profiler.capture import Capture
 from .reports import Report
@@ -150,10 +151,10 @@ class KernelJob(LaunchJob):
         arguments: bytes,
         in_use: object,
         shared_gaps: tuple[range, ...],
-        uses_heap: bool = False,
+        heap: Heap | None = None,
     ) -> None:
         super().__init__(driver, image, name, descriptor, limit)
-        self._uses_heap = uses_heap
+        self._heap = heap
         self._arguments = arguments
         self._in_use = in_use
         self._shared_gaps = shared_gaps
@@ -166,12 +167,12 @@ class KernelJob(LaunchJob):
         self.driver.write(self.descriptor.arguments, self._arguments)
         if sanitizer := self.driver.connection.sanitizer:
             sanitizer.shared_gaps = self._shared_gaps
-        if self._uses_heap:
-            self.driver.heap.attach(self.image.symbols[HEAP].address, self.driver.write)
+        if self._heap:
+            self._heap.attach(self.image.symbols[HEAP].address, self.driver.write)
 
     def _tidy(self, finished: bool) -> str:
-        if self._uses_heap and not finished:
-            self.driver.heap.is_formatted = False
+        if self._heap and not finished:
+            self._heap.is_formatted = False
         return super()._tidy(finished)
 
 

@@ -103,12 +103,15 @@ EXPORTED Device* open_machine(const Config* config, bool (*python)(u32, const Wo
         io = memory + cores * shared;
     constexpr u64 ALIGNMENT = 4096;
     u64 size = 0;
+    // Each part has a spare page after it, since the array's loops read a little past a tile.
     auto take = [&](u64 bytes) {
-        return (size += (bytes / ALIGNMENT + 2) * ALIGNMENT) - (bytes / ALIGNMENT + 2) * ALIGNMENT;
+        u64 start = size;
+        size += __builtin_align_up(bytes, ALIGNMENT) + ALIGNMENT;
+        return start;
     };
     u64 device_at = take(sizeof(Device)), cores_at = take(cores * sizeof(Core));
-    u64 warps_at = take(warps * sizeof(Warp)),
-        positions_at = take(3 * config->warps * sizeof(Words));
+    u64 warps_at = take(warps * sizeof(Warp));
+    u64 positions_at = take(3 * config->warps * sizeof(Words));
     u64 reserved_at = take(4 * warps * LANES), accumulators_at = take(cores * accumulators);
     u64 memory_at = take(io + IO_END), under_way_at = take(accumulators ? LARGEST_TILE_BYTES : 0);
     void* allocation = __builtin_calloc(size + ALIGNMENT, 1);
