@@ -6,24 +6,27 @@
 constexpr u32 MAX_DIM = 16;          // The side of the largest array.
 constexpr i32 NOTHING = -(1 << 12);  // The exponent of zero, far below that of every product.
 
+INLINE void each_column(auto action) {
+#pragma clang loop vectorize(assume_safety) vectorize_width(MAX_DIM) unroll(disable)
+    for (u32 n = 0; n < MAX_DIM; n++) [[clang::always_inline]]
+        action(n);
+}
+
 // Elements side by side. A finite one is `significand * 2**exponent`. `sketch` is its sign as -1, 0
 // or 1, or else its infinity or NaN: enough to tell which sums are not finite.
-struct Elements {
+struct alignas(64) Elements {
     i32 significand[MAX_DIM], exponent[MAX_DIM];
     float sketch[MAX_DIM];
 
-    // Decodes one from its bits, and the E8M0 code of its scale.
+    // Decodes a float from its bits, and the E8M0 code of its scale.
     INLINE void set(u32 at, const Encoding& format, u32 code, u32 scale) {
-        if (format.integer) {
-            significand[at] = format.is_signed ? sign_extend(code, 8) : code;
-            return;
-        }
         u32 all_fraction = (1 << format.fraction_bits) - 1,
             all_field = (1 << format.exponent_bits) - 1;
         u32 fraction = code & all_fraction, field = code >> format.fraction_bits & all_field;
         i32 sign = code >> (format.fraction_bits + format.exponent_bits) & 1 ? -1 : 1;
         constexpr u32 POINT = SIGNIFICAND_BITS - 1;
-        u32 magnitude = (field > 0) << POINT | u64(fraction) << POINT >> format.fraction_bits;
+        u32 magnitude =
+            (field > 0) << POINT | fraction << (31 - format.fraction_bits) >> (31 - POINT);
         i32 zeros = __builtin_clzg(magnitude, 32) - (32 - SIGNIFICAND_BITS);
         i32 power = max(field, 1u) - all_field / 2 - POINT + scale - SCALE_BIAS;
         significand[at] = sign * (magnitude << zeros);
@@ -60,24 +63,25 @@ INLINE u32 accumulate(u32 old, i32 sum, i32 sum_exponent, float sketch) {
 }
 
 // `sums += a @ b`, for one row of A as it passes through the array that holds `depth` rows of B.
-inline void multiply_row(const Elements& a, const Elements* b, u32 depth, bool integer, u32* sums) {
+INLINE void multiply_row(const Elements& a, const Elements* b, u32 depth, bool integer, u32* sums) {
     if (integer) {
         for (u32 k = 0; k < depth; k++)
-            for (u32 n = 0; n < MAX_DIM; n++) sums[n] += a.significand[k] * b[k].significand[n];
+            each_column([&](u32 n) { sums[n] += a.significand[k] * b[k].significand[n]; });
         return;
     }
     // Products are added from the top of a column down, and never normalised.
-    Elements column{};
-    for (i32& exponent : column.exponent) exponent = 4 * NOTHING;
+    Elements column;
+    each_column([&](u32 n) {
+        column.significand[n] = 0, column.exponent[n] = 4 * NOTHING, column.sketch[n] = 0;
+    });
     for (u32 k = 0; k < depth; k++)
-#pragma clang loop vectorize_width(MAX_DIM) unroll(disable)
-        for (u32 n = 0; n < MAX_DIM; n++) {
+        each_column([&](u32 n) {
             i32 product = a.significand[k] * b[k].significand[n] << PRODUCT_GUARD_BITS;
             i32 exponent = a.exponent[k] + b[k].exponent[n] - PRODUCT_GUARD_BITS;
             add_aligned(column.significand[n], column.exponent[n], product, exponent);
             column.sketch[n] += a.sketch[k] * b[k].sketch[n];
-        }
-#pragma clang loop vectorize_width(MAX_DIM) unroll(disable)
-    for (u32 n = 0; n < MAX_DIM; n++)
+        });
+    each_column([&](u32 n) {
         sums[n] = accumulate(sums[n], column.significand[n], column.exponent[n], column.sketch[n]);
+    });
 }

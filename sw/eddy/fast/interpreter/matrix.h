@@ -112,23 +112,30 @@ struct Operand {
 
     // The bits of an element, by its row and column after transposition.
     INLINE u32 code(const Descriptor& in, u32 row, u32 column) const {
-        u32 bits = ENCODINGS[in.format].bits, along = (tile.transposed ? row : column) * bits, word;
-        __builtin_memcpy(
-            &word, memory + in.address + (tile.transposed ? column : row) * in.stride + along / 8,
-            4);
-        return word >> along % 8 & ~0u >> (32 - bits);
+        u32 bits = ENCODINGS[in.format].bits, along = (tile.transposed ? row : column) * bits;
+        using Unaligned [[gnu::aligned(1)]] = u32;
+        i32 location = in.address + (tile.transposed ? column : row) * in.stride + along / 8;
+        return *(const Unaligned*)(memory + location) >> along % 8 & ~0u >> (32 - bits);
     }
 
-    Elements row(u32 row, u32 first, u32 count) const {
-        const Encoding& format = ENCODINGS[tile.format];
-        Elements elements{};
-        for (u32 at = 0, column = first; at < count; at++, column++) {
-            u32 scale = !format.scaled ? SCALE_BIAS
-                        : is_a         ? code(scales, row, column / SCALE_BLOCK)
-                                       : code(scales, row / SCALE_BLOCK, column);
-            elements.set(at, format, code(tile, row, column), scale);
-        }
-        return elements;
+    // Past `count`, the last element is repeated.
+    void decode(Elements& elements, u32 row, u32 first, u32 count) const {
+        const Operand own = *this;
+        const Encoding format = ENCODINGS[tile.format];
+        u32 codes[MAX_DIM], scale_codes[MAX_DIM];
+        auto column = [&](u32 at) { return first + min(at, count - 1); };
+        each_column([&](u32 at) {
+            codes[at] = own.code(own.tile, row, column(at)), scale_codes[at] = SCALE_BIAS;
+        });
+        for (u32 at = 0; format.scaled && at < MAX_DIM; at++)
+            scale_codes[at] = is_a ? code(scales, row, column(at) / SCALE_BLOCK)
+                                   : code(scales, row / SCALE_BLOCK, column(at));
+        if (format.integer)
+            each_column([&](u32 at) {
+                elements.significand[at] = format.is_signed ? sign_extend(codes[at], 8) : codes[at];
+            });
+        else
+            each_column([&](u32 at) { elements.set(at, format, codes[at], scale_codes[at]); });
     }
 };
 
@@ -152,27 +159,31 @@ inline void multiply(Machine& machine, Warp& warp, bool overwrite) {
     Operand b{machine.memory, judge[Slot::B], judge[Slot::B_SCALES], false};
     Descriptor c = judge[Slot::TARGET];
     if (!may_multiply(judge, a, b, c)) return;
-    u32 dim = machine.config.matrix_dim;
+    // Columns do not affect each other, so this takes more of them at once than the array, and
+    // works on a copy of C whose rows are padded to that.
+    u32 dim = machine.config.matrix_dim, padded = ceiling(c.columns, MAX_DIM) * MAX_DIM;
+    u32* sums = (u32*)machine.under_way;
+    auto each_sum = [&](auto action) {
+        for (u32 m = 0; m < c.rows; m++)
+            for (u32 n = 0; n < c.columns; n++)
+                action(sums[m * padded + n],
+                       *accumulators(machine, warp, (c.address + m * c.stride) / 4 + n));
+    };
+    each_sum([&](u32& sum, u32 accumulator) { sum = overwrite ? 0 : accumulator; });
     Elements rows[MAX_ROWS], square[MAX_DIM];
     for (u32 k = 0; k < width(a.tile); k += dim) {
         u32 depth = min(dim, width(a.tile) - k);
-        for (u32 m = 0; m < c.rows; m++) rows[m] = a.row(m, k, depth);
-        // Columns do not affect each other, so this takes more of them at once than the array.
+        for (u32 m = 0; m < c.rows; m++) a.decode(rows[m], m, k, depth);
         for (u32 n = 0; n < c.columns; n += MAX_DIM) {
-            u32 columns = min(MAX_DIM, c.columns - n);
-            for (u32 row = 0; row < depth; row++) square[row] = b.row(k + row, n, columns);
-            for (u32 m = 0; m < c.rows; m++) {
-                u32 first = (c.address + m * c.stride) / 4 + n, sums[MAX_DIM]{};
-                for (u32 at = 0; at < columns && (k || !overwrite); at += 4)
-                    __builtin_memcpy(sums + at, accumulators(machine, warp, first + at), 16);
-                multiply_row(rows[m], square, depth, ENCODINGS[a.tile.format].integer, sums);
-                for (u32 at = 0; at < columns; at++)
-                    *accumulators(machine, warp, first + at) = sums[at];
-            }
+            for (u32 row = 0; row < depth; row++) b.decode(square[row], k + row, n, c.columns - n);
+            for (u32 m = 0; m < c.rows; m++)
+                multiply_row(rows[m], square, depth, ENCODINGS[a.tile.format].integer,
+                             sums + m * padded + n);
         }
         machine.cores[warp.core][Counter::matrix_rows] += c.rows * ceiling(c.columns, dim);
         machine.charge(c.rows * max(c.columns, MAX_DIM) * dim);
     }
+    each_sum([](u32 sum, u32& accumulator) { accumulator = sum; });
 }
 
 template <MatrixOp op, u32> void execute(Machine& machine, Warp& warp, const Decoded& decoded) {

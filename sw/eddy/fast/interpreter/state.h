@@ -62,7 +62,7 @@ struct Machine {
     // A *location* is an index into it.
     u8* memory;
     u32 io;
-    u8* under_way;  // What a copy has read.
+    u8* under_way;  // What a copy has read, or the sums of a multiply.
     u32 exit_status;
     u32 console[LANES], printed, taken;
 
