@@ -22,6 +22,8 @@ _OPTIMISER = (
     # A shortcut past a second test of the same condition keeps its lanes from rejoining there.
     "-opt-disable=jump-threading",
     "-max-jump-threading-live-blocks=0",
+    # Nor may a loop be copied for each outcome of a test inside it: a split warp would run both.
+    "-unswitch-threshold=0",
 )
 
 _CODE_GENERATOR = (

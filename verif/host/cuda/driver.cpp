@@ -1,5 +1,8 @@
 // NVRTC and the driver API, from a file that the host's compiler builds.
+#include <cuComplex.h>
 #include <cuda.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <cuda_runtime.h>
 #include <nvrtc.h>
 
@@ -92,4 +95,12 @@ SCENARIO(a_module_file_is_loaded) {
     OK(cuMemcpyDtoH(&value, x, 4) || cuModuleUnload(module));
     EXPECT(value, 7);
     EXPECT(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, arguments, 0), 400);
+}
+
+SCENARIO(the_hosts_compiler_has_cudas_numbers) {
+    half real = 1 + 0x1p-11 + 0x1p-40;  // It would be a tie in `float`.
+    nv_bfloat16 brain = -259;
+    EXPECT(__half2float(real) * 1024, 1025);
+    EXPECT(float(brain), -260);
+    EXPECT(cuCimagf(cuCmulf(make_cuComplex(1, 2), make_cuComplex(3, 4))), 10);
 }

@@ -352,6 +352,9 @@ SCENARIO(host_and_device_agree_on_cpp) {
     long captured = 1l << 33;
     apply<<<1, 1>>>(out, [=] __device__ { return (captured >> 30) * side(); });
     EXPECT(at(out) * side(), 16);
+    half whole = 2051, real = 1 + 0x1p-11 + 0x1p-40;  // A tie, and one that `float` would make one.
+    EXPECT(__half_as_ushort(whole) << 16 | __half_as_ushort(__hmax(real, __habs(-real))), 0x68023c01);
+    EXPECT(__half2int_rn(half(2.5f)) * 1000 + (signed char)__float2half_rz(300.f), 2127);
     // Values from SciPy.
     double values[] = {rsqrt(4.), cospi(1.), sinpi(-2.5), erfinv(.3), normcdfinv(.975), erfcx(200.)};
     double wanted[] = {.5, -1, -1, 0.2724627147267544, 1.959963984540054, 0.0028209126572120466};

@@ -65,7 +65,7 @@ def test_events_time_the_cycles_of_the_rtl(built, execute):
 
 def test_the_server_lays_structs_out_as_a_c_compiler_does(tmp_path):
     structs = re.findall(r"\} (cuda\w+);", (INCLUDE / "driver_types.h").read_text())
-    lines = ["#include <cuda_runtime.h>", "#include <cuda.h>", "#include <nvrtc.h>"]
+    lines = [f"#include <{each}.h>" for each in ("cuda_runtime", "cuda", "nvrtc", "cuComplex")]
     for name in structs:
         layout = declarations.layout(name)
         lines.append(f'_Static_assert(sizeof({name}) == {layout.itemsize}, "{name}");')

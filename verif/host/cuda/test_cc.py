@@ -193,3 +193,21 @@ def test_an_object_cannot_be_linked_with_another_cuda_library(cc):
     write(hello_cu=HELLO, greeting_h='#define GREETING ""')
     cc("-c -DN=2 hello.cu")
     assert "link_with_the_libcudart_of_eddy_cc" in programs.run("g++", "hello.o").stderr
+
+
+@pytest.mark.slow
+def test_a_cmake_project_with_separate_compilation_builds(cc, execute):
+    project()
+    write(
+        CMakeLists_txt="""cmake_minimum_required(VERSION 3.18)
+            project(whole LANGUAGES C CXX CUDA)
+            find_package(CUDAToolkit REQUIRED)
+            add_library(kernels one.cu two.cu)
+            set_target_properties(kernels PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+            add_executable(whole main.cpp plain.c)
+            target_link_libraries(whole kernels CUDA::cudart)"""
+    )
+    done = programs.run("cmake", "-B", "b", "--toolchain", f"{cc('--toolkit').strip()}/eddy.cmake")
+    assert done.returncode == 0 and "failed" not in done.stdout, done.stdout + done.stderr
+    assert (done := programs.run("cmake", "--build", "b")).returncode == 0, done.stderr
+    assert execute("b/whole").out == "1 137"

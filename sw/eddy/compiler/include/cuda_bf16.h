@@ -6,6 +6,7 @@
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;
 
+#ifdef __CUDA__
 EDDY_OVERRIDABLE_ANYWHERE nv_bfloat162 make_bfloat162(nv_bfloat16 x, nv_bfloat16 y) { return {x, y}; }
 EDDY_SMALL_FLOAT_MATH(__nv_bfloat16, __nv_bfloat162)
 
@@ -16,3 +17,4 @@ EDDY_SMALL_FLOAT_MATH(__nv_bfloat16, __nv_bfloat162)
 #define CUDART_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)
 #define CUDART_ZERO_BF16 __ushort_as_bfloat16(0x0000)
 #define CUDART_ONE_BF16 __ushort_as_bfloat16(0x3f80)
+#endif

@@ -17,9 +17,9 @@ template <class T> constexpr T top_bit = T(1) << (8 * sizeof(T) - 1);
 // Rounds to a whole number and saturates. On NVIDIA's GPUs a NaN gives just the top bit if either
 // type has 64 bits, and else zero.
 template <class To, Round mode, class From>
-EDDY_INLINE To to_integer(From x, To for_nan = sizeof(From) == 8 || sizeof(To) == 8 ? top_bit<To> : 0) {
+EDDY_ANYWHERE To to_integer(From x, To for_nan = sizeof(From) == 8 || sizeof(To) == 8 ? top_bit<To> : 0) {
     constexpr To least = __is_signed(To) ? top_bit<To> : 0, most = ~least;
-#if EDDY_FPU
+#if EDDY_FPU && !defined(EDDY_FOR_HOST)
     if constexpr (sizeof(From) == 4 && sizeof(To) == 4) {
         To result;
         asm(".insn r 0x53, %2, 0x60, %0, %1, x%3"  // fcvt.w.s or fcvt.wu.s
@@ -27,12 +27,15 @@ EDDY_INLINE To to_integer(From x, To for_nan = sizeof(From) == 8 || sizeof(To) =
         return x == x ? result : for_nan;
     }
 #endif
-    x = mode == Round::rn ? rint(x) : mode == Round::rd ? floor(x) : mode == Round::ru ? ceil(x) : x;
+    x = mode == Round::rn   ? nearest_even(x)
+        : mode == Round::rd ? __builtin_elementwise_floor(x)
+        : mode == Round::ru ? __builtin_elementwise_ceil(x)
+                            : x;
     return x != x ? for_nan : x <= From(least) ? least : x >= From(most) ? most : To(x);
 }
 
 // Corrects `nearest`, a number rounded to nearest, given whether it came out above or below.
-template <Round mode, class Bits, class T> EDDY_INLINE T redirect(T nearest, bool above, bool below) {
+template <Round mode, class Bits, class T> EDDY_ANYWHERE T redirect(T nearest, bool above, bool below) {
     Bits bits = bits_as<Bits>(nearest);
     bool negative = bits >> (8 * sizeof(T) - 1);
     bool grew = negative ? below : above, shrank = negative ? above : below;
@@ -40,7 +43,7 @@ template <Round mode, class Bits, class T> EDDY_INLINE T redirect(T nearest, boo
     return mode == Round::rn ? nearest : bits_as<T>(Bits(outwards ? bits + shrank : bits - grew));
 }
 
-template <class To, Round mode, class From> EDDY_INLINE To to_real(From x) {
+template <class To, Round mode, class From> EDDY_ANYWHERE To to_real(From x) {
     using Bits = decltype(__builtin_choose_expr(sizeof(To) == 4, uint32_t(), uint64_t()));
     To nearest = x;
     if constexpr (__is_integral(From)) {
@@ -54,7 +57,7 @@ template <class To, Round mode, class From> EDDY_INLINE To to_real(From x) {
 
 // Rounds to the neighbouring `float` whose last bit is odd, unless x is exact. That last bit keeps
 // the result off the ties of a narrower format, so a second rounding does no harm.
-template <class T> EDDY_INLINE float round_to_odd(T x) {
+template <class T> EDDY_ANYWHERE float round_to_odd(T x) {
     if constexpr (__is_same(T, float) || sizeof(T) < 4) {
         return x;
     } else if constexpr (__is_integral(T)) {
@@ -63,7 +66,7 @@ template <class T> EDDY_INLINE float round_to_odd(T x) {
         int dropped = 8 * sizeof(T) - FLT_MANT_DIG - __builtin_clzg(magnitude | 0xffffff);
         unsigned kept = magnitude >> dropped;
         kept |= Magnitude(kept) << dropped != magnitude;
-        return float(int(x < 0 ? -kept : kept)) * fp32::power_of_two(dropped);
+        return float(int(x < 0 ? -kept : kept)) * bits_as<float>(dropped + 127 << 23);
     } else {
         float inwards = to_real<float, Round::rz>(double(x));
         return bits_as<float>(bits_as<unsigned>(inwards) | (inwards != double(x)));

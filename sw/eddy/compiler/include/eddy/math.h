@@ -49,9 +49,10 @@ EDDY_BUILTIN(2, copysign, x, y)
 
 namespace __eddy {
 
-template <class T> EDDY_INLINE T nearest_even(T x) {
+template <class T> EDDY_ANYWHERE T nearest_even(T x) {
     constexpr T no_fraction = sizeof(T) == 4 ? 0x1p23 : 0x1p52;
-    return fabs(x) < no_fraction ? copysign(fabs(x) + no_fraction - no_fraction, x) : x;
+    T size = __builtin_elementwise_abs(x);
+    return size < no_fraction ? __builtin_elementwise_copysign(size + no_fraction - no_fraction, x) : x;
 }
 
 EDDY_INLINE int clamped(long n) { return n < INT_MIN ? INT_MIN : n > INT_MAX ? INT_MAX : n; }

@@ -6,7 +6,7 @@
 
 namespace __eddy {
 
-template <class T, Round mode> EDDY_INLINE T to_small(float x) {
+template <class T, Round mode> EDDY_ANYWHERE T to_small(float x) {
     return redirect<mode, uint16_t>(T(x), float(T(x)) > x, float(T(x)) < x);
 }
 

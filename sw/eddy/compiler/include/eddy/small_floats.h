@@ -70,12 +70,12 @@ EDDY_INLINE float fma_rounded_to_odd(float a, float b, float c) {
     EDDY_FUNCTION T2 operator-(T2 a) { return {-a.x, -a.y}; }                                \
     EDDY_FUNCTION T __hneg(T a) { return -a; }                                               \
     EDDY_FUNCTION T2 __hneg2(T2 a) { return -a; }                                            \
-    EDDY_FUNCTION T __habs(T a) { return fabsf(a); }                                         \
+    EDDY_FUNCTION T __habs(T a) { return __builtin_fabsf(a); }                               \
     EDDY_FUNCTION T2 __habs2(T2 a) { return {__habs(a.x), __habs(a.y)}; }                    \
-    EDDY_BOTH(T, T2, __hmin, , fminf(a, b))                                                  \
-    EDDY_BOTH(T, T2, __hmax, , fmaxf(a, b))                                                  \
-    EDDY_BOTH(T, T2, __hmin, _nan, a != a || b != b ? NAN : fminf(a, b))                     \
-    EDDY_BOTH(T, T2, __hmax, _nan, a != a || b != b ? NAN : fmaxf(a, b))                     \
+    EDDY_BOTH(T, T2, __hmin, , __builtin_fminf(a, b))                                        \
+    EDDY_BOTH(T, T2, __hmax, , __builtin_fmaxf(a, b))                                        \
+    EDDY_BOTH(T, T2, __hmin, _nan, a != a || b != b ? NAN : __builtin_fminf(a, b))           \
+    EDDY_BOTH(T, T2, __hmax, _nan, a != a || b != b ? NAN : __builtin_fmaxf(a, b))           \
     EDDY_FUSED(T, T2, , __eddy::fma_rounded_to_odd(a, b, c))                                 \
     EDDY_FUSED(T, T2, _sat, __saturatef(__hfma(a, b, c)))                                    \
     EDDY_FUSED(T, T2, _relu, __hmax_nan(__hfma(a, b, c), T(0.f)))                            \

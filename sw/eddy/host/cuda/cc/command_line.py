@@ -147,7 +147,8 @@ def _apply(command: Command, name: str, value: str) -> None:
         case "o":
             command.output = Path(value)
         case _ if name in _ACTIONS:
-            command.action = name if (command.action, name) != ("dc", "c") else "dc"
+            if (command.action, name) not in (("dc", "c"), ("dlink", "shared")):
+                command.action = name
         case "I" | "isystem":
             for folder in map(Path, _listed(value)):
                 if not _is_nvidias(folder):

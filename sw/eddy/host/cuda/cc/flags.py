@@ -74,7 +74,7 @@ FOR_ANY_HOST_FILE = re.compile(
 """GCC's flags that nvcc would hand on, with `--forward-unknown-to-host-compiler`."""
 IDLE_FOR_THE_HOST = re.compile(
     r"""
-      -W[\w=+#-]* | -w | -pedantic | -pthread | -pipe | -rdynamic | -m64
+      -W[\w=+#-]* | -w | -v | -pedantic | -pthread | -pipe | -rdynamic | -m64
     | -std=(c|gnu)\+\+(0x|1[1-7yz])
     | -f(PIC|pic|PIE|pie|exceptions|permissive|(no-)?(strict-aliasing|omit-frame-pointer|inline))
     | -f((no-)?(common|builtin|plt)|unroll-loops|tree-vectorize|inline-functions|signed-char)

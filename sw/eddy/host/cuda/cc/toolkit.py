@@ -3,6 +3,7 @@
 bin/nvcc     runs `eddy cc`
 include/     the headers, for files that the host's compiler reads
 lib64/       the library, under each name that a build may ask for
+eddy.cmake   a toolchain file
 """
 
 import shlex
@@ -17,6 +18,7 @@ from eddy.compiler.front_end import INCLUDE
 from ..library import archive
 
 _NAMES = ("cudart", "cudart_static", "cuda", "cudadevrt", "nvrtc", "cublas", "curand")
+_CMAKE = Path(__file__).with_name("eddy.cmake")
 
 
 def toolkit() -> Path:
@@ -34,11 +36,12 @@ def toolkit() -> Path:
         (folder / "bin" / "nvcc").chmod(0o755)
         for name in _NAMES:
             shutil.copyfile(library, folder / "lib64" / f"lib{name}.a")
+        shutil.copyfile(_CMAKE, folder / _CMAKE.name)
         cuda.write_short_headers(folder / "include")
         for each in headers:
             copy = folder / "include" / each.relative_to(INCLUDE)
             copy.parent.mkdir(exist_ok=True, parents=True)
             shutil.copyfile(each, copy)
 
-    texts = (each.read_bytes() for each in (*headers, Path(__file__), Path(cuda.__file__)))
+    texts = (each.read_bytes() for each in (*headers, _CMAKE, Path(__file__), Path(cuda.__file__)))
     return cached("toolkits", digest(script, library.parent.name, *texts), build)
