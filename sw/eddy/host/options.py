@@ -13,11 +13,6 @@ from .selection import Choice
 MAX_GPUS = 16
 
 
-def default_config() -> Config:
-    """Programs that were written for other GPUs count on warps of 32 threads."""
-    return Config.preset("default", lanes=32)
-
-
 @dataclass(frozen=True)
 class Options:
     """As those of `Device`. With `on_rtl`, the launches that it picks leave `backend` for the RTL,

@@ -84,6 +84,10 @@ _RESULTS = {
     rf"sub(\.rn)?{_REAL}": "$unfused({a}) - $unfused({b})",
     rf"mul(\.rn)?{_REAL}": "$unfused({a} * {b})",
     rf"(fma|mad)\.rn{_REAL}": "::fma({a}, {b}, {c})",
+    # These stay exact under `--use_fast_math`.
+    r"div\.rn(\.ftz)?\.(?P<T>f32)": "__fdiv_rn({a}, {b})",
+    r"rcp\.rn(\.ftz)?\.(?P<T>f32)": "__frcp_rn({a})",
+    r"sqrt\.rn(\.ftz)?\.(?P<T>f32)": "__fsqrt_rn({a})",
     rf"div\.(approx|full|rn){_REAL}": "{a} / {b}",
     rf"rcp\.(approx|rn){_REAL}": "1 / {a}",
     rf"(?P<f>r?sqrt)\.(approx|rn){_REAL}": "::{f}({a})",

@@ -17,7 +17,7 @@ from eddy.compiler.target import Target
 from eddy.compiler.tools import decode, encode, scratch_directory, zig
 from eddy.compiler.units import ModuleFile, compile_for_host, link_modules
 from eddy.compiler.units.sides import host_compiler
-from eddy.host.options import default_config
+from eddy_arch import Config
 from eddy_arch.table import ISA
 
 from ..context import FIRST_WINDOW
@@ -81,7 +81,7 @@ def _output(command: Command, default: str) -> Path:
 
 def _target() -> Target:
     """A module is compiled again, when it is loaded, for a GPU that needs other code."""
-    return Target(default_config(), ISA)
+    return Target(Config(), ISA)
 
 
 def _run(command: Sequence[str | Path], capture: bool = False) -> str:
