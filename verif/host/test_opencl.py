@@ -236,6 +236,8 @@ def test_a_kernel_describes_itself():
     ]
     required = cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE
     assert k.get_work_group_info(required, context.devices[0]) == [4, 2, 1]
+    with refused("KERNEL_ARG_INFO_NOT_AVAILABLE"):
+        kernel(context, source, ["-w"]).get_arg_info(0, info.NAME)
 
 
 @inside

@@ -65,6 +65,12 @@ def test_a_program_that_is_started_by_itself_starts_a_server_and_ends_it(toy):
         os.killpg(program.pid, 0)
 
 
+@pytest.mark.parametrize("prefix", [(), (*EDDY, *ON_MODEL)])
+def test_what_a_program_prints_with_its_output_closed_does_not_reach_the_socket(toy, prefix):
+    result = programs.run(*prefix, "sh", "-c", 'exec "$0" hello values fail >&-', toy)
+    assert (result.returncode, result.stderr) == (7, "")
+
+
 def _has_ended(process):
     with suppress(psutil.NoSuchProcess):
         for _ in range(600):
@@ -100,6 +106,18 @@ def test_a_launch_without_end_stops_with_its_program(toy, victim):
         (server if victim == "server" else program).send_signal(signal.SIGTERM)
         assert "Traceback" not in started.communicate()[1]
     assert started.returncode == 143 and _has_ended(program)
+
+
+@pytest.mark.parametrize("victim", ["server", "program"])
+def test_a_build_stops_with_its_program(toy, victim):
+    with programs.start(*EDDY, *ON_MODEL, toy, "hello", "build") as started:
+        program = psutil.Process(int(started.stdout.readline().split()[1]))
+        server = program.parent()
+        while len(family := server.children(recursive=True)) < 3:
+            time.sleep(0.05)
+        (server if victim == "server" else program).terminate()
+        assert all(map(_has_ended, family))
+    assert started.returncode == 143
 
 
 def test_the_socket_is_in_no_folder_and_only_for_its_owner(toy):

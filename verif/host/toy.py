@@ -1,5 +1,8 @@
 """An API of a few calls, which tries the server without CUDA or OpenCL."""
 
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -70,6 +73,14 @@ def gate(state, opens):
     state.is_open |= opens
     if not state.is_open:
         raise Retry
+
+
+@API.call("void build_for_ever(void)")
+def build_for_ever(state):
+    """As a simulator is built: by tools that start others, in a pool that waits for them."""
+    time.sleep(0.02)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(subprocess.run, ["sh", "-c", "sleep 600; true"]).result()
 
 
 @API.call("void give_up(void)")

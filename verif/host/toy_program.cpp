@@ -18,6 +18,7 @@ int call_now(int (*)(int));
 void call_later(int (*)(int));
 void gate(bool);
 void give_up();
+void build_for_ever();
 int launch(int, const char*, int*);
 }
 
@@ -84,6 +85,7 @@ int main(int, char** words) {
         } else if (is("threads")) threads();
         else if (is("pointers")) pointers();
         else if (is("give-up")) give_up();
+        else if (is("build")) build_for_ever();
         else if (is("pause")) pause();
         else if (is("abort")) abort();
         else if (is("fail")) return 7;

@@ -25,7 +25,7 @@ What serves it:
 
 launcher   starts a program and serves it until it ends; a program that was started by itself
            runs `__main__` instead
-server     takes one call at a time, from any number of processes
+server     takes one call at a time, from any number of processes; `children` stops its tools
 wire       the messages on a socket
 options    which GPUs a program gets; `selection` picks launches for the RTL
 journal    what ran where, for `--report`; `progress` shows a long launch on a terminal

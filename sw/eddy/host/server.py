@@ -11,6 +11,7 @@ import signal
 import socket
 import struct
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -18,12 +19,14 @@ from types import FrameType
 
 from eddy.base.errors import Error
 
+from . import children
 from .journal import Journal
 from .options import Options
 from .process import Process
 from .table import HOPELESS, Api, Fatal, Retry
 from .wire import HELPERS, Disconnected, Kind, Wire
 
+_TOOL_SECONDS = 0.05
 _CREDENTIALS = struct.Struct("3i")
 _HELPERS = struct.Struct(f"{len(HELPERS)}Q")
 
@@ -93,6 +96,7 @@ class Server:
         self._selector = selectors.DefaultSelector()
         self._clients: list[_Client] = []
         self._serving: _Client | None = None
+        self._began: int | None = None  # When the call that is being served did.
         self._stopped = False
         self._poked = False  # Whether the next interrupt is from a thread of ours.
         self._lock = threading.Lock()  # So that no interrupt is sent once a call is over.
@@ -141,13 +145,13 @@ class Server:
     def _serve(self, client: _Client) -> None:
         try:
             try:
-                self._serving = client
+                self._serving, self._began = client, children.now()
                 if client.hung_up or self._stopped:
                     raise Disconnected
                 client.serve_one()
             finally:
                 with self._lock:
-                    self._serving = None
+                    self._serving = self._began = None
         except Disconnected:
             self._drop(client)
 
@@ -170,12 +174,28 @@ class Server:
             if client and client is self._serving:
                 self._serving, self._poked = None, True
                 signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+                self._end_tools()
 
     def _interrupted(self, number: int, frame: FrameType | None) -> None:
         if self._poked:
             self._poked = False
             raise Disconnected
-        self._on_interrupt()
+        try:
+            self._on_interrupt()
+        except KeyboardInterrupt:
+            self._end_tools()
+            raise
+
+    def _end_tools(self) -> None:
+        """Those of this call, until it is over: a build starts the next as one ends."""
+        began = self._began
+
+        def keep_ending() -> None:
+            while began is not None and self._began == began:
+                children.end_those_since(began)
+                time.sleep(_TOOL_SECONDS)
+
+        threading.Thread(target=keep_ending, daemon=True).start()
 
     @contextmanager
     def _interruptible(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 #include "client.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -76,7 +77,8 @@ __attribute__((destructor(101))) static void leave(void) {
 // Sends or receives, and gives the number of bytes that were left when it met a bad address.
 static size_t move(int sending, char* data, size_t size) {
     while (size) {
-        ssize_t done = sending ? send(server, data, size, MSG_NOSIGNAL) : recv(server, data, size, 0);
+        ssize_t done =
+            sending ? send(server, data, size, MSG_NOSIGNAL) : recv(server, data, size, 0);
         if (done > 0)
             data += done, size -= done;
         else if (done < 0 && errno == EFAULT)
@@ -178,12 +180,20 @@ static int obey(void* result, size_t room, Callback** later) {
 
 // ---- Connecting
 
+// A program may have closed a standard stream, and must not print into the socket for that.
+static int above_standard_streams(int file) {
+    if (file < 0 || file > STDERR_FILENO) return file;
+    int moved = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(file);
+    return moved;
+}
+
 static void join_server(const char* path) {
     struct sockaddr_un address = {AF_UNIX};
     strncpy(address.sun_path, path, sizeof address.sun_path - 1);
-    server = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    server = above_standard_streams(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     if (server < 0 || connect(server, (struct sockaddr*)&address, sizeof address))
-        fail("eddy: error: cannot reach the `eddy exec` that started this program: ", strerror(errno));
+        fail("eddy: error: cannot reach the `eddy exec` that started this: ", strerror(errno));
 }
 
 // It gets the other end of a socket as its standard input.
@@ -192,13 +202,15 @@ static void start_server(void) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         fail("eddy: error: cannot make a socket: ", strerror(errno));
+    for (int i = 0; i < 2; i++) ends[i] = above_standard_streams(ends[i]);
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     int error = posix_spawn(&own_server, PYTHON, &files, NULL, command, environ);
     posix_spawn_file_actions_destroy(&files);
-    if (error) fail("eddy: error: run this program with `eddy exec`; cannot start " PYTHON ": ", strerror(error));
+    if (error)
+        fail("eddy: error: run this with `eddy exec`; cannot start " PYTHON ": ", strerror(error));
     close(ends[1]);
     server = ends[0];
 }
