@@ -284,7 +284,7 @@ SCENARIO(properties_and_occupancy_are_those_of_the_gpu) {
     EXPECT(properties.maxThreadsPerBlock, 128);
     EXPECT(properties.sharedMemPerBlock, 16384);
     EXPECT(properties.maxGridSize[1], 65535);
-    EXPECT(properties.warpSize * properties.hostRegisterSupported, 32);
+    EXPECT(properties.warpSize * properties.deviceOverlap, 32);
     for (int attribute = 0; attribute < 120; attribute++)
         EXPECT(cudaDeviceGetAttribute(&value, cudaDeviceAttr(attribute), 0) > 1, false);
     OK(cudaDeviceGetAttribute(&value, cudaDevAttrMaxSharedMemoryPerBlock, 0));

@@ -211,3 +211,9 @@ def test_a_cmake_project_with_separate_compilation_builds(cc, execute):
     assert done.returncode == 0 and "failed" not in done.stdout, done.stdout + done.stderr
     assert (done := programs.run("cmake", "--build", "b")).returncode == 0, done.stderr
     assert execute("b/whole").out == "1 137"
+
+
+def test_a_sum_that_overflows_in_host_code_wraps_as_it_does_with_gcc(cc):
+    write(a_cu="int main(int n, char**) { int large = n * 2147483647; return large + n > large; }")
+    cc("-O2 a.cu")
+    assert programs.run("./a.out").returncode == 0

@@ -28,8 +28,10 @@ _HOST = "x86_64-unknown-linux-gnu"
 _HOST_FLAGS = (
     *("-triple", _HOST, "-target-cpu", "x86-64", "-mrelocation-model", "pic", "-pic-level", "2"),
     *("-funwind-tables=2", "-fmath-errno", "-ferror-limit", "10", "-DEDDY_FOR_HOST"),
-    # What GCC lets pass: casts between pointers, and a function that ends without its `return`.
-    *("-relaxed-aliasing", "-fno-strict-return", "-fno-finite-loops"),
+    # What works under GCC by luck, and what clang's optimiser would break: casts between pointers,
+    # a sum that overflows, a variable that is not set, and a function without its `return`.
+    *("-relaxed-aliasing", "-fwrapv", "-no-enable-noundef-analysis", "-fno-strict-return"),
+    "-fno-finite-loops",
     "-target-sdk-version=12.0",  # Or a launch would use the calls of CUDA 9.
 )
 _PRELUDE = "".join(f"#include <eddy/{x}.h>\n" for x in ("cuda", "std_math", "host_libraries"))

@@ -1,6 +1,7 @@
 """What a GPU says of itself."""
 
 from eddy.compiler import printf
+from eddy.runtime.allocator import ALIGNMENT
 from eddy_arch import Config
 from eddy_arch.registers import MAX_GRID
 
@@ -52,6 +53,7 @@ def properties(config: Config, device: int) -> dict[str, object]:
         "sharedMemPerBlock": shared,
         "sharedMemPerBlockOptin": shared,
         "sharedMemPerMultiprocessor": shared,
+        **dict.fromkeys(["textureAlignment", "texturePitchAlignment"], ALIGNMENT),
         "memPitch": 2**31 - 1,
         "clockRate": CLOCK_KHZ,
         "memoryClockRate": CLOCK_KHZ // 2,  # Programs double it, for memory that uses both edges.
@@ -64,6 +66,8 @@ _TRUE = (
     *("canMapHostMemory", "managedMemory", "unifiedAddressing", "cooperativeLaunch"),
     *("hostRegisterSupported", "canUseHostPointerForRegisteredMem"),
     *("globalL1CacheSupported", "localL1CacheSupported"),
+    # Programs ask these before they use streams at all. They permit overlap, and promise none.
+    *("deviceOverlap", "asyncEngineCount", "concurrentKernels"),
 )
 
 

@@ -77,7 +77,7 @@ IDLE_FOR_THE_HOST = re.compile(
       -W[\w=+#-]* | -w | -v | -pedantic | -pthread | -pipe | -rdynamic | -m64
     | -std=(c|gnu)\+\+(0x|1[1-7yz])
     | -f(PIC|pic|PIE|pie|exceptions|permissive|(no-)?(strict-aliasing|omit-frame-pointer|inline))
-    | -f((no-)?(common|builtin|plt)|unroll-loops|tree-vectorize|inline-functions|signed-char)
+    | -f((no-)?(common|builtin|plt)|unroll-loops|tree-vectorize|inline-functions|signed-char|wrapv)
     | -f(fast-math|no-math-errno|(function|data)-sections|stack-protector[\w-]*|lto|openmp-simd)
     | -f(visibility[\w=-]+|diagnostics-[\w=-]+|message-length=\d+|max-errors=\d+)
     | -m(arch|tune)=[\w-]+ | -m(sse[\d.]*|ssse3|avx\w*|fma|f16c|popcnt|fpmath=sse)
