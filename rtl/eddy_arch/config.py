@@ -24,6 +24,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "dcache_kib": 4,
         "dcache_misses": 16,
         "bus_bytes": 16,
+        "fp64": False,
     },
     "warp32": {
         "lanes": 32,
@@ -50,6 +51,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "bus_bytes": 16,
         "sfu": False,
         "parallel_atomics": False,
+        "fp64": False,
     },
     "nano": {
         "warps": 8,
@@ -67,6 +69,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "bus_bytes": 8,
         "sfu": False,
         "parallel_atomics": False,
+        "fp64": False,
     },
 }
 
@@ -139,6 +142,7 @@ class Config:
     bus_bytes: int = _parameter(32, _powers_of_two(4, 128), "AXI data width and data cache line")
     fpu: bool = _parameter(True, (True, False), "whether lanes have floating-point hardware")
     sfu: bool = _parameter(True, (True, False), "whether the FPU has a special-function unit")
+    fp64: bool = _parameter(True, (True, False), "whether the FPU has `double`")
     scheduler: str = _parameter("rr", None, '`"rr"`, `"gto"` or `"file.py:Class"`')
 
     def __new__(cls, /, *args: Any, **values: Any) -> Self:
@@ -181,7 +185,7 @@ class Config:
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> Self:
         """What a record or a board describes. A field that it lacks is as version 1 was built."""
-        absent = dict.fromkeys(["sfu", "parallel_atomics"], False)
+        absent = dict.fromkeys(["sfu", "fp64", "parallel_atomics"], False)
         return cls(**{"simd_width": values.get("lanes"), **absent, **values})
 
     @property
@@ -207,6 +211,20 @@ class Config:
     @property
     def has_sfu(self) -> bool:
         return self.sfu and self.fpu
+
+    @property
+    def has_fp64(self) -> bool:
+        return self.fp64 and self.fpu
+
+    @property
+    def has_long_atomics(self) -> bool:
+        """Whether memory takes 64 bits in one piece: a line and a beat must each hold two words."""
+        return self.has_fp64 and self.bus_bytes >= 8 and self.beat_lanes >= 2
+
+    @property
+    def double_lanes(self) -> int:
+        """Lanes that compute in `double`. Each serves up to four lanes of a beat in turn."""
+        return max(1, self.beat_lanes // 4)
 
     @property
     def threads(self) -> int:

@@ -68,6 +68,7 @@ COUNTERS = (
     Counter("latch_reads", "words that a burst read from a latch, and not from the register file"),
     Counter("sfu_beats", "of the FPU's beats, those for the special-function unit"),
     Counter("atomic_cycles", "cycles in which the data stage worked on an atomic"),
+    Counter("double_beats", "of the FPU's beats, those for the units for doubles"),
 )
 """A counter's place here is its address, so a new one goes last. A board that lacks it reads 0."""
 

@@ -9,10 +9,12 @@ from itertools import combinations
 
 from .config import Config
 from .errors import ConfigError
-from .operations import OPERATION_BITS, UNITS, Unit
+from .operations import OPERATION_BITS, UNITS, FpuOp, MemoryOp, Unit
 
 FLOAT_BASE = 32
 """Registers have one numbering: x0 to x31 are 0 to 31, and f0 to f31 follow."""
+HIGH_HALF = 32
+"""Added to the number of a float register, it names the upper 32 bits of the double there."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Register:
 
     field: Field
     base: int
+    is_double: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +80,7 @@ class Instruction:
 
     Every bit that is not an operand or `ignored` must equal its bit of `match`. `op` belongs to
     one of the enums in `operations`, or to an enum of your own for a new ALU operation.
+    `doubles` are the float operands that have 64 bits.
     """
 
     name: str
@@ -87,6 +91,7 @@ class Instruction:
     meaning: str = ""
     ignored: int = 0
     reads_rd: bool = False
+    doubles: tuple[str, ...] = ()
 
     @cached_property
     def operands(self) -> tuple[str, ...]:
@@ -114,6 +119,24 @@ class Instruction:
     def immediate(self) -> Field | None:
         return next((IMMEDIATES[name] for name in self.operands if name in IMMEDIATES), None)
 
+    @cached_property
+    def unboxed(self) -> tuple[bool, ...]:
+        """For each of `sources`: whether it is a float, which is a NaN if a double is there.
+
+        Stores and moves take a register's low half, whatever the high one is.
+        """
+        moves = self.op is FpuOp.MOVE or self.op is FpuOp.UNBOX_HALF
+        computes = not moves and self.unit not in (Unit.LOAD_STORE, Unit.ACCUMULATOR)
+        return tuple(
+            computes and each is not None and each.base == FLOAT_BASE and not each.is_double
+            for each in self.sources
+        )
+
+    @cached_property
+    def access_bytes(self) -> int:
+        """What each lane of a load, store or atomic touches."""
+        return 8 if self.doubles else MemoryOp(self.op).size
+
     @property
     def needs_fpu(self) -> bool:
         return any(name.startswith("f") for name in self.operands)
@@ -121,6 +144,14 @@ class Instruction:
     @property
     def needs_sfu(self) -> bool:
         return self.unit is Unit.SFU
+
+    @property
+    def needs_fp64(self) -> bool:
+        return bool(self.doubles)
+
+    @property
+    def needs_long_atomics(self) -> bool:
+        return self.needs_fp64 and isinstance(self.op, MemoryOp) and self.op.is_atomic
 
     @property
     def needs_matrix_unit(self) -> bool:
@@ -133,7 +164,7 @@ class Instruction:
     def _register(self, role: str) -> Register | None:
         for prefix, base in (("x", 0), ("f", FLOAT_BASE)):
             if prefix + role in self.operands:
-                return Register(OPERANDS[prefix + role], base)
+                return Register(OPERANDS[prefix + role], base, prefix + role in self.doubles)
         return None
 
 
@@ -174,6 +205,8 @@ class InstructionSet:
             for each in self
             if (config.fpu or not each.needs_fpu)
             and (config.sfu or not each.needs_sfu)
+            and (config.has_fp64 or not each.needs_fp64)
+            and (config.has_long_atomics or not each.needs_long_atomics)
             and (config.matrix_dim or not each.needs_matrix_unit)
         )
 

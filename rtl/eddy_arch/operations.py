@@ -19,6 +19,8 @@ class Unit(Enum):
     MATRIX = 8
     ACCUMULATOR = 9
     SFU = 10
+    DOUBLE = 11
+    WIDEN = 12
 
 
 class AluOp(IntEnum):
@@ -158,8 +160,49 @@ class SfuOp(IntEnum):
     COSPI = auto()
 
 
+class DoubleOp(IntEnum):
+    """Arithmetic on doubles. One that floats have too has the same number."""
+
+    ADD = FpuOp.ADD.value
+    SUB = FpuOp.SUB.value
+    MUL = FpuOp.MUL.value
+    MADD = FpuOp.MADD.value
+    MSUB = FpuOp.MSUB.value
+    NMSUB = FpuOp.NMSUB.value
+    NMADD = FpuOp.NMADD.value
+    SGNJ = FpuOp.SGNJ.value
+    SGNJN = FpuOp.SGNJN.value
+    SGNJX = FpuOp.SGNJX.value
+    MIN = FpuOp.MIN.value
+    MAX = FpuOp.MAX.value
+    EQ = FpuOp.EQ.value
+    LT = FpuOp.LT.value
+    LE = FpuOp.LE.value
+    CLASS = FpuOp.CLASS.value
+    TO_INT = FpuOp.TO_INT.value
+    TO_UINT = FpuOp.TO_UINT.value
+    TO_HALF = FpuOp.TO_HALF.value
+    TO_SINGLE = auto()
+    DIV = auto()
+    SQRT = auto()
+
+
+class WidenOp(IntEnum):
+    """Exact conversions to a double, and moves between its halves and integer registers."""
+
+    FROM_SINGLE = auto()
+    FROM_HALF = auto()
+    FROM_INT = auto()
+    FROM_UINT = auto()
+    JOIN_HALVES = auto()
+    HIGH_HALF = auto()
+
+
 class MemoryOp(IntEnum):
-    """Loads, stores and atomics. Atomics act on a word, lowest lane first."""
+    """Loads, stores and atomics. Atomics act on a word, lowest lane first.
+
+    An instruction with `doubles` acts on two words as one number.
+    """
 
     LB = auto()
     LH = auto()
@@ -241,6 +284,8 @@ UNITS: dict[type[IntEnum], Unit] = {
     FpuOp: Unit.FPU,
     DivideOp: Unit.DIVIDE,
     SfuOp: Unit.SFU,
+    DoubleOp: Unit.DOUBLE,
+    WidenOp: Unit.WIDEN,
     MemoryOp: Unit.LOAD_STORE,
     MatrixOp: Unit.MATRIX,
     AccumulatorOp: Unit.ACCUMULATOR,

@@ -90,14 +90,17 @@ class Feature(IntFlag):
     """Fields of `Config` that add instructions to the FPU. A program may need some of them."""
 
     SFU = 1
+    FP64 = 2
+    LONG_ATOMICS = 4  # No field of its own: see `Config.has_long_atomics`.
 
     @classmethod
     def of(cls, config: Config) -> "Feature":
-        return cls(sum(each for name, each in cls.fields().items() if getattr(config, name)))
+        chosen = sum(each for name, each in cls.fields().items() if getattr(config, name))
+        return cls(chosen | cls.LONG_ATOMICS * config.has_long_atomics)
 
     @classmethod
     def fields(cls) -> dict[str, "Feature"]:
-        return {name.lower(): each for name, each in cls.__members__.items()}
+        return {"sfu": cls.SFU, "fp64": cls.FP64}
 
 
 class Command(IntEnum):

@@ -4,6 +4,7 @@ The decoder, the model's dispatch, the disassembler, the assembler's macros and 
 page all come from it.
 """
 
+import re
 from collections.abc import Callable
 from enum import IntEnum
 from functools import partial
@@ -16,11 +17,13 @@ from .operations import (
     CrossLaneOp,
     CsrOp,
     DivideOp,
+    DoubleOp,
     FpuOp,
     MatrixOp,
     MemoryOp,
     MultiplyOp,
     SfuOp,
+    WidenOp,
 )
 
 # Major opcodes, named as in the RISC-V manual.
@@ -171,6 +174,51 @@ _HALF = _extension(
     _row("fmv.h.x", "fd, xs1", encoding(OP_FP, 0, 0x7A), FpuOp.BOX_HALF),
     _row("fcvt.s.h", "fd, fs1, rm", encoding(OP_FP, 0, 0x20, rs2=2), FpuOp.FROM_HALF),
     _row("fcvt.h.s", "fd, fs1, rm", encoding(OP_FP, 0, 0x22), FpuOp.TO_HALF),
+)
+
+
+def _double(name: str, syntax: str, match: int, op: IntEnum, narrow: str = "") -> _Row:
+    """Each float operand has 64 bits, but for the one that is `narrow`."""
+    doubles = tuple(each for each in re.findall(r"f\w+", syntax) if each != narrow)
+    return _row(name, syntax, match, op, doubles=doubles)
+
+
+_DOUBLE = _extension(
+    "D",
+    _double("fld", "fd, imm_i(xs1)", encoding(LOAD_FP, 3), MemoryOp.LW),
+    _double("fsd", "fs2, imm_s(xs1)", encoding(STORE_FP, 3), MemoryOp.SW),
+    _double("fmadd.d", "fd, fs1, fs2, fs3, rm", encoding(MADD, 0, 1), DoubleOp.MADD),
+    _double("fmsub.d", "fd, fs1, fs2, fs3, rm", encoding(MSUB, 0, 1), DoubleOp.MSUB),
+    _double("fnmsub.d", "fd, fs1, fs2, fs3, rm", encoding(NMSUB, 0, 1), DoubleOp.NMSUB),
+    _double("fnmadd.d", "fd, fs1, fs2, fs3, rm", encoding(NMADD, 0, 1), DoubleOp.NMADD),
+    _double("fadd.d", "fd, fs1, fs2, rm", encoding(OP_FP, 0, 0x01), DoubleOp.ADD),
+    _double("fsub.d", "fd, fs1, fs2, rm", encoding(OP_FP, 0, 0x05), DoubleOp.SUB),
+    _double("fmul.d", "fd, fs1, fs2, rm", encoding(OP_FP, 0, 0x09), DoubleOp.MUL),
+    _double("fdiv.d", "fd, fs1, fs2, rm", encoding(OP_FP, 0, 0x0D), DoubleOp.DIV),
+    _double("fsqrt.d", "fd, fs1, rm", encoding(OP_FP, 0, 0x2D), DoubleOp.SQRT),
+    _double("fsgnj.d", "fd, fs1, fs2", encoding(OP_FP, 0, 0x11), DoubleOp.SGNJ),
+    _double("fsgnjn.d", "fd, fs1, fs2", encoding(OP_FP, 1, 0x11), DoubleOp.SGNJN),
+    _double("fsgnjx.d", "fd, fs1, fs2", encoding(OP_FP, 2, 0x11), DoubleOp.SGNJX),
+    _double("fmin.d", "fd, fs1, fs2", encoding(OP_FP, 0, 0x15), DoubleOp.MIN),
+    _double("fmax.d", "fd, fs1, fs2", encoding(OP_FP, 1, 0x15), DoubleOp.MAX),
+    _double("feq.d", "xd, fs1, fs2", encoding(OP_FP, 2, 0x51), DoubleOp.EQ),
+    _double("flt.d", "xd, fs1, fs2", encoding(OP_FP, 1, 0x51), DoubleOp.LT),
+    _double("fle.d", "xd, fs1, fs2", encoding(OP_FP, 0, 0x51), DoubleOp.LE),
+    _double("fclass.d", "xd, fs1", encoding(OP_FP, 1, 0x71), DoubleOp.CLASS),
+    _double("fcvt.w.d", "xd, fs1, rm", encoding(OP_FP, 0, 0x61), DoubleOp.TO_INT),
+    _double("fcvt.wu.d", "xd, fs1, rm", encoding(OP_FP, 0, 0x61, rs2=1), DoubleOp.TO_UINT),
+    _double("fcvt.d.w", "fd, xs1, rm", encoding(OP_FP, 0, 0x69), WidenOp.FROM_INT),
+    _double("fcvt.d.wu", "fd, xs1, rm", encoding(OP_FP, 0, 0x69, rs2=1), WidenOp.FROM_UINT),
+    _double("fcvt.s.d", "fd, fs1, rm", encoding(OP_FP, 0, 0x20, rs2=1), DoubleOp.TO_SINGLE, "fd"),
+    _double("fcvt.d.s", "fd, fs1, rm", encoding(OP_FP, 0, 0x21), WidenOp.FROM_SINGLE, "fs1"),
+    _double("fcvt.h.d", "fd, fs1, rm", encoding(OP_FP, 0, 0x22, rs2=1), DoubleOp.TO_HALF, "fd"),
+    _double("fcvt.d.h", "fd, fs1, rm", encoding(OP_FP, 0, 0x21, rs2=2), WidenOp.FROM_HALF, "fs1"),
+)
+
+_DOUBLE_MOVES = _extension(
+    "Zfa",
+    _double("fmvh.x.d", "xd, fs1", encoding(OP_FP, 0, 0x71, rs2=1), WidenOp.HIGH_HALF),
+    _double("fmvp.d.x", "fd, xs1, xs2", encoding(OP_FP, 0, 0x59), WidenOp.JOIN_HALVES),
 )
 
 _ADDRESS = _extension(
@@ -364,6 +412,32 @@ _SPECIAL = _extension(
     _special("fcospi.s", 5, SfuOp.COSPI, "Approximately cos(pi fs1)."),
 )
 
+
+def _long(name: str, funct5: int, op: MemoryOp) -> _Row:
+    """Its `funct5` is that of the atomic on a word."""
+    row = _double(f"{name}.l", "fd, fs2, (xs1)", encoding(CUSTOM_1, 4, funct5 << 2), op)
+    meaning = f"As `{name}.w`, on 64-bit integers in float registers."
+    return partial(row, meaning=meaning, reads_rd=op is MemoryOp.CAS)
+
+
+_LONG_ATOMIC = _extension(
+    "Long",
+    _long("amoswap", 0x01, MemoryOp.SWAP),
+    _long("amoadd", 0x00, MemoryOp.ADD),
+    _long("amoxor", 0x04, MemoryOp.XOR),
+    _long("amoand", 0x0C, MemoryOp.AND),
+    _long("amoor", 0x08, MemoryOp.OR),
+    _long("amomin", 0x10, MemoryOp.MIN),
+    _long("amomax", 0x14, MemoryOp.MAX),
+    _long("amominu", 0x18, MemoryOp.MINU),
+    _long("amomaxu", 0x1C, MemoryOp.MAXU),
+    _long("amocas", 0x05, MemoryOp.CAS),
+    partial(
+        _double("amofadd.d", "fd, fs2, (xs1)", encoding(CUSTOM_1, 4, 0x08), MemoryOp.FADD),
+        meaning="As `amoadd.s`, on doubles.",
+    ),
+)
+
 _MATRIX = _extension(
     "Matrix",
     _row(
@@ -468,12 +542,15 @@ ISA = InstructionSet(
         *_COMPARE_AND_SWAP,
         *_FLOAT,
         *_HALF,
+        *_DOUBLE,
+        *_DOUBLE_MOVES,
         *_ADDRESS,
         *_BITS,
         *_CONDITIONAL,
         *_VORTEX,
         *_EDDY,
         *_SPECIAL,
+        *_LONG_ATOMIC,
         *_MATRIX,
     ]
 )

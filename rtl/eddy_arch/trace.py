@@ -42,11 +42,14 @@ LAUNCH = Channel(
 ISSUE = Channel("issue", ("serial", "warp", "pc", "mask", "turn"))
 """An instruction executes. `turn` is set while its lanes have a forced turn."""
 
-ACCESS = Channel("access", ("serial", "mask", "failed"), ("offset", "data"))
+ACCESS = Channel("access", ("serial", "mask", "failed", "lows", "highs"), ("offset", "data"))
 """Some lanes of memory instruction `serial` take effect, lowest lane first.
 
 `data` is the rs2 of a store or an atomic, of which only the bytes that are stored count. `failed`
 has the lanes whose `sc.w` failed.
+
+An access of 64 bits moves the low words of the lanes `lows` and the high words of `highs`, and
+`mask` has both. Half `h` of lane `l` is then word `(2 * l + h) % beat_lanes` of a lane field.
 """
 
 WRITE = Channel("write", ("warp", "register", "mask"), ("value", "flags"))
@@ -54,6 +57,7 @@ WRITE = Channel("write", ("warp", "register", "mask"), ("value", "flags"))
 
 Every instruction with a destination is reported, and x0 as well if the unit is not the ALU, the
 cross-lane unit or warp control. Lanes may come in parts, and a load's come after their access.
+The high half of a double comes apart, as `register + isa.HIGH_HALF`.
 """
 
 MOVE = Channel("move", ("warp", "mask"))

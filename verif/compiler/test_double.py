@@ -92,6 +92,17 @@ OF_FLOAT = {
     ],
 )
 def test_software_functions_are_within_their_bounds(wide, cases, dtype, count, seed):
+    check_bounds(wide, cases, dtype, count, seed)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cases", "dtype"), [(COMMON | RARE, np.float64), (OF_FLOAT, np.float32)])
+def test_they_are_within_their_bounds_on_the_units_for_doubles(cases, dtype, seed):
+    with eddy.Device("fast", eddy.Config.preset("tiny", lanes=32, fp64=True)) as device:
+        check_bounds(device, cases, dtype, 64, seed)
+
+
+def check_bounds(wide, cases, dtype, count, seed):
     module = wide.compile(elementwise(cases, "double" if dtype is np.float64 else "float"))
     rng, wrong = np.random.default_rng(seed), []
     for index, (text, (reference, bound, span)) in enumerate(cases.items()):

@@ -105,14 +105,15 @@ def test_bit_intrinsics_match_their_definitions(wide, seed):
 
 
 @pytest.mark.parametrize(
-    ("prefix", "fused", "given", "dtype", "fpu"),
+    ("prefix", "fused", "given", "dtype", "built"),
     [
-        ("f", "fmaf", "float", np.float32, True),
-        ("d", "fma", "double", np.float64, True),
-        pytest.param("f", "fmaf", "float", np.float32, False, marks=pytest.mark.large),
+        ("f", "fmaf", "float", np.float32, {}),
+        ("d", "fma", "double", np.float64, {}),
+        ("d", "fma", "double", np.float64, {"fp64": True}),
+        pytest.param("f", "fmaf", "float", np.float32, {"fpu": False}, marks=pytest.mark.large),
     ],
 )
-def test_directed_arithmetic_brackets_the_exact_result(prefix, fused, given, dtype, fpu, seed):
+def test_directed_arithmetic_brackets_the_exact_result(prefix, fused, given, dtype, built, seed):
     cases = {
         f"__{prefix}add_#(x, y)": operator.add,
         f"__{prefix}mul_#(x, y)": operator.mul,
@@ -122,7 +123,7 @@ def test_directed_arithmetic_brackets_the_exact_result(prefix, fused, given, dty
     x, y = np.random.default_rng(seed).normal(0, 1, (2, 16)).astype(dtype)
     x[:3], y[:3] = (3, 1, np.finfo(dtype).max), (-3, 1e-37, 2)
     texts = [text.replace("#", mode) for text in cases for mode in ("rd", "ru", "rz")]
-    with eddy.Device("model", eddy.Config.preset("tiny", lanes=32, fpu=fpu)) as device:
+    with eddy.Device("model", eddy.Config.preset("tiny", lanes=32, **built)) as device:
         module = device.compile(elementwise(texts, given))
         results = [evaluate(module, device, i, x, y, dtype) for i in range(len(texts))]
     assert np.signbit(results[0][0]), "3 - 3 is -0 when rounded down"

@@ -104,7 +104,9 @@ def compare(config, seeds, only=None):
 
 
 @pytest.mark.parametrize(
-    ("config", "count"), [(TINY, 16), (replace(TINY, cores=2), 8), (WIDE, 10)], ids=range(3)
+    ("config", "count"),
+    [(TINY, 16), (replace(TINY, cores=2), 8), (WIDE, 10), (replace(TINY, fp64=True), 10)],
+    ids=range(4),
 )
 def test_random_programs_give_what_they_give_on_the_model(config, count, seed):
     assert Fault.NONE in compare(config, range(1000 * seed, 1000 * seed + count))
@@ -117,6 +119,7 @@ def test_random_programs_give_what_they_give_on_the_model(config, count, seed):
         {"lanes": 1, "warps": 1, "matrix_dim": 0},
         {"lanes": 4, "warps": 8, "cores": 3, "fpu": False, "matrix_formats": "int8,fp16"},
         {"lanes": 8, "warps": 64, "stack_kib": 1},
+        {"lanes": 8, "fp64": True},
         {"lanes": 32, "warps": 4, "cores": 2, "matrix_dim": 16},
     ],
     ids=str,

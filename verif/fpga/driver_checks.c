@@ -133,7 +133,9 @@ int what_does_not_fit_is_refused(const struct eddy_bus *bus) {
     EXPECT(eddy_load(&gpu, &other) == EDDY_WRONG_CONFIG);
     other.config[2] /= 2;
     EXPECT(other.config[FPU_WORD] >> 1 & EDDY_FEATURE_SFU);
-    other.config[FPU_WORD] |= 1u << 31; /* A feature that no GPU has. */
+    other.config[FPU_WORD] |= EDDY_FEATURE_FP64 << 1; /* `tiny` lacks it. */
+    EXPECT(eddy_load(&gpu, &other) == EDDY_WRONG_CONFIG);
+    other.config[FPU_WORD] = checks_image.config[FPU_WORD] | 1u << 31; /* A feature that no GPU has. */
     EXPECT(eddy_load(&gpu, &other) == EDDY_WRONG_CONFIG);
 
     const struct eddy_launch bad[] = {

@@ -97,6 +97,8 @@ class Sampler:
         if len({each[:2] for each in writes}) < len(writes):
             yield "two pipes in one cycle"
         whole = {mask for *_, mask in writes if len(self._active_beats(mask)) > 1}
+        for mask in {mask for *_, register, mask in writes if register >= 2 * FLOAT_BASE}:
+            yield "a scalar double" if mask in whole else "a double"
         scalars = set()
         for _, *register, mask in writes if whole else ():
             if mask in whole:
@@ -124,7 +126,9 @@ class Sampler:
 
     def access(self):
         """A core's accesses take effect in the order of their instructions."""
-        parts = self._select("access", "core", "mask", "failed", *self._each_lane("offset"))
+        parts = self._select(
+            "access", "core", "mask", "failed", "lows", "highs", *self._each_lane("offset")
+        )
         for core in range(self._config.cores):
             own = iter(part[1:] for part in parts if part[0] == core)
             for issuer, _, pc, mask, *_ in self._issues:
@@ -133,9 +137,12 @@ class Sampler:
                     continue
                 kind = "store" if decoded.rd is None else "load"
                 kind, left = "atomic" if decoded.op.is_atomic else kind, mask
-                while left and (part := next(own, None)):
-                    lanes, failed, *offsets = part
-                    left &= ~lanes
+                other = mask if decoded.instruction.doubles else 0  # The lanes' high words.
+                while left | other and (part := next(own, None)):
+                    lanes, failed, lows, highs, *offsets = part
+                    left, other = left & ~(lows if highs else lanes), other & ~highs
+                    if lows or highs:
+                        yield f"64 bits, {'in one piece' if lows == highs else 'the words apart'}"
                     yield f"{kind}, {'whole' if lanes == mask else 'in parts'}"
                     if kind == "atomic" and lanes.bit_count() > 1:
                         differ = len(set(self._active(lanes, offsets))) > 1

@@ -24,7 +24,7 @@ MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault":
 PLAIN = {
     **{"alu": 8, "math": 8, "divide": 2, "fresh": 4, "cross_lane": 3, "csr": 3},
     **{"access": 8, "atomic": 4, "compare_and_swap": 1, "io": 1, "fault": 0.15},
-    **{"special": 2, "flood": 0.5},
+    **{"special": 2, "double": 6, "flood": 0.5},
     **MATRIX,
 }
 STRUCTURED = {
@@ -61,7 +61,9 @@ class Generator:
         self.weights = {"alu": 1} | {
             kind: weight * rng.choice([1, 1, 4])
             for kind, weight in (PLAIN | STRUCTURED).items()
-            if rng.random() < 0.55 and (kind not in MATRIX or hasattr(plain, kind))
+            if (kind != "double" or plain.doubles)
+            and rng.random() < 0.55
+            and (kind not in MATRIX or hasattr(plain, kind))
         }
         if only:
             self.weights = {kind: 1 for kind in only if kind not in MATRIX or hasattr(plain, kind)}
@@ -270,7 +272,10 @@ def generate(config, seed, only=None):
     if uses_matrix:
         prologue += f"\n{plain.prologue()}"
     pool = np.random.default_rng(seed).permuted(_pool(), axis=1)
-    loads = tuple(Statement(plain.fresh(register)) for register in plain.integers + plain.floats)
+    loads = tuple(
+        Statement(plain.fresh(register))
+        for register in plain.integers + plain.floats + plain.doubles
+    )
     threads = rng.choice(
         [config.threads, rng.randint(1, config.threads), rng.randint(1, config.lanes)]
     )

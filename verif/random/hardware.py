@@ -13,6 +13,8 @@ from eddy.sim.native import NativeTransport
 from eddy_arch import Config
 
 DRIVERS = ("native", "cocotb")
+WITH_DOUBLES = Config.preset("tiny", fp64=True, lanes=8, simd_width=4, cores=2, matrix_dim=0)
+"""The one small GPU that the tests of `fp64` share."""
 
 
 @dataclass(frozen=True)

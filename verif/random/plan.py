@@ -52,7 +52,8 @@ def _beats(config):
 def _writes(config):
     together = ["two pipes in one cycle"] * (config.beats > 1 and config.register_banks > 1)
     scalar = ["a scalar", "some lanes of a scalar"] * config.has_scalar_registers
-    return together + scalar
+    doubles = ["a double"] + ["a scalar double"] * config.has_scalar_registers
+    return together + scalar + doubles * config.has_fp64
 
 
 def _hazards(config):
@@ -64,6 +65,10 @@ def _accesses(config):
     ways = ["whole", "in parts"][: config.lanes]
     kinds = [f"{kind}, {way}" for kind in ("load", "store", "atomic") for way in ways]
     kinds += [f"atomic, lanes on {each}" for each in WORDS] * (config.beat_lanes > 1)
+    # A stack has a word of each lane between the two.
+    are_apart = config.bus_bytes <= 4 * config.lanes or config.beat_lanes == 1
+    kinds += ["64 bits, the words apart"] * (config.has_fp64 and are_apart)
+    kinds += ["64 bits, in one piece"] * config.has_long_atomics
     return [*kinds, "sc.w succeeds", "sc.w fails"]
 
 
@@ -88,7 +93,7 @@ def _counters(config):
     absent += ("saved_beats",) * (not config.uniform_values)
     absent += ("latch_reads",) * (not config.has_latches)
     absent += ("skipped_beats",) * (not config.skip_beats)
-    absent += ("sfu_beats",) * (not config.has_sfu)
+    absent += ("sfu_beats",) * (not config.has_sfu) + ("double_beats",) * (not config.has_fp64)
     return [each.name for each in COUNTERS if each.name not in absent]
 
 

@@ -35,17 +35,23 @@ class Statements:
         count = rng.choice([2, 3, 5, 8, 12])
         self.integers = list(INTEGERS[:count])
         self.floats = [f"f{n}" for n in rng.sample(range(32), count)] if config.fpu else []
+        self.doubles = []
+        if config.has_fp64:
+            others = [f"f{n}" for n in range(32) if f"f{n}" not in self.floats]
+            self.doubles = rng.sample(others, count)
         self._table = _built(config)
 
     def register(self):
         return self.rng.choice(self.integers)
 
-    def _operand(self, name):
+    def _operand(self, name, is_double=False):
         rng = self.rng
         if name.startswith("x"):
             return "zero" if rng.random() < 0.06 else self.register()
         if name.startswith("f"):
-            return rng.choice(self.floats)
+            # Now and then a float is read as a double, or the other way round.
+            is_double ^= bool(self.doubles) and rng.random() < 0.08
+            return rng.choice(self.doubles if is_double else self.floats)
         if name == "rm":
             return rng.choice(["dyn", "dyn", "rne", "rtz", "rdn", "rup", "rmm"])
         if name == "imm_i":
@@ -53,7 +59,10 @@ class Statements:
         return rng.getrandbits(20 if name == "imm_u" else 5)
 
     def _line(self, instruction, **fixed):
-        operands = (fixed.get(name, self._operand(name)) for name in instruction.operands)
+        drawn = {
+            name: self._operand(name, name in instruction.doubles) for name in instruction.operands
+        }
+        operands = (fixed.get(name, each) for name, each in drawn.items())
         return f"{instruction.name} {', '.join(map(str, operands))}"
 
     def _pick(self, *units, where=lambda each: True):
@@ -78,9 +87,19 @@ class Statements:
         lines = (self._line(self._pick(Unit.SFU)) for _ in range(self.rng.randint(1, 4)))
         return "\n".join([self.fresh(self.rng.choice(self.floats)), *lines])
 
+    def double(self):
+        """Several in a row, so that they meet in the units."""
+        units = Unit.DOUBLE, Unit.WIDEN
+        lines = (self._line(self._pick(*units)) for _ in range(self.rng.randint(1, 4)))
+        return "\n".join([self.fresh(self.rng.choice(self.doubles)), *lines])
+
     def fresh(self, register=None):
         """Arithmetic soon turns every value into zero or NaN, so this loads a new one."""
         register = register or self.rng.choice(self.integers + self.floats)
+        if register in self.doubles:  # Two floats make a double with as many corners.
+            base = DATA_BYTES + 8 * self.rng.randrange(DATA_BYTES // 16)
+            place = f"li t5, {DATA_BYTES // 16 - 1}; and t5, t5, s1; sh3add t5, t5, s0"
+            return f"{place}; li t6, {base}; add t5, t5, t6; fld {register}, 0(t5)"
         load, base = ("flw", DATA_BYTES) if register in self.floats else ("lw", 0)
         base += 4 * self.rng.randrange(DATA_BYTES // 8)
         return f"li t5, {base}; add t5, t5, s0; sh2add t5, s1, t5; {load} {register}, 0(t5)"
@@ -118,10 +137,10 @@ class Statements:
         return f"""slli t5, {source}, {shift}; addi t5, t5, {start}
             li t6, {span - size}; and t5, t5, t6"""
 
-    def pointer(self, size):
+    def pointer(self, size, in_stack=True):
         """Puts a valid pointer in t5."""
         rng = self.rng
-        spans = {"s0": 2 * DATA_BYTES, "sp": FRAME_BYTES}
+        spans = {"s0": 2 * DATA_BYTES, **({"sp": FRAME_BYTES} if in_stack else {})}
         if self.shared_bytes:
             spans["s8"] = 1 << self.writable_shared_bytes.bit_length() - 1
         one, other = (rng.choice([*spans, "s0"]) for _ in range(2))
@@ -141,11 +160,12 @@ class Statements:
         ]
         chosen = [self._pick_access(kind) for kind in kinds]
         self.rng.shuffle(chosen)
-        size = max(each.op.size for each in chosen)
+        size = max(each.access_bytes for each in chosen)
         offset = 0 if atomic else self.rng.randrange(-2000, 2000)
-        lines = [self.pointer(size), f"addi t5, t5, {-offset}"]
+        in_stack = not any(each.needs_long_atomics for each in chosen)
+        lines = [self.pointer(size, in_stack), f"addi t5, t5, {-offset}"]
         for each in chosen:
-            within = offset + self.rng.randrange(0, size, each.op.size)
+            within = offset + self.rng.randrange(0, size, each.access_bytes)
             lines.append(self._line(each, xs1="t5", imm_i=within, imm_s=within))
         return "\n".join(lines)
 
@@ -157,6 +177,13 @@ class Statements:
 
     def compare_and_swap(self):
         """A random expectation would never be met."""
+        if self.config.has_long_atomics and self.rng.getrandbits(1):
+            old, new = self.rng.choices(self.doubles, k=2)
+            # Some lanes change one word, so that only the other one is as expected.
+            spoil = self.rng.choice(["", "sw s1, 0(t5)", "sw s1, 4(t5)"])
+            return (
+                f"{self.pointer(8, False)}; fld {old}, 0(t5); {spoil}; amocas.l {old}, {new}, (t5)"
+            )
         old = self.register()
         return f"{self.pointer(4)}; lw {old}, 0(t5); amocas.w {old}, {self.register()}, (t5)"
 
@@ -170,7 +197,8 @@ class Statements:
         if not self.bare:
             return self.access()
         address = self.rng.choice([EXIT_STATUS, *self.rng.sample(CONSOLE[:32:4], 2), 0x700])
-        line = self._line(self._pick_access(atomic=False), xs1="t5", imm_i=address, imm_s=address)
+        plain = self._pick(Unit.LOAD_STORE, where=lambda x: not (x.op.is_atomic or x.doubles))
+        line = self._line(plain, xs1="t5", imm_i=address, imm_s=address)
         return f"andi t5, s1, {self.rng.choice([0, 0x1C])}; {line}"
 
     def fault(self):
@@ -203,6 +231,12 @@ class Statements:
             options.append(f"csrrw zero, frm, {self.register()}; fadd.s f0, f1, f2, dyn")
             options.append(f".word {ISA['frcp.s'].match:#x}")  # Illegal without the unit.
             options.append(f"fsqrt.s f0, f1, {rng.choice([5, 6])}")
+            options.append(f".word {ISA['fadd.d'].match:#x}")  # Illegal without `fp64`.
+        if config.has_fp64:
+            options += [f"{self.pointer(4)}; fld f0, 0(t5)", f"fsd f0, {EXIT_STATUS}(zero)"]
+            options.append(f"csrrw zero, frm, {self.register()}; fcvt.s.d f0, f1, dyn")
+        if config.has_long_atomics:
+            options.append("amoadd.l f0, f1, (sp)")
         return rng.choice(options)
 
     def _illegal_word(self):

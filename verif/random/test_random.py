@@ -20,7 +20,7 @@ from verif.random import campaign, plan, runner
 from verif.random.campaign import run_seeds
 from verif.random.case import INTERRUPTIONS, Statement
 from verif.random.generator import generate
-from verif.random.hardware import Hardware
+from verif.random.hardware import WITH_DOUBLES, Hardware
 from verif.random.shrink import shrink
 from verif.regress.pairwise import MATRIX
 
@@ -50,6 +50,15 @@ def test_random_programs_agree_when_a_warp_has_four_beats(seed):
     tally = run_seeds(Hardware(IN_BEATS), seeds(seed, 60))
     reached = "finished", "faulted", "skipped_beats", "saved_beats", "register_conflicts"
     reached += "latch_reads", "write: two pipes in one cycle", "write: some lanes of a scalar"
+    assert [name for name in reached if not tally[name]] == []
+
+
+@pytest.mark.slow
+def test_random_programs_agree_on_doubles(seed):
+    hardware = Hardware(WITH_DOUBLES)
+    tally = run_seeds(hardware, seeds(seed, 25))
+    reached = "finished", "double_beats", "write: a scalar double", "instruction: amocas.l"
+    reached += "access: 64 bits, in one piece", "access: 64 bits, the words apart"
     assert [name for name in reached if not tally[name]] == []
 
 

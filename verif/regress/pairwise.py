@@ -37,6 +37,7 @@ _MECHANISMS = {  # A column for each of those rows.
     "bursts":             ( T,  F,  F,  T,  F,  F,  T,  F,  T,  T,  F,  F,  T),
     "sfu":                ( T,  F,  F,  F,  T,  F,  T,  T,  T,  F,  F,  T,  F),
     "parallel_atomics":   ( T,  F,  T,  F,  F,  T,  F,  F,  F,  T,  T,  T,  F),
+    "fp64":               ( T,  F,  T,  F,  T,  T,  T,  F,  F,  T,  F,  T,  F),
 }
 # fmt: on
 

@@ -10,10 +10,12 @@ from eddy_arch.operations import Unit
 
 from ..lib import sets
 from ..lib.credits import ROOM
+from ..lib.floats.numbers import SINGLE
 from ..lib.words import named, registered
 from ..ports import beats, payloads
 from ..ports.layouts import pulses
-from .register_file import read_port, sources_of_beat
+from ..ports.payloads import Pipe
+from .register_file import read_port, scalar_highs, sources_of_beat
 
 
 class OperandCollector(wiring.Component):
@@ -28,29 +30,33 @@ class OperandCollector(wiring.Component):
     plan: data.View
     read: wiring.PureInterface
     scalars: data.View
+    scalar_highs: data.View
     context: data.View
     pause: Signal
     faulted: Signal
     work: stream.Interface
+    highs: data.View
     room: data.View
     reading: Signal
     stepping: Signal
     busy: Signal
 
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(self, config: Config, pipe: Pipe) -> None:
+        self._config, self._pipe = config, pipe
         super().__init__(
             {
                 "issued": In(pulses(payloads.instruction(config))),
                 "request": In(sources_of_beat(config)),  # For any of its beats.
                 "plan": In(payloads.plan(config)),
                 "read": Out(read_port(config)),
-                # These two come in the cycle after `issued`.
+                # These three come in the cycle after `issued`.
                 "scalars": In(data.ArrayLayout(32, 3)),
+                "scalar_highs": In(scalar_highs(config)),
                 "context": In(payloads.context(config)),
                 "pause": In(1),
                 "faulted": In(1),
                 "work": Out(pulses(payloads.work(config))),
+                "highs": Out(payloads.high_operands(config)),
                 "room": Out(ROOM),
                 "reading": Out(
                     config.warps
@@ -136,13 +142,38 @@ class OperandCollector(wiring.Component):
         scalars, _ = self._held(m, self.scalars, "scalars")
         scalar_lanes = registered(m, self.plan.scalar_lanes, self.issued.valid, "scalar_lanes")
         b_is_immediate = (form.unit == Unit.ALU) & form.immediate.any()
+        in_scalars: list[Value] = [Const(0, config.beat_lanes)] * 3
+        if config.has_scalar_registers:
+            in_scalars = [beats.part(config, lanes, step.beat) for lanes in scalar_lanes]
+        holds_double = []
+        if config.has_fp64 and self._pipe is not Pipe.ALU:
+            holds_double = self._high_halves(m, form, in_scalars, arriving)
         for source, name in enumerate("abc"):
             for lane, word in enumerate(self.read.words[source]):
                 if config.has_scalar_registers:
-                    is_scalar = beats.part(config, scalar_lanes[source], step.beat)[lane]
-                    word = Mux(is_scalar, scalars[source], word)
+                    word = Mux(in_scalars[source][lane], scalars[source], word)
+                if holds_double and self._pipe is Pipe.FPU:
+                    is_nan = form.unboxed[source] & holds_double[source][lane]
+                    word = Mux(is_nan, SINGLE.canonical_nan, word)
                 if name == "b":
                     word = Mux(b_is_immediate, context.immediate, word)
                 m.d.comb += work[name][lane].eq(registered(m, word, arriving, f"{name}_{lane}"))
         for lane, op in enumerate(work.ops):
             m.d.comb += op.eq(registered(m, form.op, step.mask[lane], f"op_{lane}"))
+
+    def _high_halves(
+        self, m: Module, form: data.View, in_scalars: list[Value], arriving: Value
+    ) -> list[Value]:
+        """Collects `highs`. Gives, for each source, the lanes in which it holds a double."""
+        scalars, _ = self._held(m, self.scalar_highs, "scalar_highs")
+        holds_double = []
+        for source, (name, is_scalar) in enumerate(zip("abc", in_scalars, strict=True)):
+            bank, scalar = self.read.highs[source], scalars[source]
+            lanes = named(m, sets.when(scalar.double, is_scalar) | bank.double & ~is_scalar)
+            holds_double.append(lanes)
+            needed = arriving & form.doubles[source]
+            for lane, high in enumerate(self.highs[name]):
+                word = Mux(is_scalar[lane], scalar.words[0], bank.words[lane])
+                word = Mux(lanes[lane], word, ~Const(0, 32))
+                m.d.comb += high.eq(registered(m, word, needed, f"{name}_high_{lane}"))
+        return holds_double

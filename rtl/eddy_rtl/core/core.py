@@ -183,10 +183,13 @@ class Core(wiring.Component):
         connect(m, fpu.result, parts.commit.fpu)
         connect(m, fpu.result, parts.float_csrs.result)
         connect(m, load_store.request, flipped(self.data.request))
-        connect(m, flipped(self.data.result), parts.commit.loaded)
+        connect(m, flipped(self.data.result), load_store.answer)
+        connect(m, load_store.result, parts.commit.loaded)
         m.d.comb += [
             parts.operands.pause[Pipe.FPU.value].eq(fpu.pause),
             *(returned[f"unit_{n}"].eq(fpu.returned[n]) for n in range(1, len(fpu.returned))),
+            fpu.highs.eq(parts.operands.highs[Pipe.FPU.value]),
+            load_store.highs.eq(parts.operands.highs[Pipe.LOAD_STORE.value]),
             load_store.launch.eq(self.control.launch),
             returned.requests.eq(load_store.returned),
         ]

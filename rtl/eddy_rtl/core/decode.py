@@ -1,7 +1,7 @@
 """Decode: the instruction table as logic."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from amaranth import Module, Signal
 from amaranth.build import Platform
@@ -39,6 +39,10 @@ def _kind(register: Register | None) -> RegisterKind:
     return RegisterKind.FLOAT if register.base == FLOAT_BASE else RegisterKind.INTEGER
 
 
+def _set_of(members: Iterable[bool]) -> int:
+    return sum(member << index for index, member in enumerate(members))
+
+
 def _is_lanewise(instruction: Instruction) -> bool:
     """Stores and atomics act once for each lane, and the others here tell lanes apart."""
     if isinstance(op := instruction.op, MemoryOp):
@@ -46,7 +50,9 @@ def _is_lanewise(instruction: Instruction) -> bool:
     return instruction.unit not in (Unit.CROSS_LANE, Unit.ACCUMULATOR)
 
 
-def _form(instruction: Instruction, units: Sequence[type[ExecutionUnit]]) -> data.Const:
+def _form(
+    instruction: Instruction, units: Sequence[type[ExecutionUnit]], has_fp64: bool
+) -> data.Const:
     owners = [index for index, unit in enumerate(units) if type(instruction.op) in unit.operations]
     pipe = Pipe.LOAD_STORE if instruction.unit is Unit.LOAD_STORE else Pipe.ALU
     places = [place for place, name in enumerate(IMMEDIATES, 1) if name in instruction.operands]
@@ -63,6 +69,9 @@ def _form(instruction: Instruction, units: Sequence[type[ExecutionUnit]]) -> dat
             "destination": _kind(instruction.destination),
             "sources": [_kind(each) for each in sources],
             "reads_rd": instruction.reads_rd,
+            "gives_double": "fd" in instruction.doubles,
+            "doubles": _set_of(bool(each and each.is_double) for each in instruction.sources),
+            "unboxed": _set_of(instruction.unboxed) * has_fp64,
             "rounds": "rm" in instruction.operands,
             "immediate": places[0] if places else 0,
         }
@@ -83,6 +92,7 @@ class Decode(wiring.Component):
         self, config: Config, isa: InstructionSet, units: Sequence[type[ExecutionUnit]]
     ) -> None:
         self._isa, self._units, self._csrs = isa, units, csrs.built_for(config)
+        self._has_fp64 = config.has_fp64
         instructions = pulses(payloads.instruction(config))
         super().__init__({"fetched": In(instructions), "decoded": Out(instructions)})
 
@@ -101,7 +111,7 @@ class Decode(wiring.Component):
                 rows = [
                     sets.when(
                         word.matches(pattern(each.match, each.mask)),
-                        _form(each, self._units).as_value(),
+                        _form(each, self._units, self._has_fp64).as_value(),
                     )
                     for each in instructions
                 ]

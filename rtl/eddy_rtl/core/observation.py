@@ -5,6 +5,7 @@ from amaranth.lib import data, wiring
 from amaranth.utils import exact_log2
 
 from eddy_arch import Config
+from eddy_arch.isa import HIGH_HALF
 from eddy_arch.operations import Unit
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
@@ -96,6 +97,11 @@ def wire_counters(
         m.d.comb += events.sfu_beats.eq(
             work.valid & (work.p.context.instruction.form.unit == Unit.SFU)
         )
+    if config.has_fp64:
+        unit = parts.fpu.work.p.context.instruction.form.unit
+        m.d.comb += events.double_beats.eq(
+            parts.fpu.work.valid & unit.matches(Unit.DOUBLE, Unit.WIDEN)
+        )
     stalls = parts.resources.stalls
     for stall in dict.fromkeys(stalls):
         full = Cat(bit for bit, name in zip(waits.resources, stalls, strict=True) if name == stall)
@@ -137,7 +143,7 @@ def wire_trace(
         m.d.comb += [
             record.valid.eq(write.valid),
             record.p.warp.eq(ticket.warp),
-            record.p.register.eq(ticket.register),
+            record.p.register.eq(ticket.register + sets.when(ticket.second.any(), HIGH_HALF)),
             record.p.mask.eq(beats.in_warp(config, ticket, write.p.mask)),
         ]
         for field in "value", "flags":

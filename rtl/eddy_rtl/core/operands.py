@@ -45,6 +45,7 @@ class Operands(wiring.Component):
     writes: list[stream.Interface]
     pause: list[Signal]
     work: list[stream.Interface]
+    highs: list[data.View]
     room: list[data.View]
     reading: list[Signal]
     events: data.View
@@ -57,6 +58,7 @@ class Operands(wiring.Component):
             "writes": In(pulses(layouts.result(config))),
             "pause": In(1),
             "work": Out(pulses(payloads.work(config))),
+            "highs": Out(payloads.high_operands(config)),
             "room": Out(ROOM),
             "reading": Out(config.warps),
         }
@@ -87,6 +89,7 @@ class Operands(wiring.Component):
         m.d.comb += [
             request.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
             request.used.eq(self.plan.vector_sources),
+            request.doubles.eq(issued.p.form.doubles),
             request.warp.eq(issued.p.warp),
         ]
         if config.has_scalar_registers:
@@ -96,7 +99,7 @@ class Operands(wiring.Component):
         if config.has_latches:
             self._bursts(m, registers, request)
 
-        collectors = [OperandCollector(config) for _ in Pipe]
+        collectors = [OperandCollector(config, pipe) for pipe in Pipe]
         for pipe, collector in zip(Pipe, collectors, strict=True):
             m.submodules[pipe.name.lower()] = collector
             connect(m, collector.read, registers.reads[pipe.value])
@@ -108,9 +111,11 @@ class Operands(wiring.Component):
                 collector.request.eq(request),
                 collector.plan.eq(self.plan),
                 collector.scalars.eq(registers.scalars),
+                collector.scalar_highs.eq(registers.scalar_highs),
                 collector.context.eq(context),
                 collector.pause.eq(self.pause[pipe.value]),
                 collector.faulted.eq(self.faulted),
+                self.highs[pipe.value].eq(collector.highs),
                 self.room[pipe.value].eq(collector.room),
                 self.reading[pipe.value].eq(collector.reading),
                 self.events[f"{pipe.name.lower()}_beats"].eq(collector.stepping),

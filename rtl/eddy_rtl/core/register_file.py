@@ -17,6 +17,7 @@ from ..ports import layouts, payloads
 from ..ports.layouts import per_lane, pulses
 from ..ports.payloads import Pipe
 from .bursts import LATCH_WRITE, LATCHES
+from .high_halves import HighHalves, high_halves
 
 EVENTS = "register_reads", "register_writes", "register_conflicts", "latch_reads"
 """The counters that the register file drives."""
@@ -28,6 +29,7 @@ def sources_of_beat(config: Config) -> data.StructLayout:
         {
             "registers": data.ArrayLayout(layouts.register_bits(config), 3),
             "used": 3,
+            "doubles": 3 * config.has_fp64,  # Those whose high halves are read too.
             "from_latch": 3,
             "latch": range(LATCHES),
             "beat": range(config.beats),
@@ -44,8 +46,13 @@ def read_port(config: Config) -> wiring.Signature:
             "first": Out(1),  # Its instruction issues in this cycle.
             "granted": In(1),
             "words": In(per_lane(config, 32)).array(3),
+            "highs": In(high_halves(config.beat_lanes * config.has_fp64)).array(3),
         }
     )
+
+
+def scalar_highs(config: Config) -> data.ArrayLayout:
+    return data.ArrayLayout(high_halves(int(config.has_fp64)), 3)
 
 
 def bank_of(config: Config, beat: Value) -> Value:
@@ -65,6 +72,7 @@ class RegisterFile(wiring.Component):
     reads: list[wiring.PureInterface]
     scalar_request: data.View
     scalars: data.View
+    scalar_highs: data.View
     writes: list[stream.Interface]
     destinations: list[data.View]
     events: data.View
@@ -78,6 +86,7 @@ class RegisterFile(wiring.Component):
                 "reads": In(read_port(config)).array(len(Pipe)),
                 "scalar_request": In(sources_of_beat(config)),
                 "scalars": Out(data.ArrayLayout(32, 3)),  # They come a cycle later.
+                "scalar_highs": Out(scalar_highs(config)),
                 "writes": In(pulses(layouts.result(config))).array(len(Pipe)),
                 "destinations": In(LATCH_WRITE, init={"to_bank": 1}).array(len(Pipe)),
                 "events": Out(data.StructLayout({name: events[name] for name in EVENTS})),
@@ -87,12 +96,15 @@ class RegisterFile(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         self._arbitrate(m)
-        banks = [self._bank(m, bank) for bank in range(1 << self._bank_bits)]
+        banks, highs = zip(*(self._bank(m, n) for n in range(1 << self._bank_bits)), strict=True)
         for read in self.reads:
             bank = registered(m, bank_of(self._config, read.request.beat), name="bank")
             for source, words in enumerate(read.words):
                 for lane, word in enumerate(words):
                     m.d.comb += word.eq(Array(each[lane][source] for each in banks)[bank])
+                if self._config.has_fp64:
+                    of_banks = Array(each[source].as_value() for each in highs)
+                    m.d.comb += read.highs[source].eq(of_banks[bank])
         if self._config.has_scalar_registers:
             self._scalars(m)
         self._count_words(m)
@@ -112,8 +124,8 @@ class RegisterFile(wiring.Component):
                 with m.Else():
                     m.d.comb += one.granted.eq(0)
 
-    def _bank(self, m: Module, bank: int) -> list[list[Value]]:
-        """A RAM for each lane. Gives the three words that each has read."""
+    def _bank(self, m: Module, bank: int) -> tuple[list[list[Value]], list[data.View]]:
+        """A RAM for each lane. Gives the three words that each has read, and the high halves."""
         config, bits = self._config, self._bank_bits
         request = Signal(sources_of_beat(config), name=f"request_{bank}")
         m.d.comb += request.eq(self.reads[0].request)
@@ -136,9 +148,9 @@ class RegisterFile(wiring.Component):
         register = ticket.register[: layouts.register_bits(config)]
         sources = [Cat(each, request.beat[bits:], request.warp) for each in request.registers]
         from_latch = registered(m, request.from_latch, name=f"from_latch_{bank}")
+        target = Cat(register, ticket.beat[bits:], ticket.warp)
         for lane, word in enumerate(write.value):
-            changes = Cat(writes).any() & register.any() & write.mask[lane]
-            target = Cat(register, ticket.beat[bits:], ticket.warp)
+            changes = Cat(writes).any() & register.any() & write.mask[lane] & ~ticket.second.any()
             read = _ram(
                 m,
                 f"bank_{bank}_{lane}",
@@ -158,20 +170,25 @@ class RegisterFile(wiring.Component):
                 )
                 read = [Mux(from_latch[n], latched, each) for n, each in enumerate(read)]
             words.append(read)
-        return words
+        if not config.has_fp64:
+            return words, []
+        m.submodules[f"high_halves_{bank}"] = high = HighHalves(config.beat_lanes, len(target))
+        return words, _connect(m, high, (sources, request), (target, write, Cat(writes).any()))
 
     def _scalars(self, m: Module) -> None:
         request = self.scalar_request
         writes = [each.valid & each.p.ticket.scalar for each in self.writes]
         write = self._chosen(m, writes, "scalar_write")
         register = write.ticket.register[: layouts.register_bits(self._config)]
-        words = _ram(
-            m,
-            "scalars",
-            ([Cat(each, request.warp) for each in request.registers], request.used),
-            (Cat(register, write.ticket.warp), write.value[0], Cat(writes).any() & register.any()),
-        )
+        sources = [Cat(each, request.warp) for each in request.registers]
+        target = Cat(register, write.ticket.warp)
+        changes = Cat(writes).any() & register.any() & ~write.ticket.second.any()
+        words = _ram(m, "scalars", (sources, request.used), (target, write.value[0], changes))
         m.d.comb += self.scalars.eq(Cat(words))
+        if self._config.has_fp64:
+            m.submodules.scalar_high_halves = high = HighHalves(1, len(target))
+            read = _connect(m, high, (sources, request), (target, write, Cat(writes).any()))
+            m.d.comb += [high.write.p.mask.eq(1), self.scalar_highs.eq(Cat(read))]
 
     def _count_words(self, m: Module) -> None:
         """A bank reads all its lanes, and writes only those of the mask."""
@@ -182,8 +199,13 @@ class RegisterFile(wiring.Component):
             for write, to in zip(self.writes, self.destinations, strict=True)
         )
         from_banks = sum(sets.count(sources & ~latched) for sources, latched in used)
+        from_scalars = sets.count(self.scalar_request.used)
+        if self._config.has_fp64:
+            for read, (sources, _) in zip(self.reads, used, strict=True):
+                from_banks += sets.count(sources & read.request.doubles)
+            from_scalars += sets.count(self.scalar_request.used & self.scalar_request.doubles)
         m.d.comb += [
-            events.register_reads.eq(width * from_banks + sets.count(self.scalar_request.used)),
+            events.register_reads.eq(width * from_banks + from_scalars),
             events.latch_reads.eq(width * sum((each & latched).any() for each, latched in used)),
             events.register_writes.eq(sum(map(sets.count, written))),
             events.register_conflicts.eq(sum(~read.granted for read in self.reads)),
@@ -197,6 +219,28 @@ class RegisterFile(wiring.Component):
         for lane, word in enumerate(write.value):
             m.d.comb += word.eq(_first(wanted, [each.p.value[lane] for each in self.writes]))
         return write
+
+
+def _connect(
+    m: Module,
+    high: HighHalves,
+    reads: tuple[list[Value], data.View],
+    write: tuple[Value, data.View, Value],
+) -> list[data.View]:
+    """`reads` are addresses and their request. `write` is an address, a result and an enable."""
+    (sources, request), (target, result, enable) = reads, write
+    m.d.comb += [
+        high.sources.eq(Cat(sources)),
+        high.used.eq(request.used),
+        high.doubles.eq(request.doubles),
+        high.write.valid.eq(enable),
+        high.write.p.address.eq(target),
+        high.write.p.words.eq(result.value),
+        high.write.p.mask.eq(result.mask),
+        high.write.p.double.eq(result.ticket.double),
+        high.write.p.second.eq(result.ticket.second),
+    ]
+    return high.read
 
 
 def _first(wanted: list[Value], values: list[Value]) -> Value:

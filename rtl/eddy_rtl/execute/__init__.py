@@ -10,8 +10,10 @@ resolve          is its next stage:
 fpu_pipe         serves the list of `units`, which follow the protocol of `unit`:
   multiply_add     multiplies and floating point, at a fixed latency; fpu/ has the arithmetic
   divider          division and square root, one beat at a time
+  double/          arithmetic on doubles, and conversions to them
   sfu/             reciprocals, roots, powers, logarithms and sines, from a table
 load_store_pipe  queues requests for the memory system:
   address          where a load or store leads
+  word_pairs       an access of 64 bits as pairs of words
 first_fault      keeps the fault that stops the core, of those that the pipes find
 """

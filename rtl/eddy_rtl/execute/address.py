@@ -27,6 +27,7 @@ class AddressUnit(wiring.Component):
     work: data.View
     launch: data.View
     request: data.View
+    is_double: Signal
     faults: data.View
 
     def __init__(self, config: Config) -> None:
@@ -36,6 +37,7 @@ class AddressUnit(wiring.Component):
                 "work": In(payloads.work(config)),
                 "launch": In(payloads.launch(config)),
                 "request": Out(layouts.memory_request(config)),
+                "is_double": Out(1),
                 "faults": Out(per_lane(config, Fault)),
             }
         )
@@ -43,18 +45,22 @@ class AddressUnit(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         config, work, request = self._config, self.work, self.request
-        op = work.context.instruction.form.op
+        form = work.context.instruction.form
+        op, is_double = form.op, self.is_double
         m.d.comb += [
             request.op.eq(op),
             request.mask.eq(work.step.mask),
             request.data.eq(work.b),
             request.compare.eq(work.c),
         ]
-        must_be_zero, may_use_io = Signal(2), Signal()
+        must_be_zero, may_use_io = Signal(3), Signal()
+        if config.has_fp64:
+            m.d.comb += is_double.eq(form.gives_double | form.doubles.any())
         m.d.comb += [
             must_be_zero[0].eq(~op.matches(*(each for each in MemoryOp if each.size == 1))),
             must_be_zero[1].eq(~op.matches(*(each for each in MemoryOp if each.size < 4))),
-            may_use_io.eq(self.launch.bare & (op < MemoryOp.LR)),
+            must_be_zero[2].eq(is_double),
+            may_use_io.eq(self.launch.bare & (op < MemoryOp.LR) & ~is_double),
         ]
 
         for lane, pointer in enumerate(work.a):
@@ -69,11 +75,13 @@ class AddressUnit(wiring.Component):
                 ]
             with m.Elif(pointer >= SHARED_BASE - config.stack_area_bytes):
                 m.d.comb += offset.eq(self._stack_offset(page, within))
+                with m.If(is_double & (op >= MemoryOp.LR)):  # Its two words lie apart.
+                    m.d.comb += fault.eq(Fault.OUT_OF_RANGE)
             with m.Elif(may_use_io & (pointer >= IO_BASE) & (pointer < IO_END)):
                 m.d.comb += space.eq(Space.IO)
             with m.Elif((pointer < MEMORY_BASE) | (pointer >= MEMORY_BASE + config.heap_bytes)):
                 m.d.comb += fault.eq(Fault.OUT_OF_RANGE)
-            with m.If((pointer[:2] & must_be_zero).any()):
+            with m.If((pointer[:3] & must_be_zero).any()):
                 m.d.comb += fault.eq(Fault.MISALIGNED_ACCESS)
         return m
 

@@ -134,7 +134,7 @@ class DividerLane(wiring.Component):
         a = unpack(m, self.a)
         b = unpack(m, self.b)
         root = self.incoming.root
-        special = registered(m, _special(m, root, a, b), self.load)
+        special = registered(m, special_quotient(m, root, a, b), self.load)
         mode = registered(m, self.rounding, self.load)
         # A root's is half of this, once this is even.
         headroom = Signal(signed(EXPONENT_BITS + 1), reset_less=True)
@@ -177,7 +177,8 @@ class DividerLane(wiring.Component):
         return round_to_float(m, number, special, mode)
 
 
-def _special(m: Module, root: Value, a: data.View, b: data.View) -> data.View:
+def special_quotient(m: Module, root: Value, a: data.View, b: data.View) -> data.View:
+    """The SPECIAL cases of `a / b`, or of the `root` of `a`."""
     special = Signal(SPECIAL)
     with m.If(root):
         undefined = a.sign & ~a.zero & ~a.nan

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
@@ -33,6 +33,7 @@ class FpuPipe(wiring.Component):
     """
 
     work: stream.Interface
+    highs: data.View
     due: stream.Interface
     result: stream.Interface
     returned: Signal
@@ -45,6 +46,7 @@ class FpuPipe(wiring.Component):
         super().__init__(
             {
                 "work": In(pulses(payloads.work(config))),
+                "highs": In(payloads.high_operands(config)),
                 "due": Out(pulses(layouts.ticket(config))),  # Of the next cycle's `result`.
                 "result": Out(pulses(layouts.result(config))),
                 "returned": Out(len(units)),  # The units that take a beat from their queue.
@@ -79,11 +81,12 @@ class FpuPipe(wiring.Component):
             first.request.p.eq(request),
         ]
         for index, unit in enumerate(others, 1):
-            queue = SyncFIFO(width=request.shape().size, depth=unit.credits * config.beats)
+            own = request if unit.operand_bits == 32 else self._with_highs(m, request)
+            queue = SyncFIFO(width=own.shape().size, depth=unit.credits * config.beats)
             m.submodules[f"{names[index]}_queue"] = queue
             m.d.comb += [
                 queue.w_en.eq(sends & (form.fpu_unit == index)),
-                queue.w_data.eq(request),
+                queue.w_data.eq(own),
                 unit.request.valid.eq(queue.r_rdy),
                 unit.request.p.eq(queue.r_data),
                 queue.r_en.eq(unit.request.ready),
@@ -92,9 +95,21 @@ class FpuPipe(wiring.Component):
         self._merge(m, first, others)
 
         in_flight = Signal(range(config.warps * layouts.ARITHMETIC_TAGS * config.beats + 1))
-        m.d.sync += in_flight.eq(in_flight + sends - self.result.valid)
+        ticket = self.result.p.ticket
+        finishes = self.result.valid & (ticket.double == ticket.second)
+        m.d.sync += in_flight.eq(in_flight + sends - finishes)
         m.d.comb += self.busy.eq(in_flight.any())
         return m
+
+    def _with_highs(self, m: Module, request: data.View) -> data.View:
+        """The `request` for a unit that takes doubles."""
+        wide = Signal(layouts.arithmetic(self._config, 64))
+        for name, _ in wide.shape():
+            if name in self.highs.shape().members:
+                m.d.comb += wide[name].eq(Cat(zip(request[name], self.highs[name], strict=True)))
+            else:
+                m.d.comb += wide[name].eq(request[name])
+        return wide
 
     def _rounding(self, m: Module, modes: Value) -> Value:
         """Gives each lane its mode. Says whether all active lanes of the warp have a valid one."""

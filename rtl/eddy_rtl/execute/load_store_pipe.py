@@ -1,10 +1,10 @@
 """The load-store pipe: from a beat's operands to a request for the memory system."""
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO
-from amaranth.lib.wiring import In, Out
+from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config
 from eddy_arch.operations import MemoryOp
@@ -15,6 +15,7 @@ from ..ports import layouts, payloads
 from ..ports.fields import ticket_of
 from ..ports.layouts import pulses
 from .address import AddressUnit
+from .word_pairs import Pairing, Unpairing
 
 
 class LoadStorePipe(wiring.Component):
@@ -25,8 +26,11 @@ class LoadStorePipe(wiring.Component):
     """
 
     work: stream.Interface
+    highs: data.View
     launch: data.View
     request: stream.Interface
+    answer: stream.Interface
+    result: stream.Interface
     returned: Signal
     accessing: Signal
     contended: Signal
@@ -38,8 +42,11 @@ class LoadStorePipe(wiring.Component):
         super().__init__(
             {
                 "work": In(pulses(payloads.work(config))),
+                "highs": In(payloads.high_operands(config)),
                 "launch": In(payloads.launch(config)),
                 "request": Out(stream.Signature(layouts.memory_request(config))),
+                "answer": In(stream.Signature(layouts.result(config))),  # From the memory system.
+                "result": Out(stream.Signature(layouts.result(config))),
                 "returned": Out(1),  # A beat leaves the queue.
                 "accessing": Out(1),  # An instruction has been found sound.
                 "contended": Out(config.warps),  # It is an atomic whose result is kept.
@@ -83,6 +90,7 @@ class LoadStorePipe(wiring.Component):
         m.d.comb += [
             request.eq(address.request),
             request.ticket.eq(ticket_of(work)),
+            request.ticket.double.eq(address.is_double),
             request.serial.eq(work.context.serial),
             requests.w_en.eq(checking),
             requests.w_data.eq(request),
@@ -92,13 +100,36 @@ class LoadStorePipe(wiring.Component):
             self.contended.eq(sets.only(instruction.warp, config.warps, kept)),
         ]
 
-        sound = soundness.r_data
+        sound, beat = soundness.r_data, self.request
+        if config.has_fp64:
+            beat = self._doubles(m, checking & address.is_double)
+        else:
+            connect(m, flipped(self.answer), flipped(self.result))
         m.d.comb += [
-            self.request.valid.eq(soundness.r_rdy & sound),
-            self.request.p.eq(requests.r_data),
-            self.returned.eq(soundness.r_rdy & (self.request.ready | ~sound)),
+            beat.valid.eq(soundness.r_rdy & sound),
+            beat.p.eq(requests.r_data),
+            self.returned.eq(soundness.r_rdy & (beat.ready | ~sound)),
             requests.r_en.eq(self.returned),
-            soundness.r_en.eq(self.returned & ~self.request.p.ticket.more),
+            soundness.r_en.eq(self.returned & ~beat.p.ticket.more),
             self.busy.eq(checking | requests.r_rdy),
         ]
         return m
+
+    def _doubles(self, m: Module, joins: Value) -> stream.Interface:
+        """Queues the high halves of a beat that `joins` the queue. Gives the queue's way out."""
+        m.submodules.pairing = pairing = Pairing(self._config)
+        m.submodules.unpairing = unpairing = Unpairing(self._config)
+        connect(m, pairing.request, flipped(self.request))
+        connect(m, flipped(self.answer), unpairing.answer)
+        connect(m, unpairing.result, flipped(self.result))
+        depth = layouts.queue_beats(self._config)
+        m.submodules.high_halves = queue = SyncFIFO(width=pairing.high.shape().size, depth=depth)
+        m.d.comb += [
+            queue.w_en.eq(joins),
+            queue.w_data.eq(
+                registered(m, Cat(self.highs.b, self.highs.c), self.work.valid, "highs")
+            ),
+            queue.r_en.eq(self.returned & pairing.beat.p.ticket.double),
+            pairing.high.eq(queue.r_data),
+        ]
+        return pairing.beat

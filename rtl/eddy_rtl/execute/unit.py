@@ -24,6 +24,9 @@ class ExecutionUnit(wiring.Component):
     credits: ClassVar[int] = 2
     """Instructions that can be on their way here, or wait in the queue before `request`."""
 
+    operand_bits: ClassVar[int] = 32
+    """With 64 it can take doubles. `double.halves.Halves` sends one back, as two results."""
+
     request: stream.Interface
     result: stream.Interface
 
@@ -31,7 +34,7 @@ class ExecutionUnit(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "request": In(stream.Signature(layouts.arithmetic(config))),
+                "request": In(stream.Signature(layouts.arithmetic(config, self.operand_bits))),
                 "result": Out(stream.Signature(layouts.result(config))),
             }
         )

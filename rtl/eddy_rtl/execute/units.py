@@ -5,6 +5,7 @@ from eddy_arch import Config, ConfigError
 from ..components import Components
 from ..ports.payloads import MAX_FPU_UNITS
 from .divider import Divider
+from .double import DoubleUnit, Widener
 from .multiply_add import MultiplyAdd
 from .sfu import Sfu
 from .unit import ExecutionUnit
@@ -13,6 +14,8 @@ UNITS: tuple[type[ExecutionUnit], ...] = (
     MultiplyAdd,  # The first can neither stall nor wait. The others fill the cycles that it leaves.
     Divider,
     Sfu,
+    DoubleUnit,
+    Widener,
 )
 
 

@@ -6,6 +6,7 @@ load_store    one core's pipeline:
   lookup        gives each part its turn in the memory order, using tags and reservations
   job_queue     holds misses, and whatever must stay behind them
   data_stage    moves data between the lanes and the cache or shared, using atomics
+                and long_atomics
 ordering      grants one miss or write a cycle, and tells the caches about writes
 bus           keeps that order on AXI, using hazards
 clients       bid for instruction caches and copy engines

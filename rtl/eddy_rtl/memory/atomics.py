@@ -93,7 +93,7 @@ class SerialAtomics(wiring.Component):
             old.eq(Mux(overtaken, self.value, Array(self.row)[next_slot])),
         ]
 
-        _update(m, operands.op, self.value, old, given, expected)
+        update(m, operands.op, self.value, old, given, expected)
         if self._config.fpu:
             m.submodules.adder = adder = FloatAdder()
             m.d.comb += [adder.a.eq(old), adder.b.eq(given)]
@@ -158,7 +158,7 @@ class ParallelAtomics(wiring.Component):
         slots = [position[2:] for position in operands.position]
 
         for lane in zip(self.new, self.old, operands.data, operands.compare, strict=True):
-            _update(m, operands.op, *lane)
+            update(m, operands.op, *lane)
         adding = self._add_floats(m) if self._config.fpu else C(0)
 
         with m.If(self.active & ~adding):
@@ -185,10 +185,10 @@ class ParallelAtomics(wiring.Component):
         return adding
 
 
-def _update(m: Module, op: Value, new: Value, old: Value, given: Value, expected: Value) -> None:
-    """Drives `new` with what an integer atomic makes of the word `old`."""
+def update(m: Module, op: Value, new: Value, old: Value, given: Value, expected: Value) -> None:
+    """Drives `new` with what an integer atomic makes of `old`, which may have any width."""
     signed = op.matches(MemoryOp.MIN, MemoryOp.MAX)
-    less = Cat(given[:31], given[31] ^ signed) < Cat(old[:31], old[31] ^ signed)
+    less = Cat(given[:-1], given[-1] ^ signed) < Cat(old[:-1], old[-1] ^ signed)
     outcomes = {
         (MemoryOp.SWAP,): given,
         (MemoryOp.ADD,): old + given,

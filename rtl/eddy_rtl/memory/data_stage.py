@@ -1,5 +1,7 @@
 """The stage that moves data between the lanes and a row."""
 
+from typing import NamedTuple
+
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, memory, stream, wiring
@@ -14,6 +16,20 @@ from ..lib.words import named, registered
 from ..ports import layouts
 from . import shapes
 from .atomics import ParallelAtomics, SerialAtomics
+from .long_atomics import LongAtomics
+
+
+class _Stores(NamedTuple):
+    """The lanes that write in this cycle, and a word for each lane."""
+
+    lanes: Value
+    words: data.View
+
+    def with_round(self, m: Module, atomics: ParallelAtomics | LongAtomics) -> "_Stores":
+        """A round of an atomic is a load and a store at once."""
+        words = Signal.like(self.words, name="written")
+        m.d.comb += words.eq(Mux(atomics.active, atomics.new, self.words))
+        return _Stores(self.lanes | atomics.lanes, words)
 
 
 class DataStage(wiring.Component):
@@ -87,13 +103,25 @@ class DataStage(wiring.Component):
 
         found = [named(m, Array(row)[position[2:]]) for position in operands.position]
 
-        writers = Mux(plain_write, operands.mask & ~job.failed, 0)
+        stores = _Stores(Mux(plain_write, operands.mask & ~job.failed, 0), operands.data)
+        on_words, long_lanes, long_done = self.updating, Const(0), Const(0)
+        if config.has_long_atomics:
+            m.submodules.long_atomics = long = LongAtomics(config)
+            m.d.comb += [
+                long.active.eq(self.updating & operands.ticket.double),
+                long.operands.eq(operands),
+                long.old.eq(Cat(found)),
+            ]
+            stores = stores.with_round(m, long)
+            on_words, long_lanes, long_done = self.updating & ~long.active, long.lanes, long.done
         if config.parallel_atomics:
-            words, strobe, in_turn = self._with_parallel_atomics(
-                m, row, found, writers, atomic_done
+            words, strobe, in_turn, done = self._with_parallel_atomics(
+                m, on_words, row, found, stores
             )
         else:
-            words, strobe, in_turn = self._with_serial_atomics(m, row, held, writers, atomic_done)
+            words, strobe, in_turn, done = self._with_serial_atomics(m, on_words, row, held, stores)
+        in_turn |= long_lanes
+        m.d.comb += atomic_done.eq(done | long_done)
         new_row, changed = Cat(words), named(m, Mux(is_held, -1, strobe)[: len(strobe)])
 
         with m.If(self.job.ready):
@@ -150,41 +178,34 @@ class DataStage(wiring.Component):
         return m
 
     def _with_parallel_atomics(
-        self, m: Module, row: data.View, found: list[Value], writers: Value, done: Signal
-    ) -> tuple[list[Signal], Value, Value]:
-        """What `_scatter` gives, and the lanes of an atomic that read in this cycle.
-
-        A round of an atomic is a load and a store at once.
-        """
+        self, m: Module, active: Value, row: data.View, found: list[Value], stores: _Stores
+    ) -> tuple[list[Signal], Value, Value, Value]:
+        """What `_scatter` gives, the lanes of an atomic that read now, and whether it is done."""
         operands = self._job.operands
         m.submodules.atomics = atomics = ParallelAtomics(self._config)
-        written = Signal.like(operands.data)
         m.d.comb += [
-            atomics.active.eq(self.updating),
+            atomics.active.eq(active),
             atomics.operands.eq(operands),
             atomics.old.eq(Cat(found)),
-            written.eq(Mux(self.updating, atomics.new, operands.data)),
-            done.eq(atomics.done),
         ]
-        return *self._scatter(m, row, writers | atomics.lanes, written), atomics.lanes
+        return *self._scatter(m, row, *stores.with_round(m, atomics)), atomics.lanes, atomics.done
 
     def _with_serial_atomics(
-        self, m: Module, row: data.View, held: data.View, writers: Value, done: Signal
-    ) -> tuple[list[Signal], Value, Value]:
+        self, m: Module, active: Value, row: data.View, held: data.View, stores: _Stores
+    ) -> tuple[list[Signal], Value, Value, Value]:
         """The same, with no path from a RAM back into one, which an FPGA may put far away."""
         operands = self._job.operands
         m.submodules.atomics = atomics = SerialAtomics(self._config)
         m.d.comb += [
-            atomics.active.eq(self.updating),
+            atomics.active.eq(active),
             atomics.operands.eq(operands),
             atomics.row.eq(row),
-            done.eq(atomics.done),
         ]
-        words, strobe = self._scatter(m, held, writers, operands.data)
+        words, strobe = self._scatter(m, held, *stores)
         for word, replaced in zip(words, atomics.writing, strict=True):
             with m.If(replaced):
                 m.d.comb += word.eq(atomics.value)
-        return words, strobe, atomics.reading
+        return words, strobe, atomics.reading, atomics.done
 
     def _scatter(
         self, m: Module, row: data.View, writers: Value, written: data.View

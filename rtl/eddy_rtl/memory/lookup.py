@@ -256,6 +256,9 @@ class Lookup(wiring.Component):
             access.data.eq(operands.data),
             *(wide.eq(offset) for wide, offset in zip(access.offset, offsets, strict=True)),
         ]
+        if self._config.has_fp64:
+            with m.If(operands.ticket.double):
+                self._report_pairs(m)
         with m.If(self._leaves):
             m.d.comb += [
                 self.settled.eq(operands.last),
@@ -265,3 +268,14 @@ class Lookup(wiring.Component):
                 events.shared_accesses.eq(is_shared),
                 events.bank_conflicts.eq(is_shared & ~part.first),
             ]
+
+    def _report_pairs(self, m: Module) -> None:
+        """In a part of an access of 64 bits, two lanes stand for one thread."""
+        config, operands, access = self._config, self._part.operands, self.access.payload
+        ticket, offsets = operands.ticket, self._part.offset
+        lows, highs = (
+            beats.in_warp(config, ticket, x) for x in beats.halves(ticket, operands.mask)
+        )
+        m.d.comb += [access.lows.eq(lows), access.highs.eq(highs), access.mask.eq(lows | highs)]
+        for lane, word in enumerate(access.offset):
+            m.d.comb += word.eq(Mux(ticket.scalar, offsets[lane % 2], offsets[lane]))

@@ -30,3 +30,9 @@ def in_warp(config: Config, ticket: data.View, lanes: Value) -> Value:
 def each_lane(ticket: data.View, values: data.View) -> list[Value]:
     """The `values` of a ticket's beat. Those of a scalar are all lane 0's."""
     return [Mux(ticket.scalar, values[0], value) for value in values]
+
+
+def halves(ticket: data.View, mask: Value) -> tuple[Value, Value]:
+    """The lanes whose low words, and whose high words, are in the `mask` of a request of pairs."""
+    words = Cat(Mux(ticket.second, 0, mask), Mux(ticket.second, mask, 0))
+    return words[0::2], words[1::2]

@@ -32,7 +32,7 @@ def ticket_of(work: data.View) -> Value:
     instruction, step = work.context.instruction, work.step
     beat = Mux(instruction.scalar_result, 0, step.beat)[: len(step.beat)]
     owner = Cat(instruction.warp, instruction.tag, destination(instruction))
-    return Cat(owner, beat, ~step.last, instruction.scalar_result)
+    return Cat(owner, beat, ~step.last, instruction.scalar_result, instruction.form.gives_double)
 
 
 def sources(instruction: data.View) -> list[Value]:

@@ -53,11 +53,13 @@ def ticket(config: Config) -> data.StructLayout:
             "beat": range(config.beats),
             "more": 1,  # Another beat of this instruction follows.
             "scalar": 1,  # Lane 0 of beat 0 stands for the whole warp.
+            "double": int(config.has_fp64),  # The beat has 64 bits a lane, and travels as two.
+            "second": int(config.has_fp64),  # Of those two results, the one with the high halves.
         }
     )
 
 
-def arithmetic(config: Config) -> data.StructLayout:
+def arithmetic(config: Config, operand_bits: int = 32) -> data.StructLayout:
     """A beat for a unit of the FPU's pipe. `rounding` is never DYN or invalid."""
     return data.StructLayout(
         {
@@ -66,9 +68,9 @@ def arithmetic(config: Config) -> data.StructLayout:
             "op": OPERATION_BITS,
             "mask": config.beat_lanes,
             "rounding": per_lane(config, 3),
-            "a": per_lane(config, 32),
-            "b": per_lane(config, 32),
-            "c": per_lane(config, 32),
+            "a": per_lane(config, operand_bits),
+            "b": per_lane(config, operand_bits),
+            "c": per_lane(config, operand_bits),
         }
     )
 
@@ -90,6 +92,7 @@ def memory_request(config: Config) -> data.StructLayout:
     """A beat of a load, store or atomic, translated and checked. `mask` is never empty.
 
     `data` is rs2, not yet shifted to its bytes. `compare` is what `amocas.w` expects to find.
+    A beat of doubles is two requests, in which each thread has two lanes: see `execute.word_pairs`.
     """
     return data.StructLayout(
         {

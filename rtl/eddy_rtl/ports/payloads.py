@@ -60,6 +60,9 @@ FORM = data.StructLayout(
         "destination": RegisterKind,
         "sources": data.ArrayLayout(RegisterKind, 3),
         "reads_rd": 1,
+        "gives_double": 1,
+        "doubles": 3,  # The sources that have 64 bits.
+        "unboxed": 3,  # Those that are floats, and so read as a NaN where a double is held.
         "rounds": 1,
         "immediate": range(len(IMMEDIATES) + 1),  # 0 for none, else 1 + its place in the table.
     }
@@ -180,6 +183,12 @@ def work(config: Config) -> data.StructLayout:
     # Each lane has its own copy of the operation, so that no wide select has to cross the chip.
     control = {"ops": per_lane(config, OPERATION_BITS), "context": context(config)}
     return data.StructLayout(operands | control | {"step": step(config)})
+
+
+def high_operands(config: Config) -> data.StructLayout:
+    """The high halves of the operands of `work` that are doubles. Empty without `fp64`."""
+    words = data.ArrayLayout(32, config.beat_lanes * config.has_fp64)
+    return data.StructLayout(dict.fromkeys("abc", words))
 
 
 def outcome(config: Config) -> data.StructLayout:
@@ -317,7 +326,7 @@ def events(config: Config) -> data.StructLayout:
     most = {
         "thread_instructions": config.lanes,
         **dict.fromkeys(["skipped_beats", "saved_beats"], config.beats),
-        "register_reads": 3 * (len(Pipe) * config.beat_lanes + 1),
+        "register_reads": 3 * (len(Pipe) * config.beat_lanes + 1) << config.has_fp64,
         "latch_reads": len(Pipe) * config.beat_lanes,
         "register_writes": len(Pipe) * config.beat_lanes,
         "register_conflicts": len(Pipe),

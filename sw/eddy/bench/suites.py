@@ -47,10 +47,20 @@ def scaling(rig: Rig) -> Iterator[Figure]:
     yield Figure("core_scaling", title, speedup, "{:.2f}", at_least=3.8, note=four.limited_by)
 
 
+def doubles(rig: Rig) -> Iterator[Figure]:
+    """What it costs to write `0.4` for `0.4f`. In software there is no target."""
+    wide, narrow = (rig.run(workloads.stencil, 128, double_literals=x) for x in (True, False))
+    ratio, target = (wide.cycles or 0) / (narrow.cycles or 1), 4 if rig.config.has_fp64 else None
+    note = f"{wide.cycles:,} / {narrow.cycles:,} cycles; {wide.limited_by}"
+    title = "stencil, 128 x 128: double literals over float ones"
+    yield Figure("double_literals", title, ratio, "{:.2f}", at_most=target, note=note)
+
+
 SUITES: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "core": core,
     "latency": latency,
     "scaling": scaling,
+    "double": doubles,
     "examples": examples.compare,
     "copy": copy_engine.streaming,
     "matrix": matrix.utilisation,

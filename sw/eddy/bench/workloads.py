@@ -108,6 +108,15 @@ def convolve(config: Config, n: int) -> Workload:
     return Workload(title, "convolve", *_square(config, n), arguments, expected)
 
 
+def stencil(config: Config, n: int, *, double_literals: bool) -> Workload:
+    padded = np.pad(_floats(n, n), 1)
+    windows = np.lib.stride_tricks.sliding_window_view(padded.astype(np.float64), (3, 3))
+    arguments = (padded, np.zeros((n, n), np.float32), n)
+    expected = {1: (windows * [[0, 0.13, 0], [0.1, 0.4, 0.2], [0, 0.17, 0]]).sum(axis=(2, 3))}
+    title, options = f"stencil, {n} x {n}", ("-DDOUBLE_LITERALS",) * double_literals
+    return Workload(title, "stencil", *_square(config, n), arguments, expected, options=options)
+
+
 def rotate(config: Config, points: int, steps: int) -> Workload:
     """`points` is a multiple of the block. Past 4,000 steps, FP32 drifts from NumPy's answer."""
     x, y = _floats(2, points)

@@ -24,7 +24,8 @@ _ABSENT = {
     "fence.i": "a store to code is fetched from the next launch on",
     **dict.fromkeys(["la.tls.gd", "la.tls.ie", "la.tlsdesc"], "it has no thread-local storage"),
     **dict.fromkeys(
-        ["amocas.d", "amocas.d.aq", "amocas.d.rl", "amocas.d.aqrl"], "its atomics have 32 bits"
+        ["amocas.d", "amocas.d.aq", "amocas.d.rl", "amocas.d.aqrl"],
+        "its atomics on 64 bits use float registers",
     ),
     **dict.fromkeys(
         ["sret", "dret", "sfence.vma", "hfence.gvma", "hfence.vvma"], "it has only machine mode"

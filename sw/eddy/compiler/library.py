@@ -14,6 +14,7 @@ from eddy.base.cache import cached, digest, progress
 from . import assembly, backend, cuda, layout
 from .assembler import assemble
 from .ir import Module, parse
+from .passes import long_words
 from .target import TRIPLE, Target
 from .tools import clang, scratch_directory, zig, zig_directory, zig_identity
 
@@ -59,10 +60,13 @@ def _built(target: Target, parts: Sequence[_Part]) -> list[Path]:
         with progress("Building the compiler's support library"), scratch_directory() as directory:
             for source, translate in parts:
                 module = translate(source, directory)
+                if target.config.has_fp64:
+                    long_words.move_bits_in_registers(module)
                 code = backend.generate_assembly(module, target, "-O2", directory, {})
                 (entry / f"{source.stem}.o").write_bytes(assemble(code, target, directory))
 
     code = [*map(Path, (__file__, assembly.__file__, backend.__file__, layout.__file__))]
+    code += [Path(long_words.__file__)]
     code += sorted(Path(__file__).with_name("ir").glob("*.py"))
     texts = (each.read_bytes() for each in (*dict(parts), *code, *_INCLUDED))
     key = digest(zig_identity(), *target.flags, *texts)

@@ -26,6 +26,7 @@ from .passes import (
     ids,
     kernels,
     limits,
+    long_words,
     pointers,
     precision,
     small_structs,
@@ -95,7 +96,7 @@ class Pipeline:
         limits.check_loops(module)
         exported = variables.export_variables(module, annotations, per_block, provided, system)
         sources.keep_only_user_lines(module, system)
-        warnings = list(precision.accidental_doubles(module))
+        warnings = [] if config.has_fp64 else list(precision.accidental_doubles(module))
         global_ids.use_global_ids(module)
 
         assumptions.drop_assumptions(module)
@@ -127,6 +128,10 @@ class Pipeline:
             services = {
                 n: frozenset({HEAP, GRID_BARRIER} & reachable(uses, [n])) for n in signatures
             }
+            if config.has_fp64:
+                long_words.access_in_one_piece(module)
+                long_words.move_bits_in_registers(module)
+
             entries = {name: bool(each.parameters) for name, each in signatures.items()}
             assembly = backend.generate_assembly(
                 module, target, self.level, directory, entries, layout=self.layout

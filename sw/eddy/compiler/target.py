@@ -16,7 +16,7 @@ WIDE_TRIPLE = "riscv64-unknown-elf"
 
 _INTEGER_EXTENSIONS = ("m", "a", "zicsr", "zacas", "zba", "zbb", "zicond")
 _FLOAT_EXTENSIONS = ("f", "zfhmin")
-STANDARD_EXTENSIONS = ("i", *_INTEGER_EXTENSIONS, *_FLOAT_EXTENSIONS)
+STANDARD_EXTENSIONS = ("i", *_INTEGER_EXTENSIONS, *_FLOAT_EXTENSIONS, "d")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Target:
     def flags(self) -> list[str]:
         """For clang's compiler proper and for its assembler."""
         extensions = (*_INTEGER_EXTENSIONS, *(_FLOAT_EXTENSIONS if self.config.fpu else ()))
+        extensions += ("d",) * self.config.has_fp64
         features = (
             word for name in (*extensions, "relax") for word in ("-target-feature", f"+{name}")
         )
@@ -44,6 +45,8 @@ class Target:
             "LANES": self.config.lanes,
             "FPU": self.config.fpu,
             "SFU": self.config.sfu,
+            "FP64": self.config.fp64,
+            "LONG_ATOMICS": self.config.has_long_atomics,
             "STACK_BYTES": self.config.stack_bytes,
             "SHARED_BASE": SHARED_BASE,
             **{f"CSR_{csr.name}": csr.value for csr in Csr},

@@ -84,10 +84,18 @@ def _row(each: Instruction) -> str:
     tests = [f"(word & {each.mask:#x}) == {each.match:#x}"]
     tests += ["config.fpu"] * each.needs_fpu + ["config.matrix_dim"] * each.needs_matrix_unit
     tests += [f"config.features & {registers.Feature.SFU:d}"] * each.needs_sfu
+    tests += [f"config.features & {registers.Feature.FP64:d}"] * each.needs_fp64
+    tests += [f"config.features & {registers.Feature.LONG_ATOMICS:d}"] * each.needs_long_atomics
     sources = [_register(source) for source in each.sources if source]
     operation = f"execute<{type(each.op).__name__}::{each.op.name}, {len(sources)}>"
+    if each.doubles and each.unit is Unit.LOAD_STORE:
+        operation = operation.replace("execute", "execute_long")
+    if type(each.op) not in UNITS:
+        operation = "call_python"
+    if unboxed := sum(is_float << n for n, is_float in enumerate(each.unboxed)):
+        operation = f"on_floats<{operation}, {unboxed}>"
     fields = {
-        "execute": operation if type(each.op) in UNITS else "call_python",
+        "execute": operation,
         "immediate": each.immediate and _field(each.immediate),
         "word": "word",
         "csr": "csr" in each.operands and f"u16({_field(OPERANDS['csr'])})",
@@ -95,6 +103,7 @@ def _row(each: Instruction) -> str:
         "rd": each.destination and _register(each.destination),
         "sources": f"{{{', '.join(sources)}}}",
         "is_control": each.unit is Unit.CONTROL and "true",
+        "gives_double": "fd" in each.doubles and "true",
     }
     given = ", ".join(f".{name} = {value}" for name, value in fields.items() if value)
     return f"if ({' && '.join(tests)}) return {{{given}}};"

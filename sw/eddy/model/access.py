@@ -4,12 +4,15 @@ An instruction checks and translates its pointers when it issues. Its lanes take
 at a time: straight away on the model alone, and when the RTL says so in lockstep.
 """
 
+from functools import partial
+from operator import add
+
 import numpy as np
 
 from eddy_arch.faults import Fault
 from eddy_arch.operations import MemoryOp, Rounding
 
-from . import floating, rounding
+from . import doubles, floating, rounding
 from .decode import Decoded, Function, defines
 from .lanes import WORD, Words, lanes_of
 from .launch import LaneFault, Launch
@@ -49,7 +52,11 @@ _UPDATES: dict[MemoryOp, Function] = {
 for _op, _function in (_LOADS | _UPDATES).items():
     defines(_op)(_function)
 
-_SIZES = {op: op.size for op in MemoryOp}
+_LONG_UPDATES: dict[MemoryOp, Function] = _UPDATES | {
+    MemoryOp.MIN: lambda old, data: min(old, data, key=partial(_signed, bits=64)),
+    MemoryOp.MAX: lambda old, data: max(old, data, key=partial(_signed, bits=64)),
+    MemoryOp.FADD: lambda old, data: doubles.add(Rounding.RNE, old, data)[0],
+}
 _ATOMICS = frozenset(op for op in MemoryOp if op.is_atomic)
 
 
@@ -60,7 +67,8 @@ class Access:
         self._memory = memory
         self.warp, self.decoded = warp, decoded
         self.remaining = warp.mask
-        self.size, self.atomic = _SIZES[decoded.op], decoded.op in _ATOMICS
+        self.size, self.atomic = decoded.instruction.access_bytes, decoded.op in _ATOMICS
+        plain = self.size <= 4 and not self.atomic
         base, *others = [warp.registers[source].tolist() for source in decoded.sources]
         self.data: list[int] | None = others[0] if others else None
         self._expected: list[int] | None = others[1] if decoded.op is MemoryOp.CAS else None
@@ -69,7 +77,9 @@ class Access:
             pointer = base[lane] + decoded.immediate & WORD
             if pointer % self.size:
                 raise LaneFault(Fault.MISALIGNED_ACCESS, lane, pointer)
-            self.locations[lane] = memory.locate(launch, warp, lane, pointer, self.atomic)
+            self.locations[lane] = memory.locate(launch, warp, lane, pointer, plain)
+            if self.atomic and self.size > 4 and memory.is_in_stack(self.locations[lane]):
+                raise LaneFault(Fault.OUT_OF_RANGE, lane, pointer)
 
     def perform(self, mask: int) -> Words:
         """Lanes take effect, lowest first."""
@@ -104,3 +114,41 @@ class Access:
         swaps = self._expected is None or self._expected[lane] == old
         memory.store(location, 4, new if swaps else old)
         return old
+
+
+class LongAccess(Access):
+    """One of 64 bits. A stack has the two words of a lane apart, so they may take effect apart."""
+
+    def __init__(self, memory: Memory, launch: Launch, warp: Warp, decoded: Decoded) -> None:
+        super().__init__(memory, launch, warp, decoded)
+        self.data, self._expected, *_ = [*map(warp.doubles, decoded.sources[1:]), None, None]
+        steps = (4 * warp.lanes if memory.is_in_stack(low) else 4 for low in self.locations)
+        self.words = self.locations, list(map(add, self.locations, steps))
+        """The locations of the low words, and of the high ones."""
+        self.left = [warp.mask, warp.mask]
+        """Likewise, the lanes still to take effect."""
+        self.found = [0] * warp.lanes, [0] * warp.lanes
+        """And the words that they read."""
+
+    def perform(self, mask: int) -> Words:
+        self.perform_words(mask, mask)
+        return np.array(self.found[0], np.uint32)
+
+    def perform_words(self, lows: int, highs: int) -> None:
+        """The low words of some lanes take effect, and the high words of some, lane by lane."""
+        memory = self._memory
+        for lane in lanes_of(lows | highs):
+            halves = [half for half, mask in enumerate((lows, highs)) if mask >> lane & 1]
+            for half in halves:
+                self.found[half][lane] = memory.load(self.words[half][lane], 4)
+            if self.data is not None:
+                old = self.found[1][lane] << 32 | self.found[0][lane]
+                swaps = self._expected is None or self._expected[lane] == old
+                new = _LONG_UPDATES[self.decoded.op](old, self.data[lane]) if swaps else old
+                for half in halves:
+                    memory.store(self.words[half][lane], 4, new >> 32 * half)
+        self.left = [self.left[0] & ~lows, self.left[1] & ~highs]
+        self.remaining = self.left[0] | self.left[1]
+        if self.decoded.rd is not None and (whole := (lows | highs) & ~self.remaining):
+            self.warp.write(self.decoded.rd, whole, np.array(self.found[0], np.uint32))
+            self.warp.write_high(self.decoded.rd, whole, np.array(self.found[1], np.uint32))

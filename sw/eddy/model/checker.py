@@ -11,14 +11,15 @@ from eddy_arch import trace
 from eddy_arch.csrs import TIMING_DEPENDENT
 from eddy_arch.disassemble import REGISTER_NAMES
 from eddy_arch.faults import Fault
+from eddy_arch.isa import HIGH_HALF
 from eddy_arch.matrix import COMMANDS
 from eddy_arch.operations import MemoryOp, Unit
 
-from .access import Access
+from .access import Access, LongAccess
 from .blocks import Blocks
 from .decode import Decoded
 from .difference import Difference
-from .lanes import lanes_of
+from .lanes import WORD, lanes_of
 from .launch import Block, FaultRecord
 from .machine import Machine
 from .matrix.follower import Follower
@@ -122,7 +123,7 @@ class Checker:
         if decoded is None or effect is None:
             return
         rd = decoded.rd
-        if type(effect) is Access:
+        if isinstance(effect, Access):
             self._accesses[core].append((serial, pc, effect))
             if rd is not None:
                 writes.forget(rd, mask)
@@ -133,6 +134,9 @@ class Checker:
             elif rd != 0 or decoded.unit not in _SILENT_ON_X0:
                 flags = self._no_flags if effect.flags is None else effect.flags.tolist()
                 writes.expect(rd, Write(pc, mask, effect.value.tolist(), flags))
+                if effect.high is not None:
+                    high = Write(pc, mask, effect.high.tolist(), self._no_flags)
+                    writes.expect(rd + HIGH_HALF, high)
         elif isinstance(effect, MatrixEffect):
             self._matrix[core].issue(warp, effect)
 
@@ -164,18 +168,34 @@ class Checker:
                 raise Difference(what, warp=warp, pc=pc, lane=lanes_of(early)[0])
 
     def _on_access(
-        self, core: int, serial: int, mask: int, failed: int, offsets: Row, data: Row
+        self,
+        core: int,
+        serial: int,
+        mask: int,
+        failed: int,
+        lows: int,
+        highs: int,
+        offsets: Row,
+        data: Row,
     ) -> None:
         if not self._accesses[core]:
             raise Difference(f"core {core} made an access that no instruction asked for")
         oldest, pc, access = self._accesses[core][0]
-        warp, rd = access.warp, access.decoded.rd
+        warp = access.warp
         if serial != oldest:
             raise Difference("the serial of the next access in order", serial, oldest, warp, pc)
         if not mask or mask & ~access.remaining:
             raise Difference("the lanes of an access", mask, access.remaining, warp, pc)
-        self._check_request(access, pc, mask, offsets, data)
+        if isinstance(access, LongAccess):
+            self._follow_pairs(access, pc, (lows, highs), offsets, data)
+        else:
+            self._check_request(access, pc, mask, offsets, data)
+            self._follow_words(access, pc, mask, failed)
+        if not access.remaining:
+            self._accesses[core].popleft()
 
+    def _follow_words(self, access: Access, pc: int, mask: int, failed: int) -> None:
+        warp, rd = access.warp, access.decoded.rd
         values = access.perform(mask).tolist()
         if access.decoded.op is MemoryOp.SC:
             for lane in lanes_of(mask):
@@ -185,8 +205,32 @@ class Checker:
         if rd is not None:
             self._writes[warp].learn(rd, mask)
             self._writes[warp].expect(rd, Write(pc, mask, values, self._no_flags))
-        if not access.remaining:
-            self._accesses[core].popleft()
+
+    def _follow_pairs(
+        self, access: LongAccess, pc: int, masks: tuple[int, int], offsets: Row, data: Row
+    ) -> None:
+        """`masks` are the lanes whose low words take effect, and those whose high words do."""
+        warp, rd, memory = access.warp, access.decoded.rd, self._machine.memory
+        for lane in lanes_of(masks[0] ^ masks[1]) if self._machine.config.has_long_atomics else ():
+            if not memory.is_in_stack(access.locations[lane]):
+                raise Difference("64 bits took effect in two pieces", warp=warp, pc=pc, lane=lane)
+        for half, mask in enumerate(masks):
+            if mask & ~access.left[half]:
+                raise Difference("the lanes of an access", mask, access.left[half], warp, pc)
+            for lane in lanes_of(mask):
+                at = (2 * lane + half) % warp.lanes
+                if offsets[at] != (offset := memory.offset(access.words[half][lane])):
+                    raise Difference("the offset accessed", offsets[at], offset, warp, pc, lane)
+                if access.data and data[at] != (word := access.data[lane] >> 32 * half & WORD):
+                    raise Difference("the data stored", data[at], word, warp, pc, lane)
+        access.perform_words(*masks)
+        if rd is not None:
+            self._writes[warp].learn(rd, (masks[0] | masks[1]) & ~access.remaining)
+            for register, mask, found in zip(
+                (rd, rd + HIGH_HALF), masks, access.found, strict=True
+            ):
+                if mask:
+                    self._writes[warp].expect(register, Write(pc, mask, [*found], self._no_flags))
 
     def _check_request(self, access: Access, pc: int, mask: int, offsets: Row, data: Row) -> None:
         warp = access.warp

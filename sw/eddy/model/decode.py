@@ -59,6 +59,7 @@ class Decoded:
     immediates: tuple[Words, ...]  # The immediate in every lane, if there is one.
     csr: int | None
     rounding: int | None
+    doubles: frozenset[int]  # The places in `sources` that are doubles.
 
 
 # A new table checks every two of its rows, which takes longer than a short program runs.
@@ -85,6 +86,7 @@ class Decoder:
     def _take_apart(self, instruction: Instruction, word: int) -> Decoded:
         fields = {name: OPERANDS[name].extract(word) for name in instruction.operands}
         rd, field = instruction.destination, instruction.immediate
+        sources = [each for each in instruction.sources if each]
         immediate = field.extract(word) if field else 0
         return Decoded(
             instruction=instruction,
@@ -92,9 +94,10 @@ class Decoder:
             unit=instruction.unit,
             function=self._functions[instruction],
             rd=rd.base + rd.field.extract(word) if rd else None,
-            sources=tuple(rs.base + rs.field.extract(word) for rs in instruction.sources if rs),
+            sources=tuple(rs.base + rs.field.extract(word) for rs in sources),
             immediate=immediate,
             immediates=(broadcast(immediate, self._lanes),) if field else (),
             csr=fields.get("csr"),
             rounding=fields.get("rm"),
+            doubles=frozenset(n for n, source in enumerate(sources) if source.is_double),
         )

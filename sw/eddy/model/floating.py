@@ -29,9 +29,8 @@ def _to_half(mode: int, a: int) -> Rounded:
     return HALF_BOX | half, flags
 
 
-def _from_half(mode: int, a: int) -> Rounded:
-    half = a & 0xFFFF if a & HALF_BOX == HALF_BOX else HALF.nan
-    return rounding.convert(mode, half, HALF, SINGLE)
+def unbox_half(a: int) -> int:
+    return a & 0xFFFF if a & HALF_BOX == HALF_BOX else HALF.nan
 
 
 def _is_nan(a: Words) -> Truths:
@@ -81,7 +80,7 @@ _ROUNDED: dict[FpuOp, Function] = {
     FpuOp.FROM_INT: lambda mode, a: rounding.to_format(mode, (a ^ SIGN) - SIGN, SINGLE),
     FpuOp.FROM_UINT: lambda mode, a: rounding.to_format(mode, a, SINGLE),
     FpuOp.TO_HALF: _to_half,
-    FpuOp.FROM_HALF: _from_half,
+    FpuOp.FROM_HALF: lambda mode, a: rounding.convert(mode, unbox_half(a), HALF, SINGLE),
 }
 
 _DIVIDED: dict[DivideOp, Function] = {

@@ -64,6 +64,8 @@ class Machine(State):
             warp.resume(mask, warp.level, warp.pc + 4)
         if type(effect) is Result and decoded.rd is not None:
             warp.write(decoded.rd, mask, effect.value)
+            if effect.high is not None:
+                warp.write_high(decoded.rd, mask, effect.high)
             if effect.flags is not None:
                 warp.fflags = warp.merge(mask, warp.fflags | effect.flags, warp.fflags)
             if decoded.rd == STACK_POINTER and decoded.unit is Unit.ALU and not self.launch.bare:

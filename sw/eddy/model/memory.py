@@ -55,8 +55,8 @@ class Memory:
             return location - self._io
         return (location - self._device_bytes) % self._config.shared_bytes
 
-    def locate(self, launch: Launch, warp: Warp, lane: int, pointer: int, atomic: bool) -> int:
-        """Where a pointer leads. See `eddy_arch.memory_map`."""
+    def locate(self, launch: Launch, warp: Warp, lane: int, pointer: int, plain: bool) -> int:
+        """Where a pointer leads. See `eddy_arch.memory_map`. Only a `plain` access reaches I/O."""
         if MEMORY_BASE <= pointer < self._heap_end:
             return pointer - MEMORY_BASE
         if pointer >= SHARED_BASE:
@@ -65,9 +65,12 @@ class Memory:
             return self.shared_location(warp.core) + warp.block.shared_base + pointer - SHARED_BASE
         if pointer >= self._stacks:
             return stack_offset(self._config, pointer)
-        if IO_BASE <= pointer < IO_END and launch.bare and not atomic:
+        if IO_BASE <= pointer < IO_END and launch.bare and plain:
             return self._io + pointer
         raise LaneFault(Fault.OUT_OF_RANGE, lane, pointer)
+
+    def is_in_stack(self, location: int) -> bool:
+        return self._config.heap_bytes <= location < self._device_bytes
 
     def load(self, location: int, size: int) -> int:
         return self._views[size][location // size]

@@ -95,6 +95,7 @@ def recover(rtl: TracedTransport, machine: Machine) -> None:
         for warp in core.warps:
             warp.descriptors = dict.fromkeys(Slot, Descriptor())
             warp.registers = [broadcast(0, config.lanes)] * len(warp.registers)
+            warp.high_halves.clear()
     memory.bytes[memory.shared_location(0) :] = 0
     memory.console.clear()
     for offset in range(0, config.memory_bytes, _CHUNK_BYTES):

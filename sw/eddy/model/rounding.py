@@ -11,6 +11,7 @@ It works in Python's floats, which are float64, and then rounds that value by th
 
 import math
 import struct
+import sys
 from dataclasses import dataclass
 
 from eddy_arch.operations import Rounding
@@ -48,6 +49,7 @@ class Format:
         return math.isnan(self.value(bits)) and not bits >> self.fraction_bits - 1 & 1
 
 
+DOUBLE = Format(">d", 8, 52, -1022, sys.float_info.max, 0x7FF8 << 48)
 SINGLE = Format(">f", 4, 23, -126, 2.0**128 - 2.0**104, 0x7FC0_0000)
 HALF = Format(">e", 2, 10, -14, 65504.0, 0x7E00)
 
@@ -86,9 +88,9 @@ def convert(mode: int, a: int, source: Format, target: Format) -> Rounded:
     return to_format(mode, x, target)
 
 
-def to_integer(mode: int, a: int, least: int, most: int) -> Rounded:
+def to_integer(mode: int, a: int, least: int, most: int, source: Format = SINGLE) -> Rounded:
     """A value out of range gives the nearer end, and a NaN the upper one."""
-    x = SINGLE.value(a)
+    x = source.value(a)
     if math.isfinite(x) and least <= (whole := int(_to_multiple(mode, x, 0))) <= most:
         return whole & WORD, INEXACT * (whole != x)
     return (least if x < 0 else most) & WORD, INVALID
@@ -98,10 +100,12 @@ def to_format(mode: int, x: float, target: Format) -> Rounded:
     """Rounds any number but a NaN."""
     if x == 0 or math.isinf(x):
         return target.bits(x), 0
+    if abs(x) > 2 * target.largest:  # It overflows anyway, and must not overflow a float64.
+        x = math.copysign(2 * target.largest, x)
     exponent = math.frexp(x)[1] - 1
     rounded = _to_multiple(mode, x, max(exponent, target.least_exponent) - target.fraction_bits)
     if abs(rounded) > target.largest:
-        limit = target.largest if _truncates(mode, x) else math.inf
+        limit = target.largest if truncates(mode, x) else math.inf
         return target.bits(math.copysign(limit, x)), OVERFLOW | INEXACT
     if rounded == x:
         return target.bits(x), 0
@@ -130,7 +134,7 @@ def _sum(mode: int, x: float, y: float) -> float:
     return total
 
 
-def _truncates(mode: int, x: float) -> bool:
+def truncates(mode: int, x: float) -> bool:
     """Whether the mode takes a number of this sign towards zero."""
     return mode in (Rounding.RTZ, Rounding.RUP if x < 0 else Rounding.RDN)
 
@@ -143,5 +147,5 @@ def _to_multiple(mode: int, x: float, exponent: int) -> float:
     elif mode == Rounding.RMM:
         up = rest >= 0.5
     else:
-        up = rest > 0 and not _truncates(mode, x)
+        up = rest > 0 and not truncates(mode, x)
     return math.copysign(math.ldexp(steps + up, exponent), x)

@@ -103,7 +103,7 @@ class Scheduler:
         place = turns.place()
         decoded = machine.fetch(place[1])
         effect = machine.execute(warp, place, warp.groups[place], decoded)
-        if type(effect) is Access:
+        if isinstance(effect, Access):
             effect.perform(warp.mask)
             if effect.atomic and effect.decoded.rd:
                 turns.after_kept_atomic()

@@ -11,7 +11,7 @@ from eddy_arch.matrix import Descriptor, Slot
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
 
-from .lanes import Words, broadcast, lanes_of, truths_of
+from .lanes import WORD, Words, broadcast, lanes_of, truths_of
 from .launch import Block
 
 Place = tuple[int, int]
@@ -45,7 +45,10 @@ class Warp:
         self.lanes = config.lanes
         self.all_lanes = (1 << config.lanes) - 1
         self.first_hart = core * config.threads + number * config.lanes
+        self._all_ones = broadcast(WORD, config.lanes)
         self.registers = [broadcast(0, config.lanes)] * (2 * FLOAT_BASE)
+        self.high_halves: dict[int, Words] = {}
+        """Of the float registers that hold a double. That of a float is all ones: a NaN's."""
         self.descriptors = dict.fromkeys(Slot, Descriptor())
         self.start(Block(), index=0, mask=0, pc=0)
 
@@ -63,6 +66,24 @@ class Warp:
     def write(self, register: int, mask: int, value: Words) -> None:
         if register != 0:
             self.registers[register] = self.merge(mask, value, self.registers[register])
+        if register in self.high_halves:
+            self.write_high(register, mask, self._all_ones)
+
+    def high_half(self, register: int) -> Words:
+        return self.high_halves.get(register, self._all_ones)
+
+    def write_high(self, register: int, mask: int, value: Words) -> None:
+        """After `write`, it makes a double of what that wrote."""
+        self.high_halves[register] = self.merge(mask, value, self.high_half(register))
+        if self.high_halves[register].min() == WORD:
+            del self.high_halves[register]
+
+    def doubles(self, register: int) -> list[int]:
+        """All 64 bits of a float register."""
+        halves = zip(
+            self.registers[register].tolist(), self.high_half(register).tolist(), strict=True
+        )
+        return [high << 32 | low for low, high in halves]
 
     def merge(self, mask: int, new: Words, old: Words) -> Words:
         return new if mask == self.all_lanes else np.where(truths_of(mask, self.lanes), new, old)

@@ -9,10 +9,13 @@ from operator import itemgetter
 import numpy as np
 
 from eddy_arch.disassemble import REGISTER_NAMES
+from eddy_arch.isa import FLOAT_BASE
 
 from .difference import Difference
 from .lanes import lanes_of
 from .warp import Warp
+
+_NAMES = (*REGISTER_NAMES, *(f"the high half of {each}" for each in REGISTER_NAMES[FLOAT_BASE:]))
 
 
 @lru_cache(4096)
@@ -72,7 +75,7 @@ class Writes:
                 self._check_lane(register, lane, values, flags[lane])
 
     def _check_lane(self, register: int, lane: int, values: list[int], flags: int) -> None:
-        warp, name, owed = self._warp, REGISTER_NAMES[register], self._owed[register]
+        warp, name, owed = self._warp, _NAMES[register], self._owed[register]
         candidates = [write for write in owed if write.mask >> lane & 1]
         if not candidates:
             pc = owed[0].pc if owed else None
@@ -99,5 +102,5 @@ class Writes:
             for write in owed:
                 lane = lanes_of(write.mask)[0]
                 value = write.values[lane] if write.values else "a write"
-                what = f"{REGISTER_NAMES[register]} was never written"
+                what = f"{_NAMES[register]} was never written"
                 raise Difference(what, "no write", value, self._warp, write.pc, lane)

@@ -7,8 +7,8 @@ from amaranth.lib import data
 
 from eddy_arch.operations import Rounding
 
-from ...lib.floats.numbers import EXPONENT_BITS, HALF, SINGLE, SPECIAL, unbox, unpack
-from ...lib.floats.rounding import INTEGER_EXPONENT
+from ...lib.floats.numbers import EXPONENT_BITS, HALF, SINGLE, SPECIAL, Format, unbox, unpack
+from ...lib.floats.rounding import integer_exponent
 from ...lib.floats.summation import order
 from ...lib.words import extend, named
 from ..math_control import TO_INTEGER, Addend, Factors, Outcome
@@ -19,7 +19,7 @@ _REBIAS = SINGLE.bias - HALF.bias
 
 
 class Terms(NamedTuple):
-    """The two factors of x and the addend y, each an OPERAND."""
+    """The two factors of x and the addend y, each taken apart by `unpack`."""
 
     left: data.View
     right: data.View
@@ -36,13 +36,13 @@ def terms(m: Module, control: data.View, a: Value, b: Value, c: Value) -> Terms:
         with m.Case(Factors.FLOAT):
             to_half = control.outcome == Outcome.HALF
             m.d.comb += left_bits.eq(a)
-            m.d.comb += right_bits.eq(Mux(to_half, _power_of_two(-_REBIAS), _power_of_two(0)))
+            m.d.comb += right_bits.eq(Mux(to_half, power_of_two(-_REBIAS), power_of_two(0)))
         with m.Case(Factors.HALF):
-            m.d.comb += [left_bits.eq(unbox(a)), right_bits.eq(_power_of_two(_REBIAS))]
+            m.d.comb += [left_bits.eq(unbox(a)), right_bits.eq(power_of_two(_REBIAS))]
         with m.Default():
             # Only an integer's sign and scale: it has none of a product's fraction bits.
-            m.d.comb += left_bits.eq(Cat(_power_of_two(0), control.signed_a & a[-1]))
-            m.d.comb += right_bits.eq(_power_of_two(2 * SINGLE.fraction_bits))
+            m.d.comb += left_bits.eq(Cat(power_of_two(0), control.signed_a & a[-1]))
+            m.d.comb += right_bits.eq(power_of_two(2 * SINGLE.fraction_bits))
     left = unpack(m, left_bits)
     right = unpack(m, right_bits)
     product_sign = named(m, left.sign ^ right.sign ^ control.negate_product)
@@ -78,7 +78,7 @@ def plan_sum(m: Module, outcome: Value, given: Terms) -> data.View:
     left, right, addend, product_sign = given
     # A conversion to an integer adds a zero so large that it aligns the point.
     to_integer = outcome.matches(*TO_INTEGER)
-    y_exponent = named(m, Mux(to_integer, INTEGER_EXPONENT, addend.exponent))
+    y_exponent = named(m, Mux(to_integer, integer_exponent(SINGLE), addend.exponent))
     # The product's top bit is worth 2.
     lead = named(m, left.exponent + right.exponent - (SINGLE.bias - 1) - y_exponent)
     # A zero product must not push the addend to the right, and how far it moves does not matter.
@@ -103,6 +103,6 @@ def special_sum(m: Module, given: Terms, mode: Value) -> data.View:
     return special
 
 
-def _power_of_two(power: int) -> Value:
+def power_of_two(power: int, form: Format = SINGLE) -> Value:
     """The bits of a float, without its sign."""
-    return C(SINGLE.bias + power << SINGLE.fraction_bits, SINGLE.width - 1)
+    return C(form.bias + power << form.fraction_bits, form.width - 1)

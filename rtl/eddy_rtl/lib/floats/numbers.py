@@ -34,65 +34,65 @@ class Format:
     def canonical_nan(self) -> int:
         return self.infinity | 1 << self.fraction_bits - 1
 
+    @property
+    def wide_exponent_bits(self) -> int:
+        """Enough for the biased exponent of any product or quotient, before it overflows."""
+        return self.exponent_bits + 1
+
     def split(self, bits: Value) -> tuple[Value, Value, Value]:
         """The fraction, the exponent and the sign."""
         sign = self.width - 1
         return bits[: self.fraction_bits], bits[self.fraction_bits : sign], bits[sign]
 
 
+DOUBLE = Format(exponent_bits=11, fraction_bits=52)
 SINGLE = Format(exponent_bits=8, fraction_bits=23)
 HALF = Format(exponent_bits=5, fraction_bits=10)
 
 GUARD_BITS = 3
 """Bits kept below a significand until it is rounded. The lowest is sticky."""
 
-EXPONENT_BITS = SINGLE.exponent_bits + 1
-"""Enough for the biased exponent of any product or quotient, before it overflows."""
+EXPONENT_BITS = SINGLE.wide_exponent_bits
 
 FLAGS = data.StructLayout(
     {"inexact": 1, "underflow": 1, "overflow": 1, "divide_by_zero": 1, "invalid": 1}
 )
 """The exceptions, as in `fflags`."""
 
-ANSWER = data.StructLayout({"value": 32, "flags": FLAGS})
-"""What an operation gives one lane."""
 
-OPERAND = data.StructLayout(
-    {
-        "significand": SINGLE.precision,
-        "exponent": SINGLE.exponent_bits,
-        "sign": 1,
-        "zero": 1,
-        "infinite": 1,
-        "nan": 1,
-        "signalling": 1,
-    }
-)
-"""A float taken apart. A subnormal is not normalised: it has exponent 1 and no hidden bit."""
+def answer_in(form: Format) -> data.StructLayout:
+    """What an operation gives one lane."""
+    return data.StructLayout({"value": max(32, form.width), "flags": FLAGS})
+
+
+ANSWER = answer_in(SINGLE)
 
 SPECIAL = data.StructLayout({"nan": 1, "infinite": 1, "invalid": 1, "divide_by_zero": 1, "sign": 1})
 """What the operands' classes say of a result. `sign` applies if it is infinite or exactly zero."""
 
 
-def unnormalised(width: int) -> data.StructLayout:
+def unnormalised(width: int, form: Format = SINGLE) -> data.StructLayout:
     """A finite sum or quotient. Its top bit has the biased exponent `headroom + 1`.
 
     So `headroom` is how far it can move left before it is subnormal.
     """
-    return data.StructLayout({"significand": width, "headroom": EXPONENT_BITS, "sign": 1})
+    return data.StructLayout({"significand": width, "headroom": form.wide_exponent_bits, "sign": 1})
 
 
-NORMALISED = data.StructLayout(
-    {"significand": SINGLE.precision + GUARD_BITS, "exponent": EXPONENT_BITS, "sign": 1}
-)
-"""Ready for rounding. If its top bit is clear it is subnormal, and `exponent` does not count."""
+def normalised(form: Format) -> data.StructLayout:
+    """Ready for rounding. If its top bit is clear it is subnormal, and `exponent` is ignored."""
+    return data.StructLayout(
+        {"significand": form.precision + GUARD_BITS, "exponent": form.wide_exponent_bits, "sign": 1}
+    )
 
 
-def unpack(m: Module, bits: Value) -> data.View:
-    """A float as an OPERAND."""
-    fraction, exponent, sign = SINGLE.split(bits)
+def unpack(m: Module, bits: Value, form: Format = SINGLE) -> data.View:
+    """A float taken apart. A subnormal is not normalised: it has exponent 1 and no hidden bit."""
+    fraction, exponent, sign = form.split(bits)
     normal, extreme, whole = exponent.any(), exponent.all(), fraction == 0
-    operand = Signal(OPERAND, src_loc_at=1)
+    classes = dict.fromkeys(["sign", "zero", "infinite", "nan", "signalling"], 1)
+    layout = {"significand": form.precision, "exponent": form.exponent_bits, **classes}
+    operand = Signal(data.StructLayout(layout), src_loc_at=1)
     m.d.comb += [
         operand.significand.eq(Cat(fraction, normal)),
         operand.exponent.eq(Mux(normal, exponent, 1)),

@@ -6,10 +6,12 @@ from amaranth.lib import data
 from eddy_arch.operations import Rounding
 
 from ..words import invert_if, jam, named
-from .numbers import ANSWER, GUARD_BITS, SINGLE, Format
+from .numbers import ANSWER, GUARD_BITS, SINGLE, Format, answer_in
 
-INTEGER_EXPONENT = SINGLE.bias + 32
-"""A sum aligned to this has a carry, the upper bit of a product, and then the 32 of an integer."""
+
+def integer_exponent(form: Format) -> int:
+    """A sum aligned to this has a carry, the upper bit of a product, and the 32 of an integer."""
+    return form.bias + 32
 
 
 class _Rounder:
@@ -30,7 +32,7 @@ class _Rounder:
 def round_to_float(
     m: Module, number: data.View, special: data.View, mode: Value, form: Format = SINGLE
 ) -> data.View:
-    """Rounds and packs a NORMALISED number, whose exponent has the bias of `form`."""
+    """Rounds and packs a `normalised` number, whose exponent has the bias of `form`."""
     rounder = _Rounder(m, mode, number.sign)
     bits = named(m, jam(number.significand, form.precision + GUARD_BITS))
     normal, inexact = bits[-1], bits[:GUARD_BITS].any()
@@ -45,7 +47,7 @@ def round_to_float(
     reaches_normal = bits[GUARD_BITS - 1 : -1].all() & rounder.increments(bits, GUARD_BITS - 1)
     tiny = ~normal & ~reaches_normal
 
-    answer = Signal(ANSWER)
+    answer = Signal(answer_in(form))
     finite = ~special.nan & ~special.infinite
     infinite = special.infinite | (overflow & (rounder.nearest | rounder.outwards))
     in_range = Mux(overflow, form.infinity - 1, rounded[: form.width - 1])
@@ -63,17 +65,24 @@ def round_to_float(
 
 
 def round_to_integer(
-    m: Module, number: data.View, special: data.View, mode: Value, signed: Value
+    m: Module,
+    number: data.View,
+    special: data.View,
+    mode: Value,
+    signed: Value,
+    form: Format = SINGLE,
 ) -> data.View:
-    """Rounds a sum that was aligned to INTEGER_EXPONENT, or was too large to be."""
+    """Rounds a sum that was aligned to `integer_exponent`, or was too large to be."""
     bits = named(m, jam(number.significand[:-2], 32 + 2))
     whole, negative = bits[2:], named(m, number.sign & ~special.nan)
     increment = named(m, _Rounder(m, mode, negative).increments(bits, 2))
 
-    # A float with a fraction is far below 2**31, so rounding can only cross the limit at zero.
-    beyond_signed = whole[-1] & (~negative | whole[:-1].any())
+    # A single with a fraction is far below 2**31, so rounding can only cross the limit at zero.
+    size = whole if form is SINGLE else named(m, whole + increment)
+    beyond_signed = size[31] & (~negative | size[:31].any())
     beyond_unsigned = negative & (whole.any() | increment)
-    beyond = (number.headroom != INTEGER_EXPONENT) | Mux(signed, beyond_signed, beyond_unsigned)
+    too_large = (number.headroom != integer_exponent(form)) | size[32:].any()
+    beyond = too_large | Mux(signed, beyond_signed, beyond_unsigned)
     saturated = Cat(Mux(negative, 0, (1 << 31) - 1), ~(negative ^ signed))
 
     answer = Signal(ANSWER)

@@ -9,30 +9,22 @@ from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 
 from ..words import invert_if, named, negate_if, shift_right_sticky, shift_to_top
-from .numbers import EXPONENT_BITS, GUARD_BITS, NORMALISED, SINGLE, unnormalised
+from .numbers import GUARD_BITS, SINGLE, Format, normalised, unnormalised
 
-PLAN = data.StructLayout(
-    {
-        "x_moves": 1,
-        "distance": EXPONENT_BITS,
-        "y_exponent": SINGLE.exponent_bits,
-        "y_sign": 1,
-        "subtract": 1,
-    }
-)
-"""The term whose top bit has the lower exponent moves right by `distance`.
-
-`y_exponent` is at least 1, so a result too small to be normal is denormalised as it is aligned.
-"""
-
-_KEPT_BITS = NORMALISED["significand"].width
 _RUN_LEVEL = 4
 """A run of zeros has two to this power of them."""
 
 
-def order(m: Module, lead: Value, x_sign: Value, y_exponent: Value, y_sign: Value) -> data.View:
-    """The PLAN of a sum. `lead` is the exponent of x's top bit less that of y's."""
-    plan = Signal(PLAN)
+def order(
+    m: Module, lead: Value, x_sign: Value, y_exponent: Value, y_sign: Value, form: Format = SINGLE
+) -> data.View:
+    """The plan of a sum. `lead` is the exponent of x's top bit less that of y's.
+
+    The term whose top bit has the lower exponent moves right by `distance`. `y_exponent` is at
+    least 1, so a result too small to be normal is denormalised as it is aligned.
+    """
+    exponents = {"distance": form.wide_exponent_bits, "y_exponent": form.exponent_bits}
+    plan = Signal(data.StructLayout({"x_moves": 1, **exponents, "y_sign": 1, "subtract": 1}))
     m.d.comb += [
         plan.x_moves.eq(lead[-1]),
         plan.distance.eq(negate_if(lead[-1], lead[:-1])),
@@ -51,10 +43,10 @@ def align(m: Module, plan: data.View, x: Value, y: Value) -> tuple[Value, Value]
     return stays, shift_right_sticky(m, moves, plan.distance)
 
 
-def add(m: Module, plan: data.View, stays: Value, moves: Value) -> data.View:
+def add(m: Module, plan: data.View, stays: Value, moves: Value, form: Format = SINGLE) -> data.View:
     """The sum in sign and magnitude, one bit wider than its terms."""
     width, swapped = len(stays) + 1, plan.x_moves
-    total = Signal(unnormalised(width))
+    total = Signal(unnormalised(width, form))
     term = invert_if(plan.subtract, Cat(moves, C(0)))
     forwards = named(m, (stays + term + plan.subtract)[:width])
     negative = named(m, plan.subtract & forwards[-1])
@@ -67,11 +59,11 @@ def add(m: Module, plan: data.View, stays: Value, moves: Value) -> data.View:
     return total
 
 
-def normalise_coarsely(m: Module, total: data.View) -> data.View:
+def normalise_coarsely(m: Module, total: data.View, form: Format = SINGLE) -> data.View:
     """Removes leading zeros in whole runs, so that `normalise` has less than one run left."""
-    given, headroom = total.significand, total.headroom
-    significand, runs = shift_to_top(m, given, headroom, _KEPT_BITS, len(given) - 1, _RUN_LEVEL)
-    coarse = Signal(unnormalised(len(significand)))
+    given, headroom, kept = total.significand, total.headroom, form.precision + GUARD_BITS
+    significand, runs = shift_to_top(m, given, headroom, kept, len(given) - 1, _RUN_LEVEL)
+    coarse = Signal(unnormalised(len(significand), form))
     m.d.comb += [
         coarse.significand.eq(significand),
         coarse.headroom.eq(Cat(headroom[:_RUN_LEVEL], headroom[_RUN_LEVEL:] - runs)),
@@ -80,10 +72,13 @@ def normalise_coarsely(m: Module, total: data.View) -> data.View:
     return coarse
 
 
-def normalise(m: Module, total: data.View, zeros: int = (1 << _RUN_LEVEL) - 1) -> data.View:
+def normalise(
+    m: Module, total: data.View, form: Format = SINGLE, zeros: int = (1 << _RUN_LEVEL) - 1
+) -> data.View:
     """Removes up to `zeros` leading zeros, as far as the lowest exponent allows."""
-    number = Signal(NORMALISED)
-    significand, distance = shift_to_top(m, total.significand, total.headroom, _KEPT_BITS, zeros)
+    number = Signal(normalised(form))
+    kept = len(number.significand)
+    significand, distance = shift_to_top(m, total.significand, total.headroom, kept, zeros)
     m.d.comb += [
         number.significand.eq(significand),
         number.exponent.eq(total.headroom + 1 - distance),

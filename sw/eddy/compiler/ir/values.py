@@ -216,6 +216,11 @@ class Instruction:
         """Where a `load` or a `store` leads."""
         return self.operands[-1]
 
+    @property
+    def alignment(self) -> int:
+        """That which a `load` or a `store` counts on."""
+        return int(self.options[self.options.index("align") + 1])
+
     def _operand_text(self) -> str:
         opcode, operands = self.opcode, self.operands
         if opcode in CALLS:

@@ -18,6 +18,7 @@ What it means where C++ leaves that open
   rotations     the pairs of shifts that `arithmetic` takes as one rotation
   unset         local variables that are read before they are set
   threads       `volatile` and `__restrict__` among many threads
+  long_words    64 bits in one piece, where there is `fp64`
 
 Its speed
   ids           a thread's ids as constants; `global_ids` reads three of them as one

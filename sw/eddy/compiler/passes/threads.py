@@ -14,9 +14,10 @@ _STORE = """
 
 
 def keep_long_words_whole(module: Module) -> None:
-    """The lanes move 32 bits at a time. `eddy/volatile.h` has accesses that do not tear."""
+    """LLVM may move 32 bits at a time. `eddy/volatile.h` has accesses that do not tear."""
     for function in module.defined_functions:
-        _keep_whole(function)
+        if function.name not in ("__eddy_load_whole", "__eddy_store_whole"):
+            _keep_whole(function)
 
 
 def _keep_whole(function: Function) -> None:
@@ -27,7 +28,7 @@ def _keep_whole(function: Function) -> None:
         nonlocal stores
         if each.opcode not in ("load", "store") or {"volatile", "atomic"}.isdisjoint(each.flags):
             return None
-        if each.type not in (I64, DOUBLE) or each.address in private:
+        if each.type not in (I64, DOUBLE) or each.address in private or each.alignment < 8:
             return None
         if each.opcode == "load":
             return expand(each, _LOAD.format(type=each.type), address=each.address)

@@ -1,11 +1,12 @@
 // Loads, stores and atomics. Every lane's pointer is checked before any lane takes effect.
 #pragma once
 
-#include "floating.h"
+#include "doubles.h"
 
 // What the register of a load gets, from the bytes that were read. For the others: what memory
 // gets, from what it held and from rs2.
-INLINE u32 compute(MemoryOp op, u32 old, u32 data) {
+template <class Bits = u32, class Signed = i32>
+INLINE Bits compute(MemoryOp op, Bits old, Bits data) {
     switch (op) {
         using enum MemoryOp;
     case LB: return sign_extend(old, 8);
@@ -25,11 +26,12 @@ INLINE u32 compute(MemoryOp op, u32 old, u32 data) {
     case XOR: return old ^ data;
     case AND: return old & data;
     case OR: return old | data;
-    case MIN: return min<i32>(old, data);
-    case MAX: return max<i32>(old, data);
+    case MIN: return min<Signed>(old, data);
+    case MAX: return max<Signed>(old, data);
     case MINU: return min(old, data);
     case MAXU: return max(old, data);
     case FADD: {
+        if (sizeof old == 8) return fused_doubles(Rounding::RNE, old, DOUBLE_ONE, data).bits;
         float total = as_float(old) + as_float(data);
         return total == total ? as_bits(total) : SINGLE.nan();
     }
@@ -55,18 +57,20 @@ INLINE u32 locate(const Machine& machine, const Warp& warp, u32 pointer, bool re
 
 // Says whether all active lanes have a location. The others get zero.
 INLINE bool locate_all(Machine& machine, Warp& warp, const Decoded& decoded, MemoryOp op,
-                       Words& locations) {
+                       Words& locations, u32 size) {
     const Words& base = warp.registers[decoded.sources[0]];
-    bool reaches_io = machine.launch.bare && !is_atomic(op);
+    bool reaches_io = machine.launch.bare && !is_atomic(op) && size <= 4;
     u32 mask = warp.mask, bad = mask & mask_of([&](u32 lane) {
                                     u32 pointer = base[lane] + decoded.immediate;
                                     u32 location = locate(machine, warp, pointer, reaches_io);
                                     locations[lane] = has(mask, lane) ? location : 0;
-                                    return (location == NOWHERE) | (pointer % size_of(op) != 0);
+                                    bool apart = is_atomic(op) && size > 4 &&
+                                                 machine.is_in_stack(location);
+                                    return (location == NOWHERE) | (pointer % size != 0) | apart;
                                 });
     if (!bad) return true;
     u32 pointer = base[lowest(bad)] + decoded.immediate;
-    Fault kind = pointer % size_of(op)    ? Fault::MISALIGNED_ACCESS
+    Fault kind = pointer % size           ? Fault::MISALIGNED_ACCESS
                  : pointer >= SHARED_BASE ? Fault::SHARED_OUT_OF_RANGE
                                           : Fault::OUT_OF_RANGE;
     machine.fail(warp, kind, lowest(bad), pointer);
@@ -116,7 +120,7 @@ template <MemoryOp op, u32> void execute(Machine& machine, Warp& warp, const Dec
     const Words &data = warp.registers[decoded.sources[1]],
                 &expected = warp.registers[decoded.sources[2]];
     Words locations, old{};
-    if (!locate_all(machine, warp, decoded, op, locations)) return;
+    if (!locate_all(machine, warp, decoded, op, locations, size_of(op))) return;
     if (is_store(op))
         return each_of(warp.mask,
                        [&](u32 lane) { store(machine, locations[lane], size_of(op), data[lane]); });
@@ -129,7 +133,28 @@ template <MemoryOp op, u32> void execute(Machine& machine, Warp& warp, const Dec
     } else {
         const u8* memory = machine.memory;
         old = words_of(
-            [&](u32 lane) { return compute(op, load(memory, locations[lane], size_of(op)), 0); });
+            [&](u32 lane) { return compute(op, load(memory, locations[lane], size_of(op)), 0u); });
     }
     warp.write(decoded.rd, old);
+}
+
+// An access of 64 bits. A stack has the two words of a lane apart.
+template <MemoryOp op, u32>
+void execute_long(Machine& machine, Warp& warp, const Decoded& decoded) {
+    machine.cores[warp.core][Counter::memory_instructions]++;
+    Words lows;
+    if (!locate_all(machine, warp, decoded, op, lows, 8)) return;
+    Longs data = warp.longs(decoded.sources[1]), expected = warp.longs(decoded.sources[2]), old{};
+    each_of(warp.mask, [&](u32 lane) {
+        u32 low = lows[lane], high = low + (machine.is_in_stack(low) ? 4 * LANES : 4);
+        u64 found = old[lane] =
+            u64(load(machine.memory, high, 4)) << 32 | load(machine.memory, low, 4);
+        if (op == MemoryOp::LW) return;
+        bool swaps = op != MemoryOp::CAS || found == expected[lane];
+        u64 value = swaps ? compute<u64, i64>(op, found, data[lane]) : found;
+        store(machine, low, 4, value), store(machine, high, 4, value >> 32);
+    });
+    if (is_store(op)) return;
+    if (is_atomic(op)) warp.turns.cost = ATOMIC_IMPATIENCE;
+    warp.write(decoded.rd, old, true);
 }

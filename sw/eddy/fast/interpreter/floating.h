@@ -143,6 +143,23 @@ template <auto op> INLINE void execute_float(Machine& machine, Warp& warp, const
     each_lane([&](u32 lane) { warp.fflags[lane] |= has(mask, lane) ? flags[lane] : 0; });
 }
 
+// Runs an instruction with some `unboxed` sources: a double in one of those reads as a NaN.
+template <auto execute, u32 unboxed>
+void on_floats(Machine& machine, Warp& warp, const Decoded& decoded) {
+    u32 doubles = 0;
+    for (u32 n = 0; n < 3; n++) doubles |= has(unboxed, n) ? warp.doubles[decoded.sources[n]] : 0;
+    if (!(doubles & warp.mask)) [[likely]]
+        return execute(machine, warp, decoded);
+    Decoded copies = decoded;
+    for (u32 n = 0; n < 3; n++) {
+        if (!has(unboxed, n)) continue;
+        Words& copy = warp.registers[copies.sources[n] = 2 * FLOAT_BASE + n];
+        copy = warp.registers[decoded.sources[n]];
+        copy.merge(warp.doubles[decoded.sources[n]], broadcast(SINGLE.nan()));
+    }
+    execute(machine, warp, copies);
+}
+
 template <FpuOp op, u32> void execute(Machine& machine, Warp& warp, const Decoded& decoded) {
     execute_float<op>(machine, warp, decoded);
 }

@@ -53,6 +53,13 @@ struct alignas(4 * LANES < 64 ? 4 * LANES : 64) Words {
     }
 };
 
+struct Longs {
+    u64 lanes[LANES];
+
+    INLINE u64& operator[](u32 lane) { return lanes[lane]; }
+    INLINE u64 operator[](u32 lane) const { return lanes[lane]; }
+};
+
 INLINE Words words_of(auto value) {
     Words words;
     each_lane([&](u32 lane) { [[clang::always_inline]] words[lane] = value(lane); });

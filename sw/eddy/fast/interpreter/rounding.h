@@ -54,7 +54,7 @@ struct FloatFormat {
     }
 };
 
-constexpr FloatFormat HALF{5, 10}, SINGLE{8, 23};
+constexpr FloatFormat HALF{5, 10}, SINGLE{8, 23}, DOUBLE{11, 52};
 
 INLINE Number whole(i64 value) { return {value < 0, value < 0 ? -u64(value) : u64(value)}; }
 

@@ -13,7 +13,7 @@ struct Decoded {
     u32 immediate, word;
     u16 csr;
     u8 rounding, rd, sources[3];
-    bool is_control;
+    bool is_control, gives_double;
 };
 
 // The launch registers. Every dimension of a bare program is zero.
@@ -74,6 +74,7 @@ struct Machine {
     u32 warp_count() const { return config.cores * config.warps; }
     u32 harts() const { return warp_count() * LANES; }
     bool faulted() const { return fault.kind != Fault::NONE; }
+    INLINE bool is_in_stack(u32 at) const { return at - heap_bytes < memory_bytes - heap_bytes; }
     INLINE u32 stack_top(u32 hart) const { return SHARED_BASE - hart * stack_bytes; }
 
     // An instruction that calls this has no effect, unless `eddy_arch.faults` says so.

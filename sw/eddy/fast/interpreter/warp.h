@@ -56,7 +56,10 @@ struct Warp {
     Place continuation[LANES];  // Where a waiting lane goes on.
     Words members;              // The operand of its `sync.warp`.
     Words frm, fflags;
-    Words registers[2 * FLOAT_BASE];
+    Words registers[2 * FLOAT_BASE + 3];  // The last three are for `on_floats`.
+    // The lanes in which a register holds a double. The high half of a float is all ones.
+    u32 doubles[2 * FLOAT_BASE];
+    Words high_halves[FLOAT_BASE];
     Descriptor descriptors[u32(Slot::TARGET) + 1];
 
     // Registers keep what they held.
@@ -71,6 +74,25 @@ struct Warp {
 
     INLINE void write(u32 rd, const Words& value) {
         if (rd != 0) registers[rd].merge(mask, value);
+        doubles[rd] &= ~mask;
+    }
+
+    INLINE void write(u32 rd, const Longs& value, bool is_double) {
+        write(rd, words_of([&](u32 lane) { return u32(value[lane]); }));
+        if (!is_double) return;
+        Words high = words_of([&](u32 lane) { return u32(value[lane] >> 32); });
+        high_halves[rd % FLOAT_BASE].merge(mask, high);
+        doubles[rd] |= mask & mask_of([&](u32 lane) { return high[lane] != ~0u; });
+    }
+
+    INLINE Longs longs(u32 source) const {
+        Longs whole;
+        const Words &low = registers[source], &high = high_halves[source % FLOAT_BASE];
+        u32 held = doubles[source];
+        each_lane([&](u32 lane) {
+            whole[lane] = u64(high[lane] | (has(held, lane) ? 0 : ~0u)) << 32 | low[lane];
+        });
+        return whole;
     }
 
     // An operand that the issuing lanes share: that of the highest.

@@ -9,11 +9,21 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
+from eddy.model.lanes import lanes_of
 from eddy_arch import Config, trace
 from eddy_arch.disassemble import disassemble
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.memory_map import SHARED_BASE
-from eddy_arch.operations import AccumulatorOp, ControlOp, DivideOp, FpuOp, MatrixOp, MemoryOp, Unit
+from eddy_arch.operations import (
+    AccumulatorOp,
+    ControlOp,
+    DivideOp,
+    DoubleOp,
+    FpuOp,
+    MatrixOp,
+    MemoryOp,
+    Unit,
+)
 
 from .recording import Event, Period, Recording, Site
 from .subject import Subject
@@ -31,6 +41,8 @@ _FLOPS: dict[tuple[Unit, int], int] = {
     **dict.fromkeys(((Unit.FPU, op) for op in (FpuOp.ADD, FpuOp.SUB, FpuOp.MUL)), 1),
     **{(Unit.FPU, op): 2 for op in (FpuOp.MADD, FpuOp.MSUB, FpuOp.NMADD, FpuOp.NMSUB)},
     **dict.fromkeys(((Unit.DIVIDE, op) for op in (DivideOp.FDIV, DivideOp.FSQRT)), 1),
+    **{(Unit.DOUBLE, DoubleOp[name]): 1 for name in ("ADD", "SUB", "MUL", "DIV", "SQRT")},
+    **{(Unit.DOUBLE, DoubleOp[name]): 2 for name in ("MADD", "MSUB", "NMADD", "NMSUB")},
 }
 _KINDS = {
     Unit.CONTROL: "branch",
@@ -201,24 +213,31 @@ class Recorder:
             warp.splitter.parted_lanes += idle.bit_count()
 
     def _access(self, cycle: int, core: int, record: list[int]) -> None:
-        serial, mask, _, *words = record
+        serial, mask, _, lows, highs, *words = record
         offsets, data = self._of_warp(words), self._of_warp(words[self._config.beat_lanes :])
         if (access := self._accesses.get((core, serial))) is None:  # Code outside the program.
             return
         site, access.event.end = access.code.site, cycle
+        size, finished, width = access.code.size, mask, self._config.beat_lanes
+        places = mask  # In `offsets` and `data`.
+        if size == 8:
+            size, finished, width = 4, highs, max(width // 2, 1)
+            halves = (
+                (lane, h) for h, lanes in enumerate((lows, highs)) for lane in lanes_of(lanes)
+            )
+            places = sum({1 << (2 * lane + half) % self._config.lanes for lane, half in halves})
         if mask & access.shared_lanes:
             site.passes += 1
-            beat = (mask.bit_length() - 1) // self._config.beat_lanes
+            beat = (mask.bit_length() - 1) // width
             site.conflicts += beat == access.beat
             access.beat = beat
             if access.code.stores and (array := self._arrays[core]):
-                array.store(mask, access.code.size, offsets, data)
+                array.store(places, size, offsets, data)
         else:
             site.parts += 1
-            access.beats.add((mask.bit_length() - 1) // self._config.beat_lanes)
-            touched = {offsets[lane] for lane in range(self._config.lanes) if mask >> lane & 1}
-            access.bytes += len(touched) * access.code.size
-        access.remaining &= ~mask
+            access.beats.add((mask.bit_length() - 1) // width)
+            access.bytes += len({offsets[place] for place in lanes_of(places)}) * size
+        access.remaining &= ~finished
         if not access.remaining:
             site.needed_parts += max(-(-access.bytes // self._config.bus_bytes), len(access.beats))
             del self._accesses[core, serial]
@@ -228,7 +247,7 @@ class Recorder:
         values = self._of_warp(words)
         if producer := self._warps[core, number].producers.get(register):
             producer[1].end = cycle
-        if array := self._arrays[core]:
+        if register < 2 * FLOAT_BASE and (array := self._arrays[core]):
             array.write(number, register, mask, values)
         if 0 < register < FLOAT_BASE:
             held = self._registers[core, number, register]
@@ -290,7 +309,7 @@ class Recorder:
                 rd.base + rd.field.extract(word) if rd else None,
                 tuple(rs.base + rs.field.extract(word) for rs in instruction.sources if rs),
                 immediate.extract(word) if immediate else 0,
-                op.size if isinstance(op, MemoryOp) else 0,
+                instruction.access_bytes if isinstance(op, MemoryOp) else 0,
                 _FLOPS.get((instruction.unit, op), 0),
                 isinstance(op, MemoryOp) and op.is_store,
                 isinstance(op, MatrixOp | AccumulatorOp),

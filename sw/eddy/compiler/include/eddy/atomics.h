@@ -3,7 +3,7 @@
 
 #include <eddy/language.h>
 
-// The lanes have no 64-bit atomics. Those take one of these locks, chosen by their address.
+// Without `Config.has_long_atomics`, an atomic on 64 bits takes one of these locks, chosen by their address.
 // A lock is odd while it is held, and counts upwards, so that a reader can tell if it was taken.
 extern "C" {
 inline __device__ unsigned __eddy_locks[64];
@@ -56,6 +56,17 @@ template <class T, class Change> EDDY_INLINE T update(T* address, Change change)
     }
 }
 
+// The lanes' atomics on 64 bits do not reach the stacks. A thread's own needs none.
+template <class T, class Change, class Instruction>
+EDDY_INLINE T long_atomic(T* address, Change change, Instruction instruction) {
+    unsigned top;
+    asm("csrr %0, %1" : "=r"(top) : "n"(EDDY_CSR_STACK_TOP));
+    if (top - low_word(address) > EDDY_STACK_BYTES) return bits_as<T>(instruction());
+    T old = *address;
+    *address = change(old);
+    return old;
+}
+
 // A parameter that is a worse match than any other, for every argument that converts to T.
 template <class T> struct LastResort {
     T value;
@@ -84,28 +95,50 @@ template <class T> struct LastResort {
 #define EDDY_ATOMIC(name, T, ...) EDDY_ANY_SCOPE(EDDY_STANDARD_ATOMIC, name, T, __VA_ARGS__)
 #define EDDY_ATOMIC_UPDATE(name, T, ...) EDDY_ATOMIC(name, T, EDDY_UPDATE(T, __VA_ARGS__))
 
+// An atomic on 64 bits: the instruction with its operands, and what that makes of `old`.
+#if EDDY_LONG_ATOMICS
+#define EDDY_LONG(T, mnemonic, expected, operand, ...)                                    \
+    __eddy::long_atomic(address, [=](T old) -> T { return __VA_ARGS__; }, [=] {           \
+        double old = __eddy::bits_as<double>((T)(expected));                                \
+        asm volatile(mnemonic " %0, %2, %1"                                               \
+                     : "+f"(old), "+A"(*address) : "f"(__eddy::bits_as<double>((T)(operand)))); \
+        return old;                                                                       \
+    })
+#else
+#define EDDY_LONG(T, mnemonic, expected, operand, ...) EDDY_UPDATE(T, __VA_ARGS__)
+#endif
+#define EDDY_LONG_ATOMIC(kind, name, T, mnemonic, operand, ...) \
+    EDDY_ANY_SCOPE(EDDY_##kind##_ATOMIC, name, T, EDDY_LONG(T, mnemonic, 0, operand, __VA_ARGS__))
+
 // `signed64` and `unsigned64` say whether CUDA has the atomic for that type.
-#define EDDY_INTEGER_ATOMIC(name, signed64, unsigned64, builtin, expression)                       \
-    EDDY_ATOMIC(name, int, builtin(address, value, __ATOMIC_RELAXED))                              \
-    EDDY_ATOMIC(name, unsigned, builtin(address, value, __ATOMIC_RELAXED))                         \
-    EDDY_ANY_SCOPE(EDDY_EXTRA_ATOMIC, name, long, EDDY_UPDATE(long, expression))                   \
-    EDDY_ANY_SCOPE(EDDY_EXTRA_ATOMIC, name, unsigned long, EDDY_UPDATE(unsigned long, expression)) \
-    EDDY_ANY_SCOPE(EDDY_##signed64##_ATOMIC, name, long long, EDDY_UPDATE(long long, expression))  \
-    EDDY_ANY_SCOPE(EDDY_##unsigned64##_ATOMIC, name, unsigned long long,                           \
-                   EDDY_UPDATE(unsigned long long, expression))
-EDDY_INTEGER_ATOMIC(atomicAdd, EXTRA, STANDARD, __atomic_fetch_add, uint64_t(old) + value)
-EDDY_INTEGER_ATOMIC(atomicSub, EXTRA, EXTRA, __atomic_fetch_sub, uint64_t(old) - value)
-EDDY_INTEGER_ATOMIC(atomicExch, EXTRA, STANDARD, __atomic_exchange_n, value)
-EDDY_INTEGER_ATOMIC(atomicMin, STANDARD, STANDARD, __atomic_fetch_min, value < old ? value : old)
-EDDY_INTEGER_ATOMIC(atomicMax, STANDARD, STANDARD, __atomic_fetch_max, value > old ? value : old)
-EDDY_INTEGER_ATOMIC(atomicAnd, STANDARD, STANDARD, __atomic_fetch_and, old & value)
-EDDY_INTEGER_ATOMIC(atomicOr, STANDARD, STANDARD, __atomic_fetch_or, old | value)
-EDDY_INTEGER_ATOMIC(atomicXor, STANDARD, STANDARD, __atomic_fetch_xor, old ^ value)
+#define EDDY_INTEGER_ATOMIC(name, signed64, unsigned64, builtin, amo, amo_unsigned, ...) \
+    EDDY_ATOMIC(name, int, builtin(address, value, __ATOMIC_RELAXED))                    \
+    EDDY_ATOMIC(name, unsigned, builtin(address, value, __ATOMIC_RELAXED))               \
+    EDDY_LONG_ATOMIC(EXTRA, name, long, amo, __VA_ARGS__)                                \
+    EDDY_LONG_ATOMIC(EXTRA, name, unsigned long, amo_unsigned, __VA_ARGS__)              \
+    EDDY_LONG_ATOMIC(signed64, name, long long, amo, __VA_ARGS__)                        \
+    EDDY_LONG_ATOMIC(unsigned64, name, unsigned long long, amo_unsigned, __VA_ARGS__)
+EDDY_INTEGER_ATOMIC(atomicAdd, EXTRA, STANDARD, __atomic_fetch_add, "amoadd.l", "amoadd.l",
+                    value, uint64_t(old) + value)
+EDDY_INTEGER_ATOMIC(atomicSub, EXTRA, EXTRA, __atomic_fetch_sub, "amoadd.l", "amoadd.l",
+                    -uint64_t(value), uint64_t(old) - value)
+EDDY_INTEGER_ATOMIC(atomicExch, EXTRA, STANDARD, __atomic_exchange_n, "amoswap.l", "amoswap.l",
+                    value, value)
+EDDY_INTEGER_ATOMIC(atomicMin, STANDARD, STANDARD, __atomic_fetch_min, "amomin.l", "amominu.l",
+                    value, value < old ? value : old)
+EDDY_INTEGER_ATOMIC(atomicMax, STANDARD, STANDARD, __atomic_fetch_max, "amomax.l", "amomaxu.l",
+                    value, value > old ? value : old)
+EDDY_INTEGER_ATOMIC(atomicAnd, STANDARD, STANDARD, __atomic_fetch_and, "amoand.l", "amoand.l",
+                    value, old & value)
+EDDY_INTEGER_ATOMIC(atomicOr, STANDARD, STANDARD, __atomic_fetch_or, "amoor.l", "amoor.l",
+                    value, old | value)
+EDDY_INTEGER_ATOMIC(atomicXor, STANDARD, STANDARD, __atomic_fetch_xor, "amoxor.l", "amoxor.l",
+                    value, old ^ value)
 #undef EDDY_INTEGER_ATOMIC
 
 EDDY_ATOMIC_UPDATE(atomicInc, unsigned, old >= value ? 0 : old + 1)
 EDDY_ATOMIC_UPDATE(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
-EDDY_ATOMIC_UPDATE(atomicAdd, double, old + value)
+EDDY_LONG_ATOMIC(STANDARD, atomicAdd, double, "amofadd.d", value, old + value)
 EDDY_ATOMIC(atomicExch, float,
             __eddy::bits_as<float>(atomicExch((int*)address, __eddy::bits_as<int>(value))))
 
@@ -123,12 +156,11 @@ EDDY_ATOMIC_UPDATE(atomicAdd, float, old + value)
     template <int = 0> EDDY_INLINE T name(T* address, T expected, T value) { return __VA_ARGS__; }
 #define EDDY_WORD_CAS(T) \
     EDDY_ANY_SCOPE(EDDY_CAS, atomicCAS, T, __eddy::compare_and_swap((unsigned*)address, expected, value))
-#define EDDY_OTHER_CAS(T) \
-    EDDY_ANY_SCOPE(EDDY_CAS, atomicCAS, T, EDDY_UPDATE(T, old == expected ? value : old))
 EDDY_WORD_CAS(int)
 EDDY_WORD_CAS(unsigned)
-EDDY_OTHER_CAS(unsigned short)
-EDDY_OTHER_CAS(unsigned long long)
-#undef EDDY_OTHER_CAS
+EDDY_ANY_SCOPE(EDDY_CAS, atomicCAS, unsigned short,
+               EDDY_UPDATE(unsigned short, old == expected ? value : old))
+EDDY_ANY_SCOPE(EDDY_CAS, atomicCAS, unsigned long long,
+               EDDY_LONG(unsigned long long, "amocas.l", expected, value, old == expected ? value : old))
 #undef EDDY_WORD_CAS
 #undef EDDY_CAS

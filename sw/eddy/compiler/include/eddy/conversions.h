@@ -20,10 +20,11 @@ template <class To, Round mode, class From>
 EDDY_ANYWHERE To to_integer(From x, To for_nan = sizeof(From) == 8 || sizeof(To) == 8 ? top_bit<To> : 0) {
     constexpr To least = __is_signed(To) ? top_bit<To> : 0, most = ~least;
 #if EDDY_FPU && !defined(EDDY_FOR_HOST)
-    if constexpr (sizeof(From) == 4 && sizeof(To) == 4) {
+    if constexpr ((sizeof(From) == 4 || (EDDY_FP64 && sizeof(From) == 8)) && sizeof(To) == 4) {
         To result;
-        asm(".insn r 0x53, %2, 0x60, %0, %1, x%3"  // fcvt.w.s or fcvt.wu.s
-            : "=r"(result) : "f"(x), "n"(int(mode)), "n"(int(!__is_signed(To))));
+        asm(".insn r 0x53, %2, %4, %0, %1, x%3"  // fcvt.w or fcvt.wu, of a .s or a .d
+            : "=r"(result) : "f"(x), "n"(int(mode)), "n"(int(!__is_signed(To))),
+              "n"(0x60 + int(sizeof(From) / 8)));
         return x == x ? result : for_nan;
     }
 #endif

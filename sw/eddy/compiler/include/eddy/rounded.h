@@ -61,35 +61,44 @@ template <Round mode, class T> struct Directed {
     EDDY_INLINE T __##prefix##rcp_##mode(T a) { return __##prefix##div_##mode(1, a); }
 #define EDDY_DIRECTED_IN_SOFTWARE(...) \
     EDDY_IN_SOFTWARE(rz, __VA_ARGS__) EDDY_IN_SOFTWARE(rd, __VA_ARGS__) EDDY_IN_SOFTWARE(ru, __VA_ARGS__)
-EDDY_DIRECTED_IN_SOFTWARE(d, double, fma)
+
+// `text` is an instruction but for its last operand, the rounding mode `rm`.
+#define EDDY_ROUNDED(T, text, rm, ...) ({ T result; asm(text ", " rm : "=f"(result) : __VA_ARGS__); result; })
+#define EDDY_BINARY(name, mode, rm, prefix, T, suffix)                               \
+    EDDY_INLINE T __##prefix##name##_##mode(T a, T b) {                              \
+        return EDDY_ROUNDED(T, "f" #name suffix " %0, %1, %2", rm, "f"(a), "f"(b));  \
+    }
+#define EDDY_IN_HARDWARE(mode, rm, prefix, T, fused, suffix)                                   \
+    EDDY_BINARY(add, mode, rm, prefix, T, suffix)                                              \
+    EDDY_BINARY(sub, mode, rm, prefix, T, suffix)                                              \
+    EDDY_BINARY(mul, mode, rm, prefix, T, suffix)                                              \
+    EDDY_BINARY(div, mode, rm, prefix, T, suffix)                                              \
+    EDDY_INLINE T __##prefix##rcp_##mode(T a) { return __##prefix##div_##mode(1, a); }         \
+    EDDY_INLINE T __##prefix##sqrt_##mode(T a) {                                               \
+        return EDDY_ROUNDED(T, "fsqrt" suffix " %0, %1", rm, "f"(a));                          \
+    }                                                                                          \
+    EDDY_INLINE T __##fused##_##mode(T a, T b, T c) {                                          \
+        return EDDY_ROUNDED(T, "fmadd" suffix " %0, %1, %2, %3", rm, "f"(a), "f"(b), "f"(c));  \
+    }
+#define EDDY_DIRECTED_IN_HARDWARE(...)       \
+    EDDY_IN_HARDWARE(rz, "rtz", __VA_ARGS__) \
+    EDDY_IN_HARDWARE(rd, "rdn", __VA_ARGS__) \
+    EDDY_IN_HARDWARE(ru, "rup", __VA_ARGS__)
 
 #if EDDY_FPU
-#define EDDY_ROUNDED(text, ...) ({ float result; asm(text : "=f"(result) : __VA_ARGS__); result; })
-#define EDDY_DIRECTED_BINARY(name, mode, rm)                                   \
-    EDDY_INLINE float __##name##_##mode(float a, float b) {                    \
-        return EDDY_ROUNDED(#name ".s %0, %1, %2, " rm, "f"(a), "f"(b));       \
-    }
-#define EDDY_DIRECTED(mode, rm)                                                            \
-    EDDY_DIRECTED_BINARY(fadd, mode, rm)                                                   \
-    EDDY_DIRECTED_BINARY(fsub, mode, rm)                                                   \
-    EDDY_DIRECTED_BINARY(fmul, mode, rm)                                                   \
-    EDDY_DIRECTED_BINARY(fdiv, mode, rm)                                                   \
-    EDDY_INLINE float __frcp_##mode(float a) { return __fdiv_##mode(1, a); }               \
-    EDDY_INLINE float __fsqrt_##mode(float a) {                                            \
-        return EDDY_ROUNDED("fsqrt.s %0, %1, " rm, "f"(a));                                \
-    }                                                                                      \
-    EDDY_INLINE float __fmaf_##mode(float a, float b, float c) {                           \
-        return EDDY_ROUNDED("fmadd.s %0, %1, %2, %3, " rm, "f"(a), "f"(b), "f"(c));        \
-    }
-EDDY_DIRECTED(rz, "rtz")
-EDDY_DIRECTED(rd, "rdn")
-EDDY_DIRECTED(ru, "rup")
-#undef EDDY_DIRECTED
-#undef EDDY_DIRECTED_BINARY
-#undef EDDY_ROUNDED
+EDDY_DIRECTED_IN_HARDWARE(f, float, fmaf, ".s")
 #else
 EDDY_DIRECTED_IN_SOFTWARE(f, float, fmaf)
 #endif
+#if EDDY_FPU && EDDY_FP64
+EDDY_DIRECTED_IN_HARDWARE(d, double, fma, ".d")
+#else
+EDDY_DIRECTED_IN_SOFTWARE(d, double, fma)
+#endif
+#undef EDDY_DIRECTED_IN_HARDWARE
+#undef EDDY_IN_HARDWARE
+#undef EDDY_BINARY
+#undef EDDY_ROUNDED
 #undef EDDY_DIRECTED_IN_SOFTWARE
 #undef EDDY_IN_SOFTWARE
 

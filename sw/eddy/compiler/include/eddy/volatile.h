@@ -1,6 +1,6 @@
 // Volatile accesses of 64 bits, which the compiler turns into calls of these.
 //
-// They share the locks of the 64-bit atomics. A lock is odd while a thread writes, and counts the
+// Without `Config.has_long_atomics` they share the locks of the 64-bit atomics. A lock is odd while a thread writes, and counts the
 // writes. So a reader need not take it, and cannot starve a writer: it reads again if the lock was
 // odd or has changed. The lanes of a warp leave together, as they would after one instruction.
 #pragma once
@@ -9,6 +9,18 @@
 #include <eddy/warp.h>
 
 extern "C" {
+
+#if EDDY_LONG_ATOMICS
+
+__attribute__((used)) EDDY_INLINE uint64_t __eddy_load_whole(volatile double* address) {
+    return __eddy::bits_as<uint64_t>(double(*address));
+}
+
+__attribute__((used)) EDDY_INLINE void __eddy_store_whole(volatile double* address, uint64_t bits) {
+    *address = __eddy::bits_as<double>(bits);
+}
+
+#else
 
 __attribute__((used)) EDDY_INLINE uint64_t __eddy_load_whole(volatile unsigned* halves) {
     volatile unsigned* lock = __eddy::lock_of(halves);
@@ -33,5 +45,7 @@ __attribute__((used)) EDDY_INLINE void __eddy_store_whole(volatile unsigned* hal
         }
     } while (__eddy::ballot_of_active(waiting));
 }
+
+#endif
 
 }
