@@ -23,6 +23,8 @@ def request(op, a, b, c=None, rounding=None, mask=None):
             "beat": 0,
             "more": random.getrandbits(1),
             "scalar": random.getrandbits(1),
+            "double": 0,
+            "second": 0,
         },
         "unit": UNITS[type(op)],
         "op": op,

@@ -26,7 +26,7 @@ def requests(op, rows, mask=None):
     for start in range(0, len(rows), lanes):
         a, b, c = map(list, zip(*rows[start : start + lanes], strict=True))
         request = checks.request(op, a, b, c, random.choices(checks.MODES, k=len(a)), mask)
-        request["ticket"] |= {"double": int(GIVES_DOUBLE[op.name]), "second": 0}
+        request["ticket"]["double"] = int(GIVES_DOUBLE[op.name])
         yield request
 
 
