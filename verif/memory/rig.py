@@ -16,7 +16,7 @@ from verif.memory.reference import Reference
 PATIENCE = 5_000
 _SHARED = {}
 """Shared memory keeps its contents from one test to the next, as a reset does not clear it."""
-WHOLE_WARP = {"beat": 0, "more": 0, "scalar": 0}
+WHOLE_WARP = {"beat": 0, "more": 0, "scalar": 0, "double": 0, "second": 0}
 """The rest of a ticket. The benches' warps are one beat; random programs try several."""
 
 
