@@ -90,7 +90,9 @@ def test_arguments_and_blocks_are_checked(gpu):
 
 
 @pytest.mark.parametrize(("name", "dtype"), [("atomic", np.int32), ("atom", np.int64)])
-def test_atomics_lose_no_update(cl, name, dtype):
+@pytest.mark.parametrize("preset", ["tiny", "default"])
+def test_atomics_lose_no_update(run, preset, name, dtype):
+    """`default` has instructions for 64 bits, and `tiny` takes a lock."""
     source = """__kernel void k(volatile __global T* x) {
         __local T count;
         T i = get_local_id(0) + 1;
@@ -102,7 +104,9 @@ def test_atomics_lose_no_update(cl, name, dtype):
         barrier(CLK_LOCAL_MEM_FENCE);
         A_xchg(x + 10, count);
     }""".replace("A_", f"{name}_").replace("T", "int" if name == "atomic" else "long")
-    cl(source, x := dtype([0, 0, 0, 0, 0, 0, 0, -1, -1, 0, 0]), block=12)
+    x = dtype([0, 0, 0, 0, 0, 0, 0, -1, -1, 0, 0])
+    with eddy.Device("model", preset) as gpu:
+        run(gpu.compile(source, lang="opencl"), x, block=12, device=gpu)
     assert x.tolist() == [78, -78, -12, -12, 12, 15, 12, -16, 0, 1, 12]
 
 

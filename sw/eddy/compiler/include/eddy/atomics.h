@@ -110,12 +110,19 @@ template <class T> struct LastResort {
 #define EDDY_LONG_ATOMIC(kind, name, T, mnemonic, operand, ...) \
     EDDY_ANY_SCOPE(EDDY_##kind##_ATOMIC, name, T, EDDY_LONG(T, mnemonic, 0, operand, __VA_ARGS__))
 
+// The library of OpenCL's built-in functions is compiled with a `long` of 32 bits, and uses none.
+#if __SIZEOF_LONG__ == 8
+#define EDDY_PLAIN_LONG_ATOMIC(...) EDDY_LONG_ATOMIC(EXTRA, __VA_ARGS__)
+#else
+#define EDDY_PLAIN_LONG_ATOMIC(...)
+#endif
+
 // `signed64` and `unsigned64` say whether CUDA has the atomic for that type.
 #define EDDY_INTEGER_ATOMIC(name, signed64, unsigned64, builtin, amo, amo_unsigned, ...) \
     EDDY_ATOMIC(name, int, builtin(address, value, __ATOMIC_RELAXED))                    \
     EDDY_ATOMIC(name, unsigned, builtin(address, value, __ATOMIC_RELAXED))               \
-    EDDY_LONG_ATOMIC(EXTRA, name, long, amo, __VA_ARGS__)                                \
-    EDDY_LONG_ATOMIC(EXTRA, name, unsigned long, amo_unsigned, __VA_ARGS__)              \
+    EDDY_PLAIN_LONG_ATOMIC(name, long, amo, __VA_ARGS__)                                 \
+    EDDY_PLAIN_LONG_ATOMIC(name, unsigned long, amo_unsigned, __VA_ARGS__)               \
     EDDY_LONG_ATOMIC(signed64, name, long long, amo, __VA_ARGS__)                        \
     EDDY_LONG_ATOMIC(unsigned64, name, unsigned long long, amo_unsigned, __VA_ARGS__)
 EDDY_INTEGER_ATOMIC(atomicAdd, EXTRA, STANDARD, __atomic_fetch_add, "amoadd.l", "amoadd.l",
