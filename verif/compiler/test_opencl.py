@@ -143,11 +143,23 @@ def test_a_fault_in_a_built_in_function_has_the_callers_line(cl):
     assert str(caught.value.location).endswith(":3")
 
 
+@pytest.mark.parametrize("options", [[], ["-cl-opt-disable"]])
+def test_a_function_that_no_kernel_calls_may_read_an_image(gpu, run, options):
+    source = """__constant sampler_t nearest = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    float texel(__read_only image2d_t image, int2 at) { return read_imagef(image, nearest, at).x; }
+    __kernel void k(__global int* x) { *x = 7; }"""
+    run(gpu.compile(source, lang="opencl", options=options), x := np.zeros(1, np.int32))
+    assert x == 7
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("__kernel void k(__read_only image2d_t image) {}", "does not support images"),
-        ("__constant sampler_t sampler = CLK_FILTER_NEAREST;", "does not support samplers"),
+        ("typedef image3d_t Cube; __kernel void k(int n, Cube c) {}", "does not support images"),
+        ("void f(image2d_t p) { get_image_channel_order(p) == CLK_R; }", "does not support images"),
+        ("__kernel void k(sampler_t sampler) {}", "does not support samplers"),
+        ("__kernel void k() { sampler_t s = CLK_FILTER_NEAREST; }", "does not support samplers"),
         ("__kernel void k(__global half* p) { half4 v; }", "does not support cl_khr_fp16"),
         ("void f(int x) { work_group_reduce_add(x); }", "does not support OpenCL C 2.0"),
         ("int f(int); __kernel void k(__global int* p) { *p = f(1); }", "f is used, but has no"),

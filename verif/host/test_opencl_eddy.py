@@ -145,6 +145,19 @@ def test_images_are_not_reported_and_are_refused():
 
 
 @inside
+def test_the_log_of_a_build_names_what_eddy_lacks():
+    context, _ = open_queue()
+    for source, lacking in {
+        "kernel void k(read_only image2d_t image) {}": "images",
+        "kernel void k() { half4 v; }": "cl_khr_fp16",
+        "kernel void k() { work_group_reduce_add(1); }": "OpenCL C 2.0",
+    }.items():
+        with refused("BUILD_PROGRAM_FAILURE") as caught:
+            kernel(context, source)
+        assert f"does not support {lacking}" in str(caught.value)
+
+
+@inside
 def test_a_stored_binary_of_version_1_runs():
     context, queue = open_queue()
     binary = (Path(__file__).parents[1] / "formats/host/opencl-binary-1.json").read_bytes()

@@ -12,6 +12,7 @@ from ..options import Options
 from ..source import Source
 from ..target import Target
 from ..tools import clang
+from .images import refuse_images
 from .kernels import mark_kernels, mark_variables
 from .mangling import NUMBERS
 from .overloads import define_builtins
@@ -65,6 +66,7 @@ def complete(
 ) -> str:
     """Adds what `translate_alone` leaves out. With `offsets`, global ids start at the launch's."""
     module = parse(ir)
+    refuse_images(module)
     mark_kernels(module)
     mark_variables(module)
 

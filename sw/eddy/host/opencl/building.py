@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from eddy.base.errors import CompileError, CompileWarning
 from eddy.base.text import plain
+from eddy.compiler.driver import explaining
 from eddy.compiler.opencl import units
 from eddy.compiler.options import Options
 from eddy.compiler.source import TEXT_NAME, Source
@@ -82,7 +83,7 @@ def _compile(
 ) -> None:
     program.units, program.binary_type = (), BinaryType.NONE
     source = Source(TEXT_NAME, plain(program.source or ""), session.process.directory)
-    with scratch_directory() as folder:
+    with scratch_directory() as folder, explaining(source):
         for name, contents in headers.items():
             _write_header(folder, name, contents)
         first = (f"-I{folder}",) if headers else ()

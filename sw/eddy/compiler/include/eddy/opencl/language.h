@@ -97,13 +97,13 @@ int printf(__constant const char* format, ...);
 #define M_SQRT2_F ((float)M_SQRT2)
 #define M_SQRT1_2_F ((float)M_SQRT1_2)
 
-// What Eddy lacks. Each name gives an error, and then stands for itself.
-#define EDDY_IMAGES _Pragma("GCC error \"Eddy does not support images; pass a pointer to the data\"")
-#define EDDY_SAMPLERS _Pragma("GCC error \"Eddy does not support samplers, nor the images they read\"")
-#define sampler_t EDDY_SAMPLERS sampler_t
-#define image1d_t EDDY_IMAGES image1d_t
-#define image1d_array_t EDDY_IMAGES image1d_array_t
-#define image1d_buffer_t EDDY_IMAGES image1d_buffer_t
-#define image2d_t EDDY_IMAGES image2d_t
-#define image2d_array_t EDDY_IMAGES image2d_array_t
-#define image3d_t EDDY_IMAGES image3d_t
+// For functions that no kernel calls: see opencl/images.py. Clang checks these values.
+#define CLK_NORMALIZED_COORDS_FALSE 0
+#define CLK_NORMALIZED_COORDS_TRUE 1
+#define CLK_ADDRESS_NONE 0
+#define CLK_ADDRESS_CLAMP_TO_EDGE 2
+#define CLK_ADDRESS_CLAMP 4
+#define CLK_ADDRESS_REPEAT 6
+#define CLK_ADDRESS_MIRRORED_REPEAT 8
+#define CLK_FILTER_NEAREST 0x10
+#define CLK_FILTER_LINEAR 0x20
