@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -82,3 +83,8 @@ def test_the_headers_say_which_of_their_calls_are_missing():
     missing = (INCLUDE / "cuda_runtime_api.h").read_text().partition("Not in the library")[2]
     served = {each.name for each in API.calls}
     assert declarations.PROTOTYPES.keys() - served == set(re.findall(r"(cuda\w+)\(", missing))
+
+
+def test_the_server_starts_without_the_imports_that_only_cublas_and_curand_need():
+    script = "import sys, eddy.host.cuda.api; print(*{'eddy.ops', 'ml_dtypes'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"\n"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eddy import ops
+import eddy
 from eddy.runtime import DeviceArray
 
 from .strided import ONE, ZERO, Scalar, Strided, combine, launch, record, wide_type
@@ -24,14 +24,14 @@ def gemm(alpha: Scalar, a: Strided, b: Strided, beta: Scalar, c: Strided, tf32: 
     else:
         (x, x_turned), (y, y_turned) = _as_stored(left), _as_stored(right)
         tf32 = tf32 and a.dtype == np.float32
-        sums = ops.matmul(x, y, transpose_a=x_turned, transpose_b=y_turned, tf32=tf32)
+        sums = eddy.ops.matmul(x, y, transpose_a=x_turned, transpose_b=y_turned, tf32=tf32)
     combine(target, alpha, Strided.of(sums, target.shape), beta)
 
 
 def gemv(alpha: Scalar, a: Strided, x: Strided, beta: Scalar, y: Strided) -> None:
     """`y = alpha a x + beta y`"""
     matrix, turned = _as_stored(a)
-    sums = ops.gemv(matrix.reshape(matrix.shape[1:]), x.dense().ravel(), transpose=turned)
+    sums = eddy.ops.gemv(matrix.reshape(matrix.shape[1:]), x.dense().ravel(), transpose=turned)
     combine(y, alpha, Strided.of(sums, y.shape), beta)
 
 
@@ -48,18 +48,18 @@ def rotate(x: Strided, y: Strided, cosine: Scalar, sine: Scalar) -> None:
 
 
 def dot(x: Strided, y: Strided) -> DeviceArray:
-    return ops.dot(x.dense().ravel(), y.dense().ravel())
+    return eddy.ops.dot(x.dense().ravel(), y.dense().ravel())
 
 
 def sum_of_magnitudes(x: Strided) -> DeviceArray:
-    return ops.sum(_magnitudes(x, 1))
+    return eddy.ops.sum(_magnitudes(x, 1))
 
 
 def norm(x: Strided) -> DeviceArray:
     sizes = _magnitudes(x, 1)
-    largest = ops.max(sizes)
+    largest = eddy.ops.max(sizes)
     _each("shrink", sizes.size, sizes, largest)
-    squares = ops.dot(sizes, sizes)
+    squares = eddy.ops.dot(sizes, sizes)
     _each("root", 1, squares, largest)
     return squares
 
@@ -68,7 +68,7 @@ def place_of_extreme(x: Strided, sign: int) -> DeviceArray:
     """Of the first largest magnitude, or with a `sign` of -1 the first smallest. Counts from 1."""
     sizes, place = _magnitudes(x, sign), x.data.device.empty((), np.int32)
     place.fill(-1)
-    _each("find", sizes.size, place, sizes, ops.max(sizes), like=sizes)
+    _each("find", sizes.size, place, sizes, eddy.ops.max(sizes), like=sizes)
     return place
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 
-import ml_dtypes
 import numpy as np
 
+from eddy.base.dtypes import to_dtype
 from eddy.runtime import DeviceArray
 
 from ..state import State
@@ -30,10 +30,8 @@ class Status(IntEnum):
     LICENSE_ERROR = 16
 
 
-_F16, _BF16, _F32, _F64, _I8, _I32 = map(
-    np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32, np.float64, np.int8, np.int32)
-)
-_OTHER = np.dtype(np.void)
+_F16, _BF16, _F32, _F64, _I8, _I32 = "float16", "bfloat16", "float32", "float64", "int8", "int32"
+_OTHER = "another type"
 _DATA_TYPES = {0: _F32, 1: _F64, 2: _F16, 3: _I8, 10: _I32, 14: _BF16}
 _FAST = (74, 75, 77)
 """The compute types that let `float` operands be rounded."""
@@ -179,11 +177,12 @@ def _gemm(session: Session, given: dict[str, int]) -> None:
         what = f"A of {a_type}, B of {b_type} and C of {c_type}, computed in {scalars}"
         raise Refused(Status.NOT_SUPPORTED, f"Eddy does not multiply {what}")
     m, n, k, count = given["m"], given["n"], given["k"], given.get("count", 1)
-    alpha, beta = (session.scalar(given[name], scalars) for name in ("alpha", "beta"))
+    alpha, beta = (session.scalar(given[name], to_dtype(scalars)) for name in ("alpha", "beta"))
 
     def operand(name: str, rows: int, columns: int) -> Strided:
         step = given.get(f"{name}_step", None if "count" in given else 0)
-        dtype, operation = _DATA_TYPES[given[f"{name}_type"]], given.get(f"trans{name}", 0)
+        dtype = to_dtype(_DATA_TYPES[given[f"{name}_type"]])
+        operation = given.get(f"trans{name}", 0)
         described = Operand(given[name], dtype, given[f"ld{name}"], step)
         is_read = name == "c" or bool(alpha != ZERO and m and n)
         return session.matrices(described, rows, columns, operation, count, is_read)
@@ -223,7 +222,7 @@ def _typed(prototype: str) -> Callable[[Callable[..., None]], None]:
     def add(function: Callable[..., None]) -> None:
         for letter, dtype in (("S", _F32), ("D", _F64)):
             named = prototype.replace("I?", f"I{letter.lower()}").replace("?", letter)
-            LIBRARY.method(named)(partial(function, dtype))
+            LIBRARY.method(named)(partial(function, to_dtype(dtype)))
 
     return add
 
@@ -320,7 +319,7 @@ def _reduction(name: str, reduce: Callable[[Strided], DeviceArray]) -> None:
     @_typed(f"{name}(int n, {_X}, void* result)")
     def call(dtype: Dtype, session: Session, n: int, x: int, incx: int, result: int) -> None:
         work = partial(reduce, session.vector(x, dtype, n, incx)) if min(n, incx) > 0 else None
-        session.answer(result, _I32 if name.startswith("I") else dtype, work)
+        session.answer(result, to_dtype(_I32) if name.startswith("I") else dtype, work)
 
 
 _reduction("?nrm2", blas.norm)

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from eddy.base.sizes import ceil_div
-from eddy.ops.lines import block_size
 from eddy.runtime import DeviceArray
 
 from ..state import State
@@ -84,6 +83,8 @@ def set_ordering(generator: Generator, order: int) -> None:
 def _generate(
     c_type: str, draw: str, generator: Generator, to: int, count: int, a: float = 0, b: float = 0
 ) -> None:
+    from eddy.ops.lines import block_size
+
     kind, dtype = (
         generator.kind,
         np.dtype({"unsigned": "u4", "float": "f4", "double": "f8"}[c_type]),

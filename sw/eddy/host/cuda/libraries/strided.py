@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from eddy.base.sizes import ceil_div
-from eddy.ops.lines import block_size
 from eddy.runtime import DeviceArray
 from eddy.runtime.arrays import Owner
 
@@ -91,6 +90,8 @@ def launch(
     device: Owner, name: str, threads: int, arguments: Sequence[Any], wide: Dtype, **types: Dtype
 ) -> None:
     """Runs a kernel of `blas.cu`. Its types are `wide`, unless `types` says otherwise."""
+    from eddy.ops.lines import block_size
+
     chosen = dict.fromkeys(("WIDE", "SCALAR", "X", "Y", "OUT"), wide) | types
     kernel = device.library_kernel(_KERNELS, name, {k: _C_TYPES[v.name] for k, v in chosen.items()})
     if threads:
