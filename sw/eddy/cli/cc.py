@@ -47,4 +47,4 @@ def cc(context: typer.Context) -> None:
             raise typer.Exit(1) from None
         if program and command.action == "run":
             sys.stderr.flush()
-            os.execv(program.absolute(), [str(program)])
+            os.execv(program.absolute(), [str(program), *command.run_arguments])

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -58,7 +60,21 @@ def test_flags_that_tune_nvidias_gpus_change_nothing(read):
     tuning += (
         "--maxrregcount=32 -Wno-deprecated-gpu-targets --expt-relaxed-constexpr -lcudart -lcuda"
     )
+    assert read("-lcublas_static -lcurand_static -lnvToolsExt a.cu") == read("a.cu")
     assert read(f"{tuning} a.cu") == read("a.cu")
+
+
+def test_the_environment_adds_flags_before_and_after_the_command_line(read, monkeypatch):
+    spelled_out = read("-DFIRST='a b' -O1 -O2 -DOWN a.cu -DLAST -lm")
+    monkeypatch.setenv("NVCC_PREPEND_FLAGS", "-DFIRST='a b' -O1")
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", "-DLAST -lm")
+    assert read("-O2 -DOWN a.cu") == spelled_out
+
+
+def test_a_program_that_is_run_at_once_gets_its_arguments(tmp_path):
+    (tmp_path / "a.c").write_text("int main(int n, char** a) { return 10 * n + a[2][0] - '0'; }")
+    words = "-m", "eddy", "cc", "a.c", "-run", "--run-args", "x,7"
+    assert subprocess.run([sys.executable, *words], cwd=tmp_path, check=False).returncode == 37
 
 
 def test_libraries_keep_their_place_among_the_files(read):

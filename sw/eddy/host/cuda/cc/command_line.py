@@ -1,5 +1,6 @@
 """Reads nvcc's command line."""
 
+import os
 import re
 import shlex
 from collections import deque
@@ -34,7 +35,9 @@ _ACTIONS = (
     "E",
     "cuda",
 )
-_OURS = re.compile(r"cuda(rt(_static)?|devrt)?|nvrtc(-builtins)?(_static)?|culibos|cublas|curand")
+_OURS = re.compile(
+    r"(cuda(rt|devrt)?|nvrtc(-builtins)?|culibos|cublas|curand|nvToolsExt)(_static)?"
+)
 """The libraries that Eddy's one library stands for."""
 _MAX_OPTION_FILES = 100
 
@@ -63,6 +66,10 @@ class Command:
     def relocatable(self) -> bool:
         return self.action == "dc" or self.values.get("rdc") == "true"
 
+    @property
+    def run_arguments(self) -> list[str]:
+        return _listed(self.values.get("run-args", ""))
+
     def language(self, file: Path) -> str | None:
         """None for a file that is only linked."""
         return (
@@ -72,7 +79,8 @@ class Command:
 
 def parse(words: Sequence[str]) -> Command:
     command = Command()
-    for name, value in _flags(words):
+    before, after = (_split(os.environ.get(f"NVCC_{x}_FLAGS", "")) for x in ("PREPEND", "APPEND"))
+    for name, value in _flags([*before, *words, *after]):
         _apply(command, name, value)
     for file in command.link:
         if isinstance(file, Path):

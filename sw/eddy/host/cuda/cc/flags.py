@@ -8,7 +8,7 @@ _WITH_A_VALUE = """
     ccbin:compiler-bindir odir:output-directory optf:options-file Xcompiler:compiler-options
     Xlinker:linker-options rdc:relocatable-device-code fmad:fmad ftz:ftz prec-div:prec-div
     prec-sqrt:prec-sqrt Werror:Werror MF:dependency-output MT:dependency-target-name
-    default-stream:default-stream
+    default-stream:default-stream run-args:run-args
 """
 _SWITCHES = """
     c:compile dc:device-c dw:device-w dlink:device-link lib:lib shared:shared run:run

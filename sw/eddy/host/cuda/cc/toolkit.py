@@ -17,7 +17,7 @@ from eddy.compiler.front_end import INCLUDE
 
 from ..library import archive
 
-_NAMES = ("cudart", "cudart_static", "cuda", "cudadevrt", "nvrtc", "cublas", "curand")
+_NAMES = ("cudart", "cudart_static", "cuda", "cudadevrt", "nvrtc", "cublas", "curand", "nvToolsExt")
 _CMAKE = Path(__file__).with_name("eddy.cmake")
 
 
