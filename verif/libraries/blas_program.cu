@@ -155,6 +155,20 @@ void graph_with_scalars_on_the_device() {
     OK(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_HOST));
 }
 
+template <class Real> void named_types(cudaDataType type) {
+    Array<Real> x(8), y(4);
+    x.assign({1, 9, -2, 9, 2, 9, 4, 9}), x.send();
+    float two = 2;
+    Real result;
+    OK(cublasNrm2Ex(handle, 4, x, type, 2, &result, type, CUDA_R_32F)), CHECK(float(result) == 5);
+    OK(cublasDotEx(handle, 4, x, type, 2, y, type, 1, &result, type, CUDA_R_32F));
+    CHECK(float(result) == y.at(0) - 2 * y.at(1) + 2 * y.at(2) + 4 * y.at(3));
+    OK(cublasAxpyEx(handle, 4, &two, CUDA_R_32F, x, type, 2, y, type, 1, CUDA_R_32F));
+    OK(cublasScalEx(handle, 4, &two, CUDA_R_32F, y, type, 1, CUDA_R_32F));
+    for (int i = 0; i < 4; i++) y.at(i) = 2 * (y.at(i) + 2 * x.at(2 * i));
+    CHECK(y.agrees());
+}
+
 void mistakes() {
     Product<float> p{N, N, 1, 0};
     float one = 1, on_host[64];
@@ -167,6 +181,7 @@ void mistakes() {
         CHECK(status == CUBLAS_STATUS_INVALID_VALUE);
     CHECK(cublasGemmEx(SIDES(p), &one, p.a, CUDA_C_32F, M, p.b, CUDA_C_32F, 7, &one, p.c, CUDA_C_32F, M,
                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_NOT_SUPPORTED);
+    CHECK(cublasScalEx(handle, 1, &one, CUDA_R_16F, p.c, CUDA_R_32F, 1, CUDA_R_32F) == CUBLAS_STATUS_NOT_SUPPORTED);
     CHECK(p.c.agrees()), OK(cudaGetLastError());
     // A list of pointers is read on the device, so a bad one is a kernel's fault.
     float** list;
@@ -192,6 +207,7 @@ int main(int, char** arguments) {
         mixed_product<int8_t, int, int>(CUDA_R_8I, CUDA_R_32I, CUBLAS_COMPUTE_32I);
         mixed_product<int8_t, float, float>(CUDA_R_8I, CUDA_R_32F, CUBLAS_COMPUTE_32F);
         mixed_product<float, float, float>(CUDA_R_32F, CUDA_R_32F, CUBLAS_COMPUTE_32F_FAST_TF32);
+        named_types<half>(CUDA_R_16F), named_types<__nv_bfloat16>(CUDA_R_16BF);
         VECTORS(D, d, double, 1e300)
     }
     OK(cublasDestroy(handle));

@@ -43,6 +43,15 @@ def test_blas_runs_on_the_rtl_in_lockstep(command, blas):
     assert all(each["cycles"] for each in launches())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["c", "cu"])
+def test_the_first_interface_of_blas_needs_no_handle(command, language):
+    built = command("cc", "-x", language, HERE / "old_blas_program.c", "-lcublas", "-o", "old")
+    assert (built.status, built.err) == (0, "")
+    done = command("exec", "--backend", "fast", "--", "./old")
+    assert (done.status, done.out) == (0, "9 20 19 46 11 0 7 0"), done.err
+
+
 # What NVIDIA's cuRAND 10.3 gives on a CPU.
 @pytest.mark.slow
 @pytest.mark.parametrize(

@@ -45,6 +45,10 @@ _IN_THE_PRELUDE = (
 _ONE_LINE_HEADERS = {
     **{f"{name}.h": "#include <cuda_runtime.h>" for name in _IN_THE_PRELUDE},
     **{f"cooperative_groups/{x}.h": "#include <cooperative_groups.h>" for x in ("reduce", "scan")},
+    **dict.fromkeys(
+        ("nvToolsExt.h", "nvToolsExtCudaRt.h", "nvtx3/nvToolsExtCudaRt.h"),
+        "#include <nvtx3/nvToolsExt.h>",
+    ),
     **{
         f"cuda/std/{x}": f"#include <{x}>\nnamespace cuda {{ namespace std = ::std; }}"
         for x in ("cstdint", "limits", "type_traits", "cmath")

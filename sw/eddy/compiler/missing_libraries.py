@@ -49,9 +49,7 @@ MISSING_LIBRARIES = (
         r"(texture|surface)\s*<|(tex|surf)([123]D|Cubemap)|cuda\w*(Texture|Surface|Channel)",
         needs_include=False,
     ),
-    MissingLibrary(
-        "cuBLASLt, cuBLASXt and the old cublas.h", r"cublas(Lt|Xt)?\.h", "cublas|CUBLAS"
-    ),
+    MissingLibrary("cuBLASLt and cuBLASXt", r"cublas[LX]t\.h", "cublas|CUBLAS"),
     MissingLibrary("cuDNN", r"cudnn\w*\.h", "cudnn|CUDNN"),
     MissingLibrary("cuFFT", r"cufft\w*\.h", "cufft|CUFFT", "#include <cuComplex.h>"),
     MissingLibrary("cuRAND's Mersenne Twister", r"curand_mtgp\w*\.h", r"\w*[mM]tgp|\w*MTGP"),
@@ -62,7 +60,12 @@ MISSING_LIBRARIES = (
     MissingLibrary("NCCL", r"nccl\.h", "nccl"),
     MissingLibrary("NPP", r"npp\w*\.h", "[nN]pp"),
     MissingLibrary("NVML", r"nvml\.h", "nvml|NVML"),
-    MissingLibrary("NVTX", r"(nvtx3/)?(nvToolsExt\w*\.h|nvtx3\.hpp)", "nvtx|NVTX"),
+    MissingLibrary(
+        "NVTX, apart from nvToolsExt.h and nvToolsExtCudaRt.h",
+        r"(nvtx3/)?(nvToolsExt(?!CudaRt)\w+\.h|nvtx3\.hpp)",
+        "nvtx|NVTX",
+        "#include <nvToolsExt.h>",
+    ),
     MissingLibrary("the intrinsics of x86", r"([a-z]mm|x86)intrin\.h", r"_mm\d*_|__m\d+"),
     MissingLibrary("Windows's API", r"([wW]indows|conio)\.h", "_?getch|LARGE_INTEGER|DWORD|Query"),
     MissingLibrary("MPI", r"mpi\.h", "MPI_"),

@@ -2,6 +2,7 @@
 #include <cassert>
 #include <cmath>
 #include <cuda_fp16.h>
+#include <nvToolsExt.h>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -141,6 +142,11 @@ SCENARIO(managed_and_pinned_memory_is_seen_by_both_sides) {
     OK(cudaMallocManaged(&second, 5000));
     first->next = second, *second = {20, nullptr}, total++;
     OK(cudaMemPrefetchAsync(second, 5000, 0));
+    OK(cudaMemPrefetchAsync(second, 5000, cudaMemLocation{cudaMemLocationTypeHost, 9}, 0));
+    OK(cudaMemAdvise(second, 5000, cudaMemAdviseSetReadMostly, cudaMemLocation{}));
+    cudaMemLocation absent = {cudaMemLocationTypeDevice, 9};
+    EXPECT(cudaMemAdvise(second, 5000, cudaMemAdviseSetAccessedBy, absent), 101);
+    EXPECT(cudaGetLastError(), 101);
     walk<<<1, 1>>>(first);
     OK(cudaDeviceSynchronize());
     EXPECT(total, 122);
@@ -359,4 +365,17 @@ SCENARIO(host_and_device_agree_on_cpp) {
     double values[] = {rsqrt(4.), cospi(1.), sinpi(-2.5), erfinv(.3), normcdfinv(.975), erfcx(200.)};
     double wanted[] = {.5, -1, -1, 0.2724627147267544, 1.959963984540054, 0.0028209126572120466};
     for (int i = 0; i < 6; i++) EXPECT(fabs(values[i] / wanted[i] - 1) < 1e-14, true);
+}
+
+SCENARIO(ranges_for_nvidias_profiler_leave_the_program_as_it_is) {
+    nvtxEventAttributes_t event = {0};
+    event.version = NVTX_VERSION, event.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+    event.colorType = NVTX_COLOR_ARGB, event.color = 0xff00ff00;
+    event.messageType = NVTX_MESSAGE_TYPE_ASCII, event.message.ascii = "all";
+    nvtxRangeId_t all = nvtxRangeStartEx(&event);
+    EXPECT(nvtxRangePush("add"), NVTX_NO_PUSH_POP_TRACKING);
+    int* x = zeros<int>(1);
+    add<<<1, 1>>>(x, 3);
+    nvtxRangePop(), nvtxRangeEnd(all);
+    EXPECT(at(x), 3);
 }

@@ -31,12 +31,13 @@ def test_scenario(built, execute, file, name):
 
 def test_the_user_hears_of_a_fault_with_its_source_line(built, execute):
     err = execute(built("runtime.cu"), "a_fault_sticks_until_a_reset").err
-    assert re.search(r"add: out-of-range access.*\n.*\n  at .*runtime\.cu:11 .*\n.*\+= amount", err)
+    assert re.search(r"add: out-of-range access.*\n.*\n  at .*runtime\.cu:12 .*\n.*\+= amount", err)
 
 
 def test_the_user_hears_of_a_launch_that_was_refused(built, execute):
     err = execute(built("runtime.cu"), "bad_arguments_are_error_codes").err
     assert "add was not launched: block of 2048 threads does not fit" in err
+    assert "add was not launched: a side of its grid (0, 1, 1) or its block" in err
     assert "--set memory_mib" in err
 
 
@@ -66,7 +67,8 @@ def test_events_time_the_cycles_of_the_rtl(built, execute):
 
 def test_the_server_lays_structs_out_as_a_c_compiler_does(tmp_path):
     structs = re.findall(r"\} (cuda\w+);", (INCLUDE / "driver_types.h").read_text())
-    lines = [f"#include <{each}.h>" for each in ("cuda_runtime", "cuda", "nvrtc", "cuComplex")]
+    headers = "cuda_runtime", "cuda", "nvrtc", "cuComplex", "cublas", "nvtx3/nvToolsExt"
+    lines = [f"#include <{each}.h>" for each in headers]
     for name in structs:
         layout = declarations.layout(name)
         lines.append(f'_Static_assert(sizeof({name}) == {layout.itemsize}, "{name}");')

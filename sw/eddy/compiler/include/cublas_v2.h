@@ -108,6 +108,15 @@ EDDY_GEMMS(H, __half)
 EDDY_CALL(SgemmEx, EDDY_SIDES, const float* alpha, const void* a, cudaDataType a_type, int lda,
           const void* b, cudaDataType b_type, int ldb, const float* beta, void* c, cudaDataType c_type, int ldc)
 
+#define EDDY_VECTOR(qualifier, x) qualifier void* x, cudaDataType x##_type, int inc##x
+EDDY_CALL(AxpyEx, int n, const void* alpha, cudaDataType alpha_type, EDDY_VECTOR(const, x),
+          EDDY_VECTOR(, y), cudaDataType compute)
+EDDY_CALL(ScalEx, int n, const void* alpha, cudaDataType alpha_type, EDDY_VECTOR(, x), cudaDataType compute)
+EDDY_CALL(DotEx, int n, EDDY_VECTOR(const, x), EDDY_VECTOR(const, y), void* result,
+          cudaDataType result_type, cudaDataType compute)
+EDDY_CALL(Nrm2Ex, int n, EDDY_VECTOR(const, x), void* result, cudaDataType result_type, cudaDataType compute)
+#undef EDDY_VECTOR
+
 #define EDDY_EX(Compute, ...)                                                                        \
     cublasStatus_t cublasGemmEx(cublasHandle_t, EDDY_SIDES, const void* alpha, const void* a,        \
         cudaDataType, int lda, const void* b, cudaDataType, int ldb, const void* beta, void* c,      \

@@ -91,6 +91,20 @@ inline cudaError_t cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t g
     return error;
 }
 
+// The forms of CUDA 13, which name a place where the others name a device.
+inline int __eddy_device_at(cudaMemLocation place) {
+    return place.type == cudaMemLocationTypeDevice ? place.id
+           : place.type == cudaMemLocationTypeHost ? cudaCpuDeviceId : cudaInvalidDeviceId;
+}
+inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation place,
+                                        unsigned, cudaStream_t stream = 0) {
+    return cudaMemPrefetchAsync(pointer, bytes, __eddy_device_at(place), stream);
+}
+inline cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice,
+                                 cudaMemLocation place) {
+    return cudaMemAdvise(pointer, bytes, advice, __eddy_device_at(place));
+}
+
 EDDY_TYPED cudaLaunchKernel(T_* kernel, dim3 grid, dim3 block, void** arguments,
                             size_t shared_bytes = 0, cudaStream_t stream = 0) {
     return cudaLaunchKernel((const void*)kernel, grid, block, arguments, shared_bytes, stream);

@@ -47,6 +47,9 @@ def prepare(
     values: Sequence[bytes],
 ) -> Work:
     """Checks a launch. `values` are its arguments, as the host has them."""
+    if 0 in (*grid, *block):
+        cause = f"a side of its grid {grid} or its block {block} is 0"
+        raise Refusal("InvalidConfiguration", f"{kernel.name} was not launched: {cause}")
     gpu, pairs = context.gpu, zip(kernel.signature.parameters, values, strict=True)
     packed = [_encoded(state, context, parameter, value) for parameter, value in pairs]
 

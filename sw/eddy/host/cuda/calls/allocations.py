@@ -14,6 +14,11 @@ from ..state import State
 from ..table import call
 
 _MAPPED = NUMBERS["cudaHostAllocMapped"]
+_HOST = NUMBERS["cudaCpuDeviceId"]
+_FOR_NO_DEVICE = [
+    NUMBERS[f"cudaMemAdvise{each}"]
+    for each in ("SetReadMostly", "UnsetReadMostly", "UnsetPreferredLocation")
+]
 _TYPES = {
     Kind.MANAGED: "cudaMemoryTypeManaged",
     Kind.MANAGED_VARIABLE: "cudaMemoryTypeManaged",
@@ -130,7 +135,7 @@ def free_host(state: State, pointer: int) -> None:
             state.memory.unmap(pointer, region.size)
 
 
-@call("cudaHostRegister")
+@call("cudaHostRegister", "cuMemHostRegister")
 def register(state: State, pointer: int, size: int, flags: int) -> None:
     require(size and flags < 16 and state.owner(pointer) is None)
     for end in pointer, pointer + size - 1:
@@ -140,7 +145,7 @@ def register(state: State, pointer: int, size: int, flags: int) -> None:
     state.regions.add(Region(pointer, size, Kind.REGISTERED, device, None, pointer, flags))
 
 
-@call("cudaHostUnregister")
+@call("cudaHostUnregister", "cuMemHostUnregister")
 def unregister(state: State, pointer: int) -> None:
     state.release(_start_of(state, pointer, Kind.REGISTERED, error="HostMemoryNotRegistered"))
 
@@ -152,7 +157,7 @@ def _pinned(state: State, pointer: int) -> Region:
     return region
 
 
-@call("cudaHostGetDevicePointer")
+@call("cudaHostGetDevicePointer", "cuMemHostGetDevicePointer")
 def device_pointer(state: State, result: int, pointer: int, flags: int) -> None:
     require(_pinned(state, pointer) and not flags)
     state.memory.pack("Q", result, state.on_device(state.context(), pointer))
@@ -192,7 +197,7 @@ def memory_info(state: State, free_bytes: int, total_bytes: int) -> None:
 def _check_managed(state: State, pointer: int, size: int, device: int) -> None:
     region = state.regions.at(pointer)
     require(region and region.host and pointer + size <= region.stop)
-    if device != NUMBERS["cudaCpuDeviceId"]:
+    if device != _HOST:
         state.checked_device(device)
 
 
@@ -205,7 +210,7 @@ def prefetch(state: State, pointer: int, size: int, device: int, stream: int) ->
 @call("cudaMemAdvise")
 def advise(state: State, pointer: int, size: int, advice: int, device: int) -> None:
     require(advice in ENUMS["cudaMemoryAdvise"].values())
-    _check_managed(state, pointer, size, device)
+    _check_managed(state, pointer, size, _HOST if advice in _FOR_NO_DEVICE else device)
 
 
 @call("cudaStreamAttachMemAsync")

@@ -107,12 +107,12 @@ def mark_for_profiler(state: State) -> None:
     """`eddy profile` has every launch."""
 
 
-@call("cudaDeviceGetLimit", "cudaThreadGetLimit")
+@call("cudaDeviceGetLimit", "cudaThreadGetLimit", "cuCtxGetLimit")
 def get_limit(state: State, result: int, limit: int) -> None:
     state.memory.pack("Q", result, _limit(state, limit))
 
 
-@call("cudaDeviceSetLimit", "cudaThreadSetLimit")
+@call("cudaDeviceSetLimit", "cudaThreadSetLimit", "cuCtxSetLimit")
 def set_limit(state: State, limit: int, value: int) -> None:
     """The GPU's configuration fixes the others. CUDA lets a device ignore a request."""
     if limit == _HEAP:
@@ -157,7 +157,7 @@ _setting(
 )
 
 
-@call("cudaDeviceCanAccessPeer")
+@call("cudaDeviceCanAccessPeer", "cuDeviceCanAccessPeer")
 def can_access_peer(state: State, result: int, device: int, peer: int) -> None:
     """A kernel reaches only its own GPU's memory. Copies between GPUs need no access."""
     state.checked_device(device)

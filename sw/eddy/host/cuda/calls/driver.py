@@ -80,6 +80,11 @@ def release_context(state: State, device: int) -> None:
     state.checked_device(device)
 
 
+@call("cuDevicePrimaryCtxReset")
+def reset_context(state: State, device: int) -> None:
+    state.reset(state.checked_device(device))
+
+
 @call("cuCtxCreate")
 def create_context(state: State, result: int, flags: int, device: int) -> None:
     retain_context(state, result, device)
@@ -135,8 +140,16 @@ def allocate(state: State, result: int, size: int) -> None:
     allocations.malloc(state, result, size)
 
 
+@call("cuMemAllocPitch")
+def allocate_rows(
+    state: State, result: int, pitch: int, row_bytes: int, rows: int, element_bytes: int
+) -> None:
+    require(row_bytes and rows and element_bytes in (4, 8, 16))
+    allocations.malloc_pitch(state, result, pitch, row_bytes, rows)
+
+
 def _copy(name: str, kind: str) -> None:
-    @call(name, *[f"{name}Async"] * (kind != "Default"))
+    @call(name, f"{name}Async")
     def copy(state: State, to: int, source: int, size: int, stream: int | None = None) -> None:
         copies.copy_1d(
             state, to, source, size, ENUMS["cudaMemcpyKind"][f"cudaMemcpy{kind}"], stream
@@ -150,11 +163,11 @@ _copy("cuMemcpyDtoD", "DeviceToDevice")
 
 
 def _fill(size: int) -> None:
-    @call(f"cuMemsetD{8 * size}")
-    def fill(state: State, to: int, value: int, count: int) -> None:
+    @call(f"cuMemsetD{8 * size}", f"cuMemsetD{8 * size}Async")
+    def fill(state: State, to: int, value: int, count: int, stream: int = 0) -> None:
         require(to % size == 0)
         pattern = value.to_bytes(size, "little")
-        state.submit(0, copies.filling(state, copies.Box(to), pattern, (count * size, 1, 1)))
+        state.submit(stream, copies.filling(state, copies.Box(to), pattern, (count * size, 1, 1)))
 
 
 for _size in 1, 2, 4:
@@ -246,6 +259,13 @@ def launch(state: State, handle: int, *words: int) -> None:
         values = launches.listed_arguments(state, kernel, pointers)
     grid = grid_x, grid_y, grid_z
     state.submit(stream, launches.prepare(state, context, kernel, grid, (x, y, z), shared, values))
+
+
+@call("cuLaunchCooperativeKernel")
+def launch_resident(state: State, handle: int, *words: int) -> None:
+    grid_x, grid_y, grid_z, x, y, z, shared, stream, pointers = words
+    grid = grid_x, grid_y, grid_z
+    kernels.launch_resident(state, handle, grid, (x, y, z), pointers, shared, stream)
 
 
 def _buffer(state: State, extra: int) -> bytes:

@@ -91,7 +91,7 @@ def set_attribute(state: State, handle: int, attribute: int, value: int) -> None
     _function(state, handle).attributes[attribute] = value
 
 
-@call("cudaFuncSetCacheConfig", "cudaFuncSetSharedMemConfig")
+@call("cudaFuncSetCacheConfig", "cudaFuncSetSharedMemConfig", "cuFuncSetCacheConfig")
 def set_preference(state: State, handle: int, preference: int) -> None:
     _function(state, handle)
     require(preference in ENUMS["cudaFuncCache"].values())

@@ -55,7 +55,7 @@ def destroy_stream(state: State, handle: int) -> None:
     del state.handles[handle]
 
 
-@call("cudaStreamSynchronize", "cudaStreamQuery", "cuStreamSynchronize")
+@call("cudaStreamSynchronize", "cudaStreamQuery", "cuStreamSynchronize", "cuStreamQuery")
 def wait_for_stream(state: State, handle: int) -> None:
     if capture := (stream := state.usable_stream(handle)).capture:
         raise capture.refuse("StreamCaptureUnsupported")
@@ -84,7 +84,7 @@ def calling(state: State, function: int, *words: int) -> Work:
     return work
 
 
-@call("cudaLaunchHostFunc")
+@call("cudaLaunchHostFunc", "cuLaunchHostFunc")
 def launch_on_host(state: State, stream: int, function: int, data: int) -> None:
     state.submit(stream, calling(state, function, data))
 
@@ -119,7 +119,7 @@ def record(state: State, handle: int, stream_handle: int, flags: int = 0) -> Non
     event.time = None if stream.capture else state.context(stream.device).time
 
 
-@call("cudaEventSynchronize", "cudaEventQuery", "cuEventSynchronize")
+@call("cudaEventSynchronize", "cudaEventQuery", "cuEventSynchronize", "cuEventQuery")
 def wait_for_event(state: State, handle: int) -> None:
     if capture := (event := state.find(Event, handle)).open_capture:
         raise capture.refuse("CapturedEvent")

@@ -79,8 +79,8 @@ def _as_stored(matrix: Strided) -> tuple[DeviceArray, bool]:
 
 
 def _magnitudes(x: Strided, sign: int) -> DeviceArray:
-    sizes = x.data.device.empty(math.prod(x.shape), x.dtype)
-    _each("magnitudes", sizes.size, sizes, x.dense(), sign)
+    sizes = x.data.device.empty(math.prod(x.shape), wide := wide_type(x.dtype))
+    _each("magnitudes", sizes.size, sizes, x.dense() if x.dtype == wide else x.copy(wide), sign)
     return sizes
 
 

@@ -14,7 +14,7 @@ from ..state import State
 from ..table import API
 from . import blas
 from .calls import Handle, Library, Refused
-from .strided import ONE, ZERO, Dtype, Scalar, Strided, combine
+from .strided import ONE, ZERO, Dtype, Scalar, Strided, combine, wide_type
 
 
 class Status(IntEnum):
@@ -44,6 +44,7 @@ _PRODUCTS = {
 }
 """The types of A and B, of C, and of alpha and beta."""
 _TF32_MATH, _MATH_FLAGS = 3, 16
+_Handler = Callable[..., None]
 
 
 class Session(Handle):
@@ -216,13 +217,14 @@ for _form in ("", "Batched", "StridedBatched"):
         _add_gemm(f"{_prefix}gemm{_form}", False, _stepped, _count, **_types)
 
 
-def _typed(prototype: str) -> Callable[[Callable[..., None]], None]:
+def _typed(prototype: str) -> Callable[[_Handler], _Handler]:
     """Adds the forms for `float` and `double`. `?` is their letter, and the type comes first."""
 
-    def add(function: Callable[..., None]) -> None:
+    def add(function: _Handler) -> _Handler:
         for letter, dtype in (("S", _F32), ("D", _F64)):
             named = prototype.replace("I?", f"I{letter.lower()}").replace("?", letter)
             LIBRARY.method(named)(partial(function, to_dtype(dtype)))
+        return function
 
     return add
 
@@ -279,14 +281,14 @@ def _pair(
 def axpy(dtype: Dtype, session: Session, n: int, alpha: int, *vectors: int) -> None:
     if n > 0:
         x, y = _pair(dtype, session, n, *vectors)
-        session.run(partial(combine, y, session.scalar(alpha, dtype), x, ONE))
+        session.run(partial(combine, y, session.scalar(alpha, wide_type(dtype)), x, ONE))
 
 
 @_typed(f"?scal(int n, void* alpha, {_X})")
 def scal(dtype: Dtype, session: Session, n: int, alpha: int, x_at: int, incx: int) -> None:
     if n > 0 and incx > 0:
         x = session.vector(x_at, dtype, n, incx)
-        session.run(partial(combine, x, session.scalar(alpha, dtype), x))
+        session.run(partial(combine, x, session.scalar(alpha, wide_type(dtype)), x))
 
 
 @_typed(f"?copy(int n, {_X}, {_Y})")
@@ -315,14 +317,64 @@ def dot(dtype: Dtype, session: Session, n: int, *given: int) -> None:
     session.answer(given[4], dtype, work)
 
 
-def _reduction(name: str, reduce: Callable[[Strided], DeviceArray]) -> None:
-    @_typed(f"{name}(int n, {_X}, void* result)")
-    def call(dtype: Dtype, session: Session, n: int, x: int, incx: int, result: int) -> None:
-        work = partial(reduce, session.vector(x, dtype, n, incx)) if min(n, incx) > 0 else None
-        session.answer(result, to_dtype(_I32) if name.startswith("I") else dtype, work)
+def _reduce(
+    reduce: Callable[[Strided], DeviceArray],
+    result_type: str | None,
+    dtype: Dtype,
+    session: Session,
+    *given: int,
+) -> None:
+    n, x, incx, result = given
+    work = partial(reduce, session.vector(x, dtype, n, incx)) if min(n, incx) > 0 else None
+    session.answer(result, to_dtype(result_type or dtype), work)
 
 
-_reduction("?nrm2", blas.norm)
-_reduction("?asum", blas.sum_of_magnitudes)
-_reduction("I?amax", partial(blas.place_of_extreme, sign=1))
-_reduction("I?amin", partial(blas.place_of_extreme, sign=-1))
+for _name, _reduction, _result in (
+    ("?nrm2", blas.norm, None),
+    ("?asum", blas.sum_of_magnitudes, None),
+    ("I?amax", partial(blas.place_of_extreme, sign=1), _I32),
+    ("I?amin", partial(blas.place_of_extreme, sign=-1), _I32),
+):
+    _typed(f"{_name}(int n, {_X}, void* result)")(partial(_reduce, _reduction, _result))
+
+
+# The forms of level 1 that name their types
+
+_X_EX, _Y_EX = "void* x, int x_type, int incx", "void* y, int y_type, int incy"
+
+
+def _element_type(stored: list[int], computed: list[int]) -> Dtype:
+    """Vectors and results have one type. Factors and the arithmetic have `float` or `double`."""
+    names, others = ({_DATA_TYPES.get(x, _OTHER) for x in each} for each in (stored, computed))
+    for name, wide in (_F16, _F32), (_BF16, _F32), (_F32, _F32), (_F64, _F64):
+        if (names, others) == ({name}, {wide}):
+            return to_dtype(name)
+    what = f"{' and '.join(sorted(names))} in {' and '.join(sorted(others))}"
+    raise Refused(Status.NOT_SUPPORTED, f"Eddy does not compute {what}")
+
+
+@LIBRARY.method(f"AxpyEx(int n, void* alpha, int alpha_type, {_X_EX}, {_Y_EX}, int compute)")
+def axpy_ex(session: Session, *given: int) -> None:
+    n, alpha, alpha_type, x, x_type, incx, y, y_type, incy, compute = given
+    dtype = _element_type([x_type, y_type], [alpha_type, compute])
+    axpy(dtype, session, n, alpha, x, incx, y, incy)
+
+
+@LIBRARY.method(f"ScalEx(int n, void* alpha, int alpha_type, {_X_EX}, int compute)")
+def scal_ex(session: Session, *given: int) -> None:
+    n, alpha, alpha_type, x, x_type, incx, compute = given
+    scal(_element_type([x_type], [alpha_type, compute]), session, n, alpha, x, incx)
+
+
+@LIBRARY.method(f"DotEx(int n, {_X_EX}, {_Y_EX}, void* result, int result_type, int compute)")
+def dot_ex(session: Session, *given: int) -> None:
+    n, x, x_type, incx, y, y_type, incy, result, result_type, compute = given
+    dtype = _element_type([x_type, y_type, result_type], [compute])
+    dot(dtype, session, n, x, incx, y, incy, result)
+
+
+@LIBRARY.method(f"Nrm2Ex(int n, {_X_EX}, void* result, int result_type, int compute)")
+def norm_ex(session: Session, *given: int) -> None:
+    n, x, x_type, incx, result, result_type, compute = given
+    dtype = _element_type([x_type, result_type], [compute])
+    _reduce(blas.norm, None, dtype, session, n, x, incx, result)

@@ -52,8 +52,8 @@ class Strided:
             return self.data.reshape(-1).view(self.dtype).reshape(self.shape)
         return self.copy()
 
-    def copy(self) -> DeviceArray:
-        array = self.data.device.empty(self.shape, self.dtype)
+    def copy(self, dtype: Dtype | None = None) -> DeviceArray:
+        array = self.data.device.empty(self.shape, self.dtype if dtype is None else dtype)
         combine(Strided.of(array, self.shape), ONE, self)
         return array
 
