@@ -379,3 +379,25 @@ SCENARIO(ranges_for_nvidias_profiler_leave_the_program_as_it_is) {
     nvtxRangePop(), nvtxRangeEnd(all);
     EXPECT(at(x), 3);
 }
+
+SCENARIO(a_devices_pool_counts_what_streams_allocate) {
+    cudaMemPool_t pool, again;
+    OK(cudaDeviceGetDefaultMemPool(&pool, 0) || cudaDeviceGetMemPool(&again, 0) || pool != again);
+    auto attribute = [&](cudaMemPoolAttr which) {
+        uint64_t value = 1;
+        OK(cudaMemPoolGetAttribute(pool, which, &value));
+        return value;
+    };
+    uint64_t all = UINT64_MAX, none = 0;
+    OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &all));
+    EXPECT(attribute(cudaMemPoolAttrReleaseThreshold), all);
+    int *x, *y, *apart = zeros<int>(64);
+    OK(cudaMallocAsync(&x, 1024, 0) || cudaMallocFromPoolAsync(&y, 512, pool, 0));
+    OK(cudaFreeAsync(x, 0) || cudaFree(apart) || cudaMemPoolTrimTo(pool, 0));
+    EXPECT(attribute(cudaMemPoolAttrUsedMemCurrent), 512);
+    EXPECT(attribute(cudaMemPoolAttrUsedMemHigh), 1536);
+    OK(cudaFree(y) || cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &none));
+    EXPECT(attribute(cudaMemPoolAttrUsedMemHigh), 0);
+    EXPECT(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &none), 1);
+    EXPECT(cudaMallocFromPoolAsync(&y, 4, nullptr, 0), 1);
+}

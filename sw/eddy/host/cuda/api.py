@@ -8,6 +8,7 @@ from .calls import (  # noqa: F401
     graphs,
     kernels,
     nvrtc,
+    pools,
     registration,
     streams,
 )

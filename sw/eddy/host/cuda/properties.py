@@ -64,7 +64,7 @@ def properties(config: Config, device: int) -> dict[str, object]:
 
 _TRUE = (
     *("canMapHostMemory", "managedMemory", "unifiedAddressing", "cooperativeLaunch"),
-    *("hostRegisterSupported", "canUseHostPointerForRegisteredMem"),
+    *("hostRegisterSupported", "canUseHostPointerForRegisteredMem", "memoryPoolsSupported"),
     *("globalL1CacheSupported", "localL1CacheSupported"),
     # Programs ask these before they use streams at all. They permit overlap, and promise none.
     *("deviceOverlap", "asyncEngineCount", "concurrentKernels"),

@@ -3,6 +3,7 @@
 registration  what clang's code says of a program's modules, before `main`
 devices       errors, properties, limits and resets
 allocations   device, managed and pinned memory
+pools         allocations in a stream's order
 copies        copies and fills in one to three dimensions, and those of variables
 streams       streams, events and callbacks
 kernels       launches, attributes and occupancy

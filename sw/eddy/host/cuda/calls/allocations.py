@@ -39,7 +39,7 @@ def _room(context: Context, size: int) -> Allocation:
         ) from None
 
 
-def _allocate(state: State, context: Context, size: int) -> int:
+def allocate(state: State, context: Context, size: int) -> int:
     if not size:
         return 0
     room = _room(context, size)
@@ -66,12 +66,10 @@ def _start_of(state: State, pointer: int, *kinds: Kind, error: str = "InvalidVal
     return region
 
 
-@call("cudaMalloc", "cudaMallocAsync")
-def malloc(state: State, result: int, size: int, stream: int = 0) -> None:
+@call("cudaMalloc")
+def malloc(state: State, result: int, size: int) -> None:
     state.memory.pack("Q", result, 0)
-    state.memory.pack(
-        "Q", result, _allocate(state, state.context(state.stream(stream).device), size)
-    )
+    state.memory.pack("Q", result, allocate(state, state.context(), size))
 
 
 @call("cudaMallocPitch")
