@@ -5,6 +5,7 @@ import os
 import pytest
 
 from verif import tiers
+from verif.tiers import FOUR_BEATS
 
 
 def pytest_configure(config):
@@ -51,7 +52,7 @@ def two_cores():
 @pytest.fixture
 def four_beats():
     """The RTL with warps of 8 lanes on units of 2, in lockstep with the model."""
-    yield from _device("rtl", check=True, lanes=8, simd_width=2)
+    yield from _device("rtl", check=True, **FOUR_BEATS)
 
 
 @pytest.fixture(params=["model", "rtl"])

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 MARKERS = ("slow", "formal", "large")
-GPUS = ({}, {"cores": 2}, {"lanes": 8, "simd_width": 2})
+FOUR_BEATS = {"lanes": 8, "simd_width": 2, "select_width": 4, "divide_width": 1}
+GPUS = ({}, {"cores": 2}, FOUR_BEATS)
 """What each changes in `tiny`. One more costs every cold `make test` up to a minute of CPU."""
 
 

@@ -35,9 +35,14 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "bus_bytes": 128,
     },
     "ulx3s": {
-        "warps": 16,
-        "lanes": 4,
+        "warps": 8,
+        "lanes": 32,
         "simd_width": 4,
+        "register_banks": 1,
+        "uniform_values": False,
+        "bursts": False,
+        "select_width": 4,
+        "divide_width": 1,
         "matrix_dim": 4,
         "matrix_formats": "uint8,int8,fp16",
         "shared_kib": 32,
@@ -128,6 +133,10 @@ class Config:
     parallel_atomics: bool = _parameter(
         True, (True, False), "whether an atomic's lanes on different words work at once"
     )
+    select_width: int = _parameter(
+        32, _powers_of_two(1, 32), "most lanes whose PCs are compared at once; at least a beat is"
+    )
+    divide_width: int = _parameter(32, _powers_of_two(1, 32), "most lanes that divide at once")
     matrix_dim: int = _parameter(8, (0, 4, 8, 16), "side of the systolic array; 0 for none")
     matrix_formats: str = _parameter("all", None, '`"all"`, or some, as in `"int8,fp16"`')
     accumulator_kib: int = _parameter(32, _powers_of_two(1, 128), "the array's accumulator RAM")
@@ -197,6 +206,16 @@ class Config:
     def beats(self) -> int:
         """Beats in a warp."""
         return self.lanes // self.beat_lanes
+
+    @property
+    def round_lanes(self) -> int:
+        """Lanes in a round: those that reconvergence looks at in one cycle."""
+        return max(self.beat_lanes, min(self.select_width, self.lanes))
+
+    @property
+    def rounds(self) -> int:
+        """Rounds in a warp."""
+        return self.lanes // self.round_lanes
 
     @property
     def has_scalar_registers(self) -> bool:

@@ -81,7 +81,7 @@ CONFIG_FIELDS = (
 )
 TIMING_FIELDS = (
     *("simd_width", "register_banks", "skip_beats", "uniform_values", "bursts"),
-    "parallel_atomics",
+    *("parallel_atomics", "select_width", "divide_width"),
 )
 """No result depends on these, so a program need not be built for them."""
 

@@ -49,6 +49,8 @@ async def the_oldest_request_for_each_bank_reads_what_was_written_before(dut):
         for pipe, request in requests.items():
             bench.poke(dut, f"reads_{pipe}_request", request)
             bench.poke(dut, f"reads_{pipe}_first", int(pipe == newest))
+            bench.poke(dut, f"reads_{pipe}_later", int(pipe != newest))
+        bench.poke(dut, "offered", requests.get(newest, any_beat() | {"used": 7}))
         changed = write_some(dut)
         await dut.clk.rising_edge
 

@@ -5,8 +5,9 @@ from functools import partial
 import pytest
 
 import eddy
+from verif.tiers import FOUR_BEATS
 
-CONFIG = eddy.Config.preset("tiny", lanes=8, simd_width=2)
+CONFIG = eddy.Config.preset("tiny", **FOUR_BEATS)
 
 
 @pytest.fixture(scope="module")

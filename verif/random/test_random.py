@@ -23,9 +23,10 @@ from verif.random.generator import generate
 from verif.random.hardware import WITH_DOUBLES, Hardware
 from verif.random.shrink import shrink
 from verif.regress.pairwise import MATRIX
+from verif.tiers import FOUR_BEATS
 
 TINY = Config.preset("tiny")
-IN_BEATS = Config.preset("tiny", lanes=8, simd_width=2)
+IN_BEATS = Config.preset("tiny", **FOUR_BEATS)
 ODD_SHAPES = {
     "least": {"lanes": 1, "warps": 1, "bus_bytes": 4, "dcache_kib": 1, "dcache_misses": 1},
     "three_cores": {"cores": 3, "lanes": 2, "warps": 8, "fpu": False, "scheduler": "gto"},

@@ -35,6 +35,8 @@ _MECHANISMS = {  # A column for each of those rows.
     "skip_beats":         ( T,  F,  T,  F,  F,  F,  T,  T,  F,  T,  F,  F,  T),
     "uniform_values":     ( T,  F,  T,  F,  F,  F,  T,  T,  T,  F,  F,  T,  F),
     "bursts":             ( T,  F,  F,  T,  F,  F,  T,  F,  T,  T,  F,  F,  T),
+    "select_width":       ( 1,  1,  1,  1,  1,  1, 32, 32, 32, 32,  1, 32,  8),
+    "divide_width":       ( 1,  1,  1,  1,  1, 32, 32,  1, 32, 32,  1, 32,  2),
     "sfu":                ( T,  F,  F,  F,  T,  F,  T,  T,  T,  F,  F,  T,  F),
     "parallel_atomics":   ( T,  F,  T,  F,  F,  T,  F,  F,  F,  T,  T,  T,  F),
     "fp64":               ( T,  F,  T,  F,  T,  T,  T,  F,  F,  T,  F,  T,  F),

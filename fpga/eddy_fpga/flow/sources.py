@@ -49,7 +49,8 @@ def elaborate_top(board: Board, top: Elaboratable, origins: bool = True) -> Sour
         command_templates: ClassVar[list[str]] = []
 
     platform = Platform()
-    files = platform.prepare(top, TOP, emit_src=origins).files
+    with internals.sharing_expressions():
+        files = platform.prepare(top, TOP, emit_src=origins).files
     device, package = internals.nextpnr_part(platform)
     options = device, "--package", package, "--speed", str(platform.speed)
     rtlil = _ELEMENT.sub(r"(\1)", _MODULE.sub(_mark_origins, files[f"{TOP}.il"]))

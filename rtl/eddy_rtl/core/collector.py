@@ -85,6 +85,7 @@ class OperandCollector(wiring.Component):
             request.eq(Mux(continues, held, self.request)),
             request.beat.eq(number),
             self.read.first.eq(issued.valid),
+            self.read.later.eq(continues),
             self.stepping.eq(wanted & self.read.granted),
             self.reading.eq(sets.only(held.warp, config.warps, continues)),
             self.room.now.eq(~continues),

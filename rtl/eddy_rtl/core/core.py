@@ -150,9 +150,7 @@ class Core(wiring.Component):
             parts.issue.preferred.eq(operands.in_burst),
             operands.group.eq(parts.reconvergence.group),
             operands.place.eq(parts.launcher.place),
-            operands.fcsrs.eq(parts.float_csrs.fcsrs),
             operands.faulted.eq(parts.first_fault.found),
-            parts.float_csrs.lookup.eq(operands.warp),
             parts.first_fault.core.eq(self.number),
             *_each(parts.resources.pipes, operands.room),
             *_each(parts.issue.reading, operands.reading),
@@ -161,7 +159,9 @@ class Core(wiring.Component):
     def _alu_pipe(self, m: Module, parts: Parts) -> None:
         alu, resolve, environment = parts.alu, parts.resolve, parts.alu.environment
         connect(m, alu.result, parts.commit.alu)
-        connect(m, alu.fcsrs, parts.float_csrs.written)
+        connect(m, alu.fcsrs, parts.float_csrs.access)
+        connect(m, alu.targets, parts.reconvergence.targets)
+        connect(m, alu.members, parts.reconvergence.members)
         connect(m, alu.outcome, resolve.outcome)
         m.d.comb += [
             parts.resources.returned.alu_results.eq(parts.commit.returned),
@@ -171,7 +171,7 @@ class Core(wiring.Component):
             environment.thread_instructions.eq(parts.counters.thread_instructions),
             environment.live_warps.eq(parts.barriers.live),
             environment.core.eq(self.number),
-            resolve.sums.eq(alu.sums),
+            resolve.odd.eq(alu.odd),
             resolve.taken.eq(alu.taken),
             resolve.bare.eq(self.control.launch.bare),
             resolve.core.eq(self.number),
@@ -188,6 +188,8 @@ class Core(wiring.Component):
         m.d.comb += [
             parts.operands.pause[Pipe.FPU.value].eq(fpu.pause),
             *(returned[f"unit_{n}"].eq(fpu.returned[n]) for n in range(1, len(fpu.returned))),
+            parts.float_csrs.lookup.eq(fpu.work.p.context.instruction.warp),
+            fpu.modes.eq(parts.float_csrs.modes),
             fpu.highs.eq(parts.operands.highs[Pipe.FPU.value]),
             load_store.highs.eq(parts.operands.highs[Pipe.LOAD_STORE.value]),
             load_store.launch.eq(self.control.launch),

@@ -1,6 +1,6 @@
 """A core's counters."""
 
-from amaranth import Array, Module, Signal, Value
+from amaranth import Array, Cat, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -9,6 +9,8 @@ from eddy_arch import Config
 from eddy_arch.counters import COUNTER_BITS, COUNTERS, STALLS
 
 from ..lib import sets
+from ..lib.warp_state import WarpTable
+from ..lib.words import named
 from ..ports import payloads
 
 
@@ -48,10 +50,29 @@ class Counters(wiring.Component):
             unexplained &= ~events[stall.name]
         gains[STALLS[-1].name] = unexplained
 
-        totals = {name: Signal(COUNTER_BITS, name=name) for name in gains}
+        # The adders count only the low bits. One more shows a carry that the RAM has yet to take.
+        low_bits = max(map(len, gains.values())) + len(self.select)
+        totals = {name: Signal(low_bits + 1, name=name) for name in gains}
+        totals["thread_instructions"] = self.thread_instructions
         for name, total in totals.items():
             gain = Signal(len(gains[name]), name=f"{name}_gain")
             m.d.sync += [gain.eq(sets.when(counting, gains[name])), total.eq(total + gain)]
-        m.d.sync += self.value.eq(Array(totals.values())[self.select])
-        m.d.comb += self.thread_instructions.eq(totals["thread_instructions"])
+        self._high_bits(m, Array(each[: low_bits + 1] for each in totals.values()), low_bits)
         return m
+
+    def _high_bits(self, m: Module, lows: Array, low_bits: int) -> None:
+        """Visits a counter a cycle, and so returns to each before it can carry twice."""
+        visited, has_visited_all = Signal.like(self.select), Signal()
+        m.submodules.high_bits = table = WarpTable(COUNTER_BITS - low_bits, 1 << len(visited))
+
+        def total(counter: Value) -> Value:
+            low = named(m, Value.cast(lows[counter]))
+            high = named(m, sets.when(has_visited_all, table.read(counter)))
+            return Cat(low[:low_bits], high + (high[0] ^ low[low_bits]))
+
+        table.write(visited, total(visited)[low_bits:], 1)
+        m.d.sync += [
+            visited.eq(visited + 1),
+            has_visited_all.eq(has_visited_all | visited.all()),
+            self.value.eq(total(self.select)),
+        ]

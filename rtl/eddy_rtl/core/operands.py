@@ -13,8 +13,8 @@ from ..lib.credits import ROOM
 from ..lib.words import registered
 from ..ports import layouts, payloads
 from ..ports.fields import extract, sources, uses_sources
-from ..ports.layouts import per_thread, pulses
-from ..ports.payloads import FCSR, Pipe
+from ..ports.layouts import pulses
+from ..ports.payloads import Pipe
 from .bursts import Bursts
 from .collector import OperandCollector
 from .register_file import EVENTS as REGISTER_EVENTS
@@ -27,7 +27,7 @@ EVENTS = "alu_beats", "fpu_beats", "load_store_beats", *REGISTER_EVENTS
 class Operands(wiring.Component):
     """Hands an instruction to the collector of its pipe, and looks up what all its beats share.
 
-    `group`, `place` and `fcsrs` must be those of `warp`, in the same cycle. An instruction is
+    `group` and `place` must be those of `warp`, in the same cycle. An instruction is
     `executed` two cycles after it issues, unless the core has `faulted` by then. From that moment
     it will finish, however long its beats take. `collector.OperandCollector` has the other ports.
     """
@@ -39,7 +39,6 @@ class Operands(wiring.Component):
     warp: Signal
     group: data.View
     place: data.View
-    fcsrs: data.View
     faulted: Signal
     executed: stream.Interface
     writes: list[stream.Interface]
@@ -71,7 +70,6 @@ class Operands(wiring.Component):
                 "warp": Out(range(config.warps)),
                 "group": In(payloads.group(config)),
                 "place": In(payloads.place(config)),
-                "fcsrs": In(per_thread(config, FCSR)),
                 "faulted": In(1),
                 "executed": Out(pulses(payloads.context(config))),
                 **{name: member.array(len(Pipe)) for name, member in for_each_pipe.items()},
@@ -96,6 +94,8 @@ class Operands(wiring.Component):
             in_scalars = uses_sources(issued.p) & Cat(each.any() for each in self.plan.scalar_lanes)
             m.d.comb += registers.scalar_request.eq(request)
             m.d.comb += registers.scalar_request.used.eq(sets.when(issued.valid, in_scalars))
+        first_step = sets.lowest(self.plan.steps)
+        m.d.comb += [request.beat.eq(first_step), registers.offered.eq(request)]
         if config.has_latches:
             self._bursts(m, registers, request)
 
@@ -134,7 +134,8 @@ class Operands(wiring.Component):
             self.warp.eq(instruction.warp),
             context.instruction.eq(instruction),
             context.serial.eq(serial),
-            *(context[name].eq(getattr(self, name)) for name in ("group", "place", "fcsrs")),
+            context.group.eq(self.group),
+            context.place.eq(self.place),
             self.executed.valid.eq(begins & ~self.faulted),
             self.executed.p.eq(registered(m, context, valid, "executed")),
         ]

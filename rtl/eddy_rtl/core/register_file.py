@@ -44,6 +44,7 @@ def read_port(config: Config) -> wiring.Signature:
         {
             "request": Out(sources_of_beat(config)),
             "first": Out(1),  # Its instruction issues in this cycle.
+            "later": Out(1),  # It issued before.
             "granted": In(1),
             "words": In(per_lane(config, 32)).array(3),
             "highs": In(high_halves(config.beat_lanes * config.has_fp64)).array(3),
@@ -70,6 +71,7 @@ class RegisterFile(wiring.Component):
     """
 
     reads: list[wiring.PureInterface]
+    offered: data.View
     scalar_request: data.View
     scalars: data.View
     scalar_highs: data.View
@@ -84,6 +86,8 @@ class RegisterFile(wiring.Component):
         super().__init__(
             {
                 "reads": In(read_port(config)).array(len(Pipe)),
+                # The request that is `first`, if any is. That is known late in the cycle.
+                "offered": In(sources_of_beat(config)),
                 "scalar_request": In(sources_of_beat(config)),
                 "scalars": Out(data.ArrayLayout(32, 3)),  # They come a cycle later.
                 "scalar_highs": Out(scalar_highs(config)),
@@ -115,11 +119,11 @@ class RegisterFile(wiring.Component):
         if self._config.beats == 1:  # Only the instruction that issues has anything to read.
             return
         for one, other in combinations(self.reads, 2):
-            one_is_older = Signal()
-            m.d.comb += one_is_older.eq(other.first | ~one.first & registered(m, one_is_older))
+            was_older = Signal()
+            m.d.sync += was_older.eq(other.first | ~one.first & was_older)
             same_bank = ~bank_of(self._config, one.request.beat ^ other.request.beat).any()
             with m.If(one.request.used.any() & other.request.used.any() & same_bank):
-                with m.If(one_is_older):
+                with m.If(one.later & (~other.later | was_older)):
                     m.d.comb += other.granted.eq(0)
                 with m.Else():
                     m.d.comb += one.granted.eq(0)
@@ -128,14 +132,15 @@ class RegisterFile(wiring.Component):
         """A RAM for each lane. Gives the three words that each has read, and the high halves."""
         config, bits = self._config, self._bank_bits
         request = Signal(sources_of_beat(config), name=f"request_{bank}")
-        m.d.comb += request.eq(self.reads[0].request)
+        m.d.comb += request.eq(self.offered)
         if config.beats == 1:
-            m.d.comb += request.used.eq(-1)  # Cheaper than to wait for issue's verdict.
+            m.d.comb += request.used.eq(-1)  # Cheaper than to wait for the plan.
         else:
-            m.d.comb += request.used.eq(0)
+            with m.If(bank_of(config, self.offered.beat) != bank):
+                m.d.comb += request.used.eq(0)
             for read in self.reads:
                 here = bank_of(config, read.request.beat) == bank
-                with m.If(read.request.used.any() & read.granted & here):
+                with m.If(read.later & read.request.used.any() & read.granted & here):
                     m.d.comb += request.eq(read.request)
 
         writes = [

@@ -75,7 +75,8 @@ class Steering(wiring.Component):
             m.d.comb += [*(together[name].eq(start[name]) for name in fields), together.level.eq(0)]
         with m.If(~self.alu_steers):
             m.d.comb += [
-                *(pc.eq(together.pc) for pc in move.pc),
+                move.following.eq(together.pc),
+                move.taken.eq(0),
                 move.warp.eq(together.warp),
                 move.leaving.eq((~rejoins.r_rdy).replicate(config.lanes)),
                 move.moving.eq(together.mask),

@@ -13,24 +13,23 @@ from ..lib.warp_state import WarpTable
 
 
 class Turns(wiring.Component):
-    """Decides which lanes a selection may choose from.
+    """Decides whether a selection must choose one `favoured` lane.
 
-    Usually `candidates` is all of `runnable`. When lanes have been passed over for too long, it is
-    the next lane in rotation, for `TURN` selections. It follows its inputs in the same cycle. Two
-    cycles later the selection reports whether it `passed_over` any lane, and learns whether it was
-    `forced`.
+    When lanes have been passed over for too long, the next in rotation is `forced` for `TURN`
+    selections. The outputs follow the inputs in the same cycle. Later the selection reports whether
+    it `passed_over` any lane.
     """
 
     contended: Signal
     valid: Signal
     warp: Signal
-    runnable: Signal
     overlooked: Signal
     steady: Signal
-    candidates: Signal
-    passed_over: Signal
     forced: Signal
+    favoured: Signal
     begins: Signal
+    selected: Signal
+    passed_over: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -39,13 +38,13 @@ class Turns(wiring.Component):
                 "contended": In(config.warps),  # Warps that execute an atomic and keep its result.
                 "valid": In(1),  # A selection is being made.
                 "warp": In(range(config.warps)),
-                "runnable": In(config.lanes),
                 "overlooked": In(config.lanes),  # They were runnable, and did not issue.
                 "steady": In(1),  # The mask has moved on as one.
-                "candidates": Out(config.lanes),
-                "passed_over": In(1),
                 "forced": Out(1),
+                "favoured": Out(range(config.lanes)),
                 "begins": Out(1),  # A forced turn does, with this selection.
+                "selected": In(config.warps),  # The warp, if any, whose selection is complete.
+                "passed_over": In(1),
             }
         )
 
@@ -77,21 +76,16 @@ class Turns(wiring.Component):
             ]
         with m.Else():
             m.d.comb += new.impatience.eq(old.impatience + Mux(old.impatience < PATIENCE, cost, 0))
-        m.d.comb += self.candidates.eq(
-            Mux(new.turn_left.any(), sets.only(new.favoured, config.lanes), self.runnable)
-        )
+        m.d.comb += [
+            self.forced.eq(new.turn_left.any()),
+            self.favoured.eq(new.favoured),
+            self.begins.eq(new.turn_left == TURN),
+        ]
         records.write(self.warp, new, self.valid)
 
         selecting = sets.only(self.warp, warps, self.valid)
-        m.d.sync += after_atomic.eq(after_atomic & ~selecting | self.contended)
-
-        ranked, selected, turn_left = Signal(warps), Signal(warps), Signal.like(new.turn_left)
         m.d.sync += [
-            ranked.eq(selecting),
-            turn_left.eq(Mux(self.valid, new.turn_left, 0)),
-            selected.eq(ranked),
-            self.forced.eq(turn_left.any()),
-            self.begins.eq(turn_left == TURN),
-            diverged.eq(diverged & ~selected | sets.when(self.passed_over, selected)),
+            after_atomic.eq(after_atomic & ~selecting | self.contended),
+            diverged.eq(diverged & ~self.selected | sets.when(self.passed_over, self.selected)),
         ]
         return m

@@ -10,9 +10,9 @@ from eddy_arch.operations import ControlOp, Unit
 
 from ..components import Components, require_driven
 from ..lib.words import registered
-from ..ports import layouts, payloads
+from ..ports import beats, layouts, payloads
 from ..ports.fields import ticket_of
-from ..ports.layouts import per_thread, pulses
+from ..ports.layouts import pulses
 from . import csr
 from .alu import Alu
 from .cross_lane import CrossLane
@@ -32,10 +32,12 @@ class AluPipe(wiring.Component):
 
     work: stream.Interface
     environment: data.View
-    fcsrs: stream.Interface
+    fcsrs: wiring.PureInterface
     result: stream.Interface
     outcome: stream.Interface
-    sums: data.View
+    targets: stream.Interface
+    members: stream.Interface
+    odd: Signal
     taken: Signal
 
     def __init__(self, config: Config, components: Components) -> None:
@@ -44,11 +46,13 @@ class AluPipe(wiring.Component):
             {
                 "work": In(pulses(payloads.work(config))),
                 "environment": In(csr.environment(config)),
-                "fcsrs": Out(pulses(csr.new_fcsrs(config))),  # As a CSR instruction leaves them.
+                "fcsrs": Out(csr.fcsr_port(config)),
                 "result": Out(pulses(layouts.result(config))),
                 "outcome": Out(pulses(payloads.outcome(config))),
+                "targets": Out(pulses(payloads.lane_operands(config))),  # Of a `jalr`.
+                "members": Out(pulses(payloads.lane_operands(config))),  # Of a `sync.warp`.
                 # These two are of the whole warp, and complete at the `last` step's outcome.
-                "sums": Out(per_thread(config, 32)),  # rs1 plus the immediate.
+                "odd": Out(config.lanes),  # The lanes whose rs1 is.
                 "taken": Out(config.lanes),  # The lanes whose branch condition holds.
             }
         )
@@ -61,8 +65,8 @@ class AluPipe(wiring.Component):
         sums = Signal.like(work.a)
         m.d.comb += sums.eq(Cat((a + work.context.immediate)[:32] for a in work.a))
         needs_warp = form.unit.matches(Unit.CONTROL, Unit.CROSS_LANE)
-        for name, shape, values in ("sums", 32, sums), ("taken", 1, conditions(work)):
-            m.submodules[f"gather_{name}"] = gather = Gather(config, shape)
+        for name, values in ("odd", Cat(a[0] for a in work.a)), ("taken", conditions(work)):
+            m.submodules[f"gather_{name}"] = gather = Gather(config)
             m.d.comb += [
                 gather.write.eq(self.work.valid & needs_warp),
                 gather.beat.eq(step.beat),
@@ -74,12 +78,10 @@ class AluPipe(wiring.Component):
         m.submodules.csr = csrs = csr.CsrUnit(config)
         m.submodules.cross_lane = cross_lane = CrossLane(config)
         connect(m, flipped(self.work), csrs.work)
+        connect(m, flipped(self.work), cross_lane.work)
         connect(m, csrs.fcsrs, flipped(self.fcsrs))
-        m.d.comb += [
-            csrs.environment.eq(self.environment),
-            cross_lane.work.eq(work),
-            cross_lane.gathered.eq(self.sums),  # They have no immediate.
-        ]
+        m.d.comb += [csrs.environment.eq(self.environment), cross_lane.odd.eq(self.odd)]
+        self._lane_operands(m, sums)
         alu_values = self._alus(m)
 
         return_address = payloads.address_of((instruction.pc + 1)[: len(instruction.pc)])
@@ -102,6 +104,20 @@ class AluPipe(wiring.Component):
         ]
         self._pass_on(m, Mux(form.unit == Unit.ALU, Cat(alu_values), sums))
         return m
+
+    def _lane_operands(self, m: Module, sums: data.View) -> None:
+        """Two control instructions take a whole word from each lane, which reconvergence keeps."""
+        config, context, step = self._config, self.work.p.context, self.work.p.step
+        form = context.instruction.form
+        of_beat = step.mask << beats.first_lane(config, step.beat)
+        for port, op in (self.targets, ControlOp.JALR), (self.members, ControlOp.SYNC_WARP):
+            m.d.comb += [
+                port.valid.eq(self.work.valid & (form.unit == Unit.CONTROL) & (form.op == op)),
+                port.p.values.eq(sums),
+                port.p.lanes.eq(Mux(context.instruction.uniform, context.group.mask, of_beat)),
+                port.p.beat.eq(step.beat),
+                port.p.warp.eq(context.instruction.warp),
+            ]
 
     def _alus(self, m: Module) -> list[Value]:
         work, results = self.work.p, []

@@ -17,7 +17,7 @@ from eddy_arch.operations import CsrOp, Unit
 from ..lib.words import registered
 from ..ports import beats, payloads
 from ..ports.fields import extract, writes_csr
-from ..ports.layouts import per_lane, per_thread, pulses
+from ..ports.layouts import per_lane, pulses
 from ..ports.payloads import FCSR
 
 
@@ -35,17 +35,26 @@ def environment(config: Config) -> data.StructLayout:
     )
 
 
-def new_fcsrs(config: Config) -> data.StructLayout:
-    return data.StructLayout({"fcsrs": per_thread(config, FCSR), "warp": range(config.warps)})
+def fcsr_port(config: Config) -> wiring.Signature:
+    """The `old` values of a beat come in the same cycle. With `write`, `new` replaces them."""
+    return wiring.Signature(
+        {
+            "warp": Out(range(config.warps)),
+            "beat": Out(range(config.beats)),
+            "old": In(per_lane(config, FCSR)),
+            "new": Out(per_lane(config, FCSR)),
+            "write": Out(1),
+        }
+    )
 
 
 class CsrUnit(wiring.Component):
-    """Reads a CSR for a beat in the same cycle, and writes it at the instruction's last beat."""
+    """Reads a CSR for a beat in the same cycle. A shared one is written at the last beat."""
 
     work: stream.Interface
     environment: data.View
     values: data.View
-    fcsrs: stream.Interface
+    fcsrs: wiring.PureInterface
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -54,10 +63,9 @@ class CsrUnit(wiring.Component):
                 "work": In(pulses(payloads.work(config))),
                 "environment": In(environment(config)),
                 "values": Out(per_lane(config, 32)),
-                "fcsrs": Out(pulses(new_fcsrs(config))),
+                "fcsrs": Out(fcsr_port(config)),
             }
         )
-        self._begun = Signal(name="begun")  # An earlier beat of this instruction has executed.
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -65,14 +73,15 @@ class CsrUnit(wiring.Component):
         instruction, form = work.context.instruction, work.context.instruction.form
         number = extract(instruction.word, OPERANDS["csr"])
         executes = self.work.valid & (form.unit == Unit.CSR)
-        updates = executes & step.last & writes_csr(instruction.word, form)
+        updates = executes & writes_csr(instruction.word, form)
+        begun = Signal()  # An earlier beat of this instruction has executed.
         if config.beats > 1:
             with m.If(executes):
-                m.d.sync += self._begun.eq(~step.last)
+                m.d.sync += begun.eq(~step.last)
 
         scratch, scratch_is_own = Signal(32), Signal()
         mscratch = Mux(scratch_is_own, scratch, self.environment.launch.arguments)
-        with m.If(updates & (number == Csr.MSCRATCH)):
+        with m.If(updates & step.last & (number == Csr.MSCRATCH)):
             m.d.sync += [
                 scratch.eq(self._updated(mscratch, payloads.scalar(work.a, step.mask))),
                 scratch_is_own.eq(1),
@@ -84,9 +93,10 @@ class CsrUnit(wiring.Component):
             for csr, value in {**self._uniform(), Csr.MSCRATCH: mscratch}.items():
                 with m.Case(csr):
                     m.d.comb += now.eq(value)
-        m.d.comb += uniform.eq(Mux(self._begun, registered(m, uniform, executes), now))
+        m.d.comb += uniform.eq(Mux(begun, registered(m, uniform, executes), now))
 
-        fcsrs = per_lane(config, FCSR)(beats.part(config, work.context.fcsrs.as_value(), step.beat))
+        fcsrs = self.fcsrs.old
+        m.d.comb += [self.fcsrs.warp.eq(instruction.warp), self.fcsrs.beat.eq(step.beat)]
         for lane, result in enumerate(self.values):
             m.d.comb += result.eq(uniform)
             with m.Switch(number):
@@ -95,8 +105,8 @@ class CsrUnit(wiring.Component):
                         m.d.comb += result.eq(value)
 
         if config.fpu:
-            m.d.comb += self.fcsrs.valid.eq(updates & number.matches(*sorted(csrs.FLOAT_CSRS)))
-            self._new_fcsrs(m, number, fcsrs, executes)
+            m.d.comb += self.fcsrs.write.eq(updates & number.matches(*sorted(csrs.FLOAT_CSRS)))
+            self._new_fcsrs(m, number)
         return m
 
     def _updated(self, old: Value, operand: Value) -> Value:
@@ -106,22 +116,14 @@ class CsrUnit(wiring.Component):
         changed = Mux(form.op == CsrOp.SET, old | operand, old & ~operand)
         return Mux(form.op == CsrOp.WRITE, operand, changed)
 
-    def _new_fcsrs(self, m: Module, number: Value, of_beat: data.View, executes: Value) -> None:
-        """Works out the beat's new values, and puts them among those of the other beats."""
-        work, new = self.work.p, Signal.like(of_beat)
-        m.d.comb += new.eq(of_beat)
-        for lane, old in enumerate(of_beat):
+    def _new_fcsrs(self, m: Module, number: Value) -> None:
+        work, port = self.work.p, self.fcsrs
+        m.d.comb += port.new.eq(port.old)
+        for lane, old in enumerate(port.old):
             with m.If(work.step.mask[lane]), m.Switch(number):
-                for csr, part in self._parts(new[lane]).items():
+                for csr, part in self._parts(port.new[lane]).items():
                     with m.Case(csr):
                         m.d.comb += part.eq(self._updated(self._parts(old)[csr], work.a[lane][:8]))
-
-        of_warp = self.fcsrs.p.fcsrs.as_value()
-        m.d.comb += [
-            self.fcsrs.p.warp.eq(work.context.instruction.warp),
-            of_warp.eq(Mux(self._begun, registered(m, of_warp, executes), work.context.fcsrs)),
-            beats.part(self._config, of_warp, work.step.beat).eq(new),
-        ]
 
     @staticmethod
     def _parts(fcsr: data.View) -> dict[Csr, Value]:

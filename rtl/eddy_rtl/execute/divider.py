@@ -1,17 +1,19 @@
 """The unit for division, remainder and square root."""
 
 import operator
+from dataclasses import replace
 from functools import reduce
 
 from amaranth import C, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import data
+from amaranth.lib import data, wiring
 
 from eddy_arch.operations import DivideOp
 
 from ..lib import sets
 from ..lib.words import named, registered
 from .divider_lane import BITS_PER_CYCLE, FLOAT_BITS, KIND, DividerLane, Phase
+from .narrowed import Narrowed
 from .unit import ExecutionUnit
 
 _INTEGER_CYCLES = 32 // BITS_PER_CYCLE
@@ -24,7 +26,7 @@ class Divider(ExecutionUnit):
     A result is offered 4 cycles after its request is taken at the soonest, plus one for every two
     bits of the quotient: 5 to 20 for integers, and 17 for floats. A square root may take one more,
     and subnormals one for each leading zero. Lanes outside the mask cost no time, and carry
-    anything.
+    anything. With a `Config.divide_width` below the beat's, its parts take turns.
     """
 
     operations = (DivideOp,)
@@ -32,6 +34,12 @@ class Divider(ExecutionUnit):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
+        if (width := self.config.divide_width) < self.config.beat_lanes:
+            narrow = Divider(replace(self.config, simd_width=width))
+            m.submodules.narrowed = narrowed = Narrowed(self.config, narrow)
+            wiring.connect(m, wiring.flipped(self), narrowed)
+            return m
+
         request, result, load = self.request.payload, self.result.payload, Signal()
         lanes = [DividerLane(self.config.fpu) for _ in range(self.config.beat_lanes)]
         incoming = self._decode(m, request.op)

@@ -1,6 +1,6 @@
 """Every thread's `fcsr`."""
 
-from amaranth import Cat, Const, Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -10,20 +10,19 @@ from eddy_arch import Config
 from ..lib import sets
 from ..lib.warp_state import WarpTable
 from ..ports import beats, layouts, payloads
-from ..ports.layouts import per_thread, pulses
-from ..ports.payloads import FCSR
-from .csr import new_fcsrs
+from ..ports.layouts import FLAG_BITS, MODE_BITS, per_lane, per_thread, pulses
+from .csr import fcsr_port
 
 
 class FloatCsrs(wiring.Component):
-    """`fcsrs` are those of the warp `lookup`, in the same cycle. Without an FPU they are zero.
+    """Reads take no cycle. Without an FPU they give zero.
 
     Flags accrue from each `result` of the FPU's pipe, and a warp that starts has none.
     """
 
+    access: wiring.PureInterface
     lookup: Signal
-    fcsrs: data.View
-    written: stream.Interface
+    modes: data.View
     result: stream.Interface
     start: stream.Interface
 
@@ -31,9 +30,9 @@ class FloatCsrs(wiring.Component):
         self._config = config
         super().__init__(
             {
+                "access": In(fcsr_port(config)),  # By a CSR instruction.
                 "lookup": In(range(config.warps)),
-                "fcsrs": Out(per_thread(config, FCSR)),
-                "written": In(pulses(new_fcsrs(config))),  # By a CSR instruction.
+                "modes": Out(per_thread(config, MODE_BITS)),  # Of the warp `lookup`.
                 "result": In(pulses(layouts.result(config))),
                 "start": In(pulses(payloads.start(config))),
             }
@@ -41,19 +40,57 @@ class FloatCsrs(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        config, result, ticket = self._config, self.result.p, self.result.p.ticket
-        if not config.fpu:
-            return m
-        m.submodules.table = table = WarpTable(per_thread(config, FCSR), config.warps)
-        m.d.comb += self.fcsrs.eq(table.read(self.lookup))
-
-        lanes = beats.in_warp(config, ticket, result.mask)
-        flags = beats.each_lane(ticket, result.flags) * config.beats
-        raised = Cat(
-            Cat(sets.when(active, own), Const(0, 3))
-            for active, own in zip(lanes, flags, strict=True)
-        )
-        table.write(ticket.warp, table.read(ticket.warp).as_value() | raised, self.result.valid)
-        table.write(self.start.p.warp, 0, self.start.valid)
-        table.write(self.written.p.warp, self.written.p.fcsrs, self.written.valid)
+        if self._config.fpu:
+            started = sets.only(self.start.p.warp, self._config.warps, self.start.valid)
+            self._modes(m, started)
+            self._flags(m, started)
         return m
+
+    def _modes(self, m: Module, started: Value) -> None:
+        """A row for each warp: all its modes must be valid before any of its beats may execute."""
+        config, access = self._config, self.access
+        m.submodules.modes = table = WarpTable(len(self.modes.as_value()), config.warps)
+        old, new = table.read(access.warp), Signal.like(self.modes.as_value())
+        m.d.comb += [
+            self.modes.eq(table.read(self.lookup)),
+            Cat(each.mode for each in access.old).eq(beats.part(config, old, access.beat)),
+            new.eq(old),
+            beats.part(config, new, access.beat).eq(Cat(each.mode for each in access.new)),
+        ]
+        table.write(access.warp, new, access.write)
+        table.clear(started)
+
+    def _flags(self, m: Module, started: Value) -> None:
+        """A row for each beat."""
+        config, access, result = self._config, self.access, self.result.p
+        bits = per_lane(config, FLAG_BITS).size
+        m.submodules.flags = table = WarpTable(bits, config.warps * config.beats)
+        own, other = Cat(result.ticket.warp, result.ticket.beat), Cat(access.warp, access.beat)
+        raised = Cat(map(sets.when, result.mask, result.flags))
+        table.write(own, table.read(own) | raised, self.result.valid & ~result.ticket.scalar)
+        table.write(other, Cat(each.flags for each in access.new), access.write)
+        table.clear(started.replicate(config.beats))
+
+        flags = table.read(other)
+        if config.has_scalar_registers:
+            flags |= self._common_flags(m, started).replicate(config.beat_lanes)
+        m.d.comb += Cat(each.flags for each in access.old).eq(flags)
+
+    def _common_flags(self, m: Module, started: Value) -> Value:
+        """Those that scalar results raised, for all lanes of the beat that is accessed.
+
+        A write of the beat's flags has taken them into account, and so clears them for that beat.
+        """
+        config, access, ticket = self._config, self.access, self.result.p.ticket
+        m.submodules.common_flags = table = WarpTable(FLAG_BITS * config.beats, config.warps)
+        raised = self.result.p.flags[0].replicate(config.beats)
+        table.write(
+            ticket.warp, table.read(ticket.warp) | raised, self.result.valid & ticket.scalar
+        )
+
+        old = table.read(access.warp)
+        left = Signal.like(old)
+        m.d.comb += [left.eq(old), beats.part(config, left, access.beat).eq(0)]
+        table.write(access.warp, left, access.write)
+        table.clear(started)
+        return beats.part(config, old, access.beat)

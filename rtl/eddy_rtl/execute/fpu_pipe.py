@@ -18,7 +18,7 @@ from ..lib import sets
 from ..lib.words import named
 from ..ports import beats, layouts, payloads
 from ..ports.fields import extract, ticket_of
-from ..ports.layouts import per_thread, pulses
+from ..ports.layouts import MODE_BITS, per_thread, pulses
 from .multiply_add import MultiplyAdd
 from .unit import ExecutionUnit
 
@@ -34,6 +34,7 @@ class FpuPipe(wiring.Component):
 
     work: stream.Interface
     highs: data.View
+    modes: data.View
     due: stream.Interface
     result: stream.Interface
     returned: Signal
@@ -47,6 +48,7 @@ class FpuPipe(wiring.Component):
             {
                 "work": In(pulses(payloads.work(config))),
                 "highs": In(payloads.high_operands(config)),
+                "modes": In(per_thread(config, MODE_BITS)),  # The `frm` of each lane of its warp.
                 "due": Out(pulses(layouts.ticket(config))),  # Of the next cycle's `result`.
                 "result": Out(pulses(layouts.result(config))),
                 "returned": Out(len(units)),  # The units that take a beat from their queue.
@@ -117,12 +119,13 @@ class FpuPipe(wiring.Component):
         instruction, verdict = context.instruction, self.verdict.p
         field = extract(instruction.word, OPERANDS["rm"])
         asked = Mux(instruction.form.rounds, field, Rounding.RNE)
-        of_warp = Signal(per_thread(config, 3))
-        for mode, fcsr in zip(of_warp, context.fcsrs, strict=True):
-            m.d.comb += mode.eq(Mux(asked == Rounding.DYN, fcsr.mode, asked))
-        invalid = named(m, context.group.mask & Cat(mode > Rounding.RMM for mode in of_warp))
+        is_dynamic = asked == Rounding.DYN
+        of_beat = beats.part(config, self.modes.as_value(), step.beat)
+        reserved = Cat(mode > Rounding.RMM for mode in self.modes)
+        wrong = Mux(is_dynamic, reserved, (asked > Rounding.RMM).replicate(config.lanes))
+        invalid = named(m, context.group.mask & wrong)
         m.d.comb += [
-            modes.eq(beats.part(config, of_warp.as_value(), step.beat)),
+            modes.eq(Mux(is_dynamic, of_beat, asked.replicate(config.beat_lanes))),
             self.verdict.valid.eq(self.work.valid),
             *(kind.eq(Fault.ILLEGAL_INSTRUCTION) for kind in verdict.kinds),
             verdict.mask.eq(beats.part(config, invalid, step.beat)),

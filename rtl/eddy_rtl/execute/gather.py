@@ -2,17 +2,14 @@
 
 from amaranth import Cat, Module, Signal
 from amaranth.build import Platform
-from amaranth.hdl import ShapeLike
-from amaranth.lib import data, wiring
+from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 
-from ..ports.layouts import per_lane, per_thread
-
 
 class Gather(wiring.Component):
-    """Keeps a value for each lane of a warp. `held` shows a beat's `values` a cycle after `write`.
+    """Keeps a bit for each lane of a warp. `held` shows a beat's `values` a cycle after `write`.
 
     The `values` of a `uniform` instruction go to every beat.
     """
@@ -20,18 +17,18 @@ class Gather(wiring.Component):
     write: Signal
     beat: Signal
     uniform: Signal
-    values: data.View
-    held: data.View
+    values: Signal
+    held: Signal
 
-    def __init__(self, config: Config, shape: ShapeLike) -> None:
+    def __init__(self, config: Config) -> None:
         self._config = config
         super().__init__(
             {
                 "write": In(1),
                 "beat": In(range(config.beats)),
                 "uniform": In(1),
-                "values": In(per_lane(config, shape)),
-                "held": Out(per_thread(config, shape)),
+                "values": In(config.beat_lanes),
+                "held": Out(config.lanes),
             }
         )
 

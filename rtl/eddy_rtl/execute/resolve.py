@@ -2,7 +2,7 @@
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out, connect, flipped
 from amaranth.utils import exact_log2
 
@@ -12,21 +12,22 @@ from eddy_arch.memory_map import MEMORY_BASE, stack_top
 from eddy_arch.operations import ControlOp, Unit
 from eddy_arch.simt import STACK_POINTER
 
+from ..lib.words import named, registered
 from ..ports import beats, payloads
 from ..ports.fields import destination
-from ..ports.layouts import per_thread, pulses
+from ..ports.layouts import pulses
 from .warp_control import WarpControl
 
 
 class Resolve(wiring.Component):
     """Acts on an `outcome` in the same cycle, and cannot stall.
 
-    Each beat gets a `verdict`. The warp is steered at the last one, when `sums` and `taken` are
+    Each beat gets a `verdict`. The warp is steered at the last one, when `odd` and `taken` are
     complete. `warp_control.WarpControl` describes the other ports.
     """
 
     outcome: stream.Interface
-    sums: data.View
+    odd: Signal
     taken: Signal
     bare: Signal
     core: Signal
@@ -43,7 +44,7 @@ class Resolve(wiring.Component):
         super().__init__(
             {
                 "outcome": In(pulses(payloads.outcome(config))),
-                "sums": In(per_thread(config, 32)),
+                "odd": In(config.lanes),
                 "taken": In(config.lanes),
                 "bare": In(1),
                 "core": In(range(config.cores)),
@@ -68,7 +69,8 @@ class Resolve(wiring.Component):
         m.d.comb += [
             control.outcome.valid.eq(self.outcome.valid & step.last),
             control.outcome.p.eq(outcome),
-            control.sums.eq(self.sums),
+            control.odd.eq(self.odd),
+            control.differ.eq(self._sums_differ(m)),
             control.taken.eq(self.taken),
             control.bare.eq(self.bare),
             self.steers.eq(control.steers),
@@ -90,6 +92,20 @@ class Resolve(wiring.Component):
             with m.Elif((instruction.form.unit == Unit.ALU) & moves_stack & ~self.bare):
                 m.d.comb += kind.eq(Mux(self._in_stack(lane), Fault.NONE, Fault.STACK_OVERFLOW))
         return m
+
+    def _sums_differ(self, m: Module) -> Value:
+        """Whether the active lanes so far point to different words."""
+        outcome, valid = self.outcome.p, self.outcome.valid
+        word = outcome.scalars[0][2:]
+        differ = named(m, (outcome.step.mask & Cat(own[2:] != word for own in outcome.a)).any())
+        if self._config.beats == 1:
+            return differ
+        begun, so_far = Signal(), Signal()
+        with m.If(valid):
+            m.d.sync += begun.eq(~outcome.step.last)
+        earlier = registered(m, so_far, valid) | (registered(m, word, valid) != word)
+        m.d.comb += so_far.eq(differ | begun & earlier)
+        return so_far
 
     def _judge_control(self, m: Module, lane: int) -> None:
         outcome, verdict = self.outcome.p, self.verdict.p

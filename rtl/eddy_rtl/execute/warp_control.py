@@ -13,7 +13,7 @@ from eddy_arch.simt import CALL_LEVELS, LINK_REGISTERS, LaneState
 from ..lib import sets
 from ..ports import payloads
 from ..ports.fields import extract
-from ..ports.layouts import per_thread, pulses
+from ..ports.layouts import pulses
 
 BRANCHES = (
     ControlOp.BEQ,
@@ -50,7 +50,8 @@ class WarpControl(wiring.Component):
     """
 
     outcome: stream.Interface
-    sums: data.View
+    odd: Signal
+    differ: Signal
     taken: Signal
     bare: Signal
     steers: Signal
@@ -65,7 +66,8 @@ class WarpControl(wiring.Component):
         super().__init__(
             {
                 "outcome": In(pulses(payloads.outcome(config))),  # Of the last beat.
-                "sums": In(per_thread(config, 32)),  # rs1 plus the immediate.
+                "odd": In(config.lanes),  # The lanes whose rs1 is.
+                "differ": In(1),  # The lanes' rs1 plus the immediate are not all in one word.
                 "taken": In(config.lanes),  # The lanes whose branch condition holds.
                 "bare": In(1),  # The launch is of a bare program.
                 "steers": Out(1),  # There is a `jump` or a `move`. It is known sooner than which.
@@ -92,15 +94,14 @@ class WarpControl(wiring.Component):
         ]
 
         indirect = op == ControlOp.JALR
-        for lane, own in enumerate(self.sums):
-            target = Mux(indirect, own, outcome.target)
-            m.d.comb += [
-                move.pc[lane].eq(Mux(taken[lane], target[2:], following)),
-                move.members[lane].eq(own),
-            ]
+        m.d.comb += [
+            move.target.eq(Mux(indirect, rs1, outcome.target)[2:]),
+            move.following.eq(following),
+            move.taken.eq(taken),
+            move.scatters.eq(indirect & self.differ),
+        ]
 
         divides = taken.any() & (taken != mask)
-        scatters = indirect & (mask & Cat(own[2:] != rs1[2:] for own in self.sums)).any()
         calls = self._lanes(m, op, rs1, rs2)
         plain = op.matches(*BRANCHES, ControlOp.JAL) & ~calls
         short = plain & group.alone & ~divides
@@ -108,7 +109,7 @@ class WarpControl(wiring.Component):
         stays_whole = (move.state == LaneState.RUNNABLE) & ~op.matches(*REPLACEMENTS)
         m.d.comb += [
             steers.eq(self.outcome.valid & instruction.steers),
-            self.diverges.eq(steers & (divides | scatters)),
+            self.diverges.eq(steers & (divides | move.scatters)),
             self.move.valid.eq(steers & ~short),
             move.warp.eq(instruction.warp),
             move.steady.eq(stays_whole & ~self.diverges),
@@ -140,8 +141,7 @@ class WarpControl(wiring.Component):
             with m.Case(ControlOp.TMC):
                 replace_by(rs1[:lanes])
             with m.Case(ControlOp.PRED, ControlOp.PRED_NOT):
-                odd = Cat(own[0] for own in self.sums)
-                kept = mask & Mux(op == ControlOp.PRED, odd, ~odd)
+                kept = mask & Mux(op == ControlOp.PRED, self.odd, ~self.odd)
                 replace_by(Mux(kept.any(), kept, rs2[:lanes]))
             with m.Case(ControlOp.JOIN):
                 m.d.comb += [move.level.eq(rs1), move.state.eq(LaneState.AT_JOIN)]

@@ -1,6 +1,6 @@
 """Credits: how issue knows that a queue further down will have room."""
 
-from amaranth import Module, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
@@ -30,9 +30,10 @@ class Credits(wiring.Component):
         m = Module()
         free = Signal(range(self._depth + 1), init=self._depth)
         m.d.sync += free.eq(free + self.returned - self.booked)
+        # `booked` comes late in its cycle. If it is one entry at most, a spare one is cheaper.
+        may_book = self.booked.any() if self._most > 1 or self._depth == 1 else 1
         m.d.comb += [
             self.room.now.eq(free >= self._most),
-            # A queue for only one instruction can but hope that none issues now.
-            self.room.next.eq(free >= min(2 * self._most, self._depth)),
+            self.room.next.eq(Mux(may_book, free >= 2 * self._most, self.room.now)),
         ]
         return m

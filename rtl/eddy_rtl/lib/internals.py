@@ -14,7 +14,7 @@ from typing import Any
 
 from amaranth import ClockDomain, Const, Format, Fragment, Signal, Value, tracer
 from amaranth.back import rtlil
-from amaranth.build import Platform
+from amaranth.build import Platform, plat
 from amaranth.hdl import _ast as syntax
 from amaranth.hdl import _ir, _xfrm
 from amaranth.hdl import _nir as nir
@@ -82,6 +82,16 @@ class _SharingLowerer(_xfrm.DomainLowerer):
             copy = super().on_value(value)
             self._copies[id(value)] = value, self._equals.setdefault(_structure(copy), copy)
         return self._copies[id(value)][1]
+
+
+@contextmanager
+def sharing_expressions() -> Iterator[None]:
+    """A platform that prepares a design inside shares equal expressions, as `to_rtlil` does."""
+    own, plat.DomainLowerer = plat.DomainLowerer, _SharingLowerer
+    try:
+        yield
+    finally:
+        plat.DomainLowerer = own
 
 
 def _structure(value: Value) -> Hashable:

@@ -21,6 +21,7 @@ class WarpTable(Elaboratable):
         self._shape, self._warps = shape, warps
         self._reads: list[tuple[Value, Signal]] = []
         self._writes: list[tuple[Value, ValueLike, ValueLike]] = []
+        self._clears: list[Value] = []
 
     def read(self, warp: Value) -> Any:
         value = Signal(self._shape)
@@ -29,6 +30,10 @@ class WarpTable(Elaboratable):
 
     def write(self, warp: Value, value: ValueLike, when: ValueLike) -> None:
         self._writes.append((warp, value, when))
+
+    def clear(self, warps: Value) -> None:
+        """Has a set of `warps` read as zero until they are next written. A reset clears all."""
+        self._clears.append(warps)
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -43,12 +48,14 @@ class WarpTable(Elaboratable):
             m.d.comb += [port.addr.eq(warp), port.data.eq(value), port.en.eq(when)]
 
             newest = Signal(self._warps, name=f"newest_{writer}")
-            if writer:
-                m.d.sync += newest.eq(newest & ~sets.union(written) | written[writer])
+            is_tracked = writer or self._clears  # Else it is the newest if no other is.
+            if is_tracked:
+                last = newest & ~sets.union(written) | written[writer]
+                m.d.sync += newest.eq(last & ~sets.union(self._clears) if self._clears else last)
             for wanted, result in self._reads:
                 port = ram.read_port(domain="comb")
                 m.d.comb += port.addr.eq(wanted)
-                with m.If(sets.has(newest, wanted) if writer else 1):
+                with m.If(sets.has(newest, wanted) if is_tracked else 1):
                     m.d.comb += Value.cast(result).eq(port.data)
 
         return m

@@ -9,6 +9,7 @@ from eddy_arch.operations import OPERATION_BITS, MemoryOp, Unit
 from eddy_arch.trace import SERIAL_BITS, Channel
 
 FLAG_BITS = 5
+MODE_BITS = 3
 ARITHMETIC_TAGS = 4
 """Results of arithmetic that a warp can have in flight."""
 
@@ -24,7 +25,12 @@ def register_bits(config: Config) -> int:
 
 
 def queue_beats(config: Config) -> int:
-    """Depth of a queue that must take a beat a cycle, though it is booked at issue."""
+    """Depth of a queue that must take a beat a cycle, though it is booked at issue.
+
+    With one bank the pipes take turns, and room for two instructions is enough.
+    """
+    if config.register_banks == 1:
+        return max(16, 2 * config.beats)
     return 12 + 4 * config.beats
 
 
@@ -67,7 +73,7 @@ def arithmetic(config: Config, operand_bits: int = 32) -> data.StructLayout:
             "unit": Unit,
             "op": OPERATION_BITS,
             "mask": config.beat_lanes,
-            "rounding": per_lane(config, 3),
+            "rounding": per_lane(config, MODE_BITS),
             "a": per_lane(config, operand_bits),
             "b": per_lane(config, operand_bits),
             "c": per_lane(config, operand_bits),

@@ -17,7 +17,7 @@ from eddy_arch.simt import BARRIER_ID_BITS, LEVEL_BITS, LaneState
 from eddy_arch.trace import SERIAL_BITS
 
 from ..lib.sets import highest
-from .layouts import FLAG_BITS, per_lane, per_thread, tags
+from .layouts import FLAG_BITS, MODE_BITS, per_lane, per_thread, tags
 
 MAX_FPU_UNITS = 8
 """Units that the FPU's pipe can serve."""
@@ -72,7 +72,7 @@ FORM = data.StructLayout(
 CHAIN = data.StructLayout({"reads": 1, "overwrites": 1})
 """What an instruction does with the result of the one before it, if a latch could hold that."""
 
-FCSR = data.StructLayout({"flags": FLAG_BITS, "mode": 3})
+FCSR = data.StructLayout({"flags": FLAG_BITS, "mode": MODE_BITS})
 
 
 def instruction(config: Config) -> data.StructLayout:
@@ -156,7 +156,6 @@ def context(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "immediate": 32,
-            "fcsrs": per_thread(config, FCSR),
             "instruction": instruction(config),
             "group": group(config),
             "place": place(config),
@@ -242,12 +241,26 @@ def jump(config: Config) -> data.StructLayout:
     return data.StructLayout({"warp": range(config.warps), "pc": pc_bits(config)})
 
 
+def lane_operands(config: Config) -> data.StructLayout:
+    """What each lane of a beat gives a control instruction: rs1 plus the immediate."""
+    return data.StructLayout(
+        {
+            "values": per_lane(config, 32),
+            "lanes": config.lanes,  # Those that they stand for: of every beat, if they are uniform.
+            "beat": range(config.beats),
+            "warp": range(config.warps),
+        }
+    )
+
+
 def move(config: Config) -> data.StructLayout:
     """A change to a warp's lanes: `leaving` become idle, then `moving` take the rest."""
     return data.StructLayout(
         {
-            "pc": per_thread(config, pc_bits(config)),
-            "members": per_thread(config, config.lanes),
+            "target": pc_bits(config),  # Where the lanes of `taken` go.
+            "following": pc_bits(config),  # Where the others do.
+            "taken": config.lanes,
+            "scatters": 1,  # Each lane has a target of its own instead, which came before.
             "warp": range(config.warps),
             "leaving": config.lanes,
             "moving": config.lanes,
