@@ -16,8 +16,9 @@ from ..ports import layouts
 class Reservations(wiring.Component):
     """A reservation for each lane of each warp, cancelled only by a write to that very word.
 
-    They are kept in RAM, so a write is followed by a sweep: a cycle for each beat that holds any.
-    Usually none does. The other ports work only while `written` is ready, between sweeps.
+    They are kept in RAM, so a write is followed by a sweep: a cycle for each beat of each warp
+    that holds any. Usually none does. The other ports work only while `written` is ready, between
+    sweeps.
 
     While `checking`, `held` has the lanes of `holder` that reserved the word at their `offset`.
     That takes a cycle like those of a sweep, at first and after each write. On `commit`, the lanes
@@ -55,19 +56,29 @@ class Reservations(wiring.Component):
         config = self._config
 
         size = config.warps * config.beats
-        holders, unswept = Signal(size), Signal(size)
+        holders = Signal(size)
         sweeping = Signal()
         write = Signal.like(self.written.payload, reset_less=True)
         checked = Signal()
         m.d.sync += checked.eq(self.checking & ~sweeping & ~self.written.valid & ~self.commit)
         m.d.comb += self.written.ready.eq(~sweeping & (checked | ~self.checking))
-        swept, due = Signal.like(self.holder), named(m, Mux(sweeping, unswept, holders))
-        m.d.sync += sweeping.eq(due.any() & (sweeping | self.written.valid))
-        with m.If(due.any()):
-            m.d.sync += [swept.eq(sets.lowest(due)), unswept.eq(due & due - 1)]
-            with m.If(~sweeping):
-                m.d.sync += write.eq(self.written.payload)
-        holder = named(m, Mux(sweeping, swept, self.holder))
+
+        # The sweep is at `beat` of `warp`, and has the warps of `later` still to visit.
+        beat, warp = Signal(range(config.beats)), Signal(range(config.warps))
+        later = Signal(config.warps)
+        holding_warps = Cat(
+            holders.word_select(each, config.beats).any() for each in range(len(later))
+        )
+        due = named(m, Mux(sweeping, later, holding_warps))
+        with m.If(sweeping):
+            m.d.sync += beat.eq(beat + 1)
+        with m.If(~sweeping | beat.all()):
+            m.d.sync += sweeping.eq(due.any() & (sweeping | self.written.valid))
+            with m.If(due.any()):
+                m.d.sync += [warp.eq(sets.lowest(due)), later.eq(due & due - 1)]
+                with m.If(~sweeping):
+                    m.d.sync += write.eq(self.written.payload)
+        holder = named(m, Mux(sweeping, Cat(beat, warp), self.holder))
 
         def per_holder(name: str, width: int) -> tuple[Signal, memory.WritePort]:
             m.submodules[name] = ram = memory.Memory(shape=width, depth=size, init=[])

@@ -94,7 +94,7 @@ def _pack(m: Module, total: Value, zeros: Value, headroom: Value, special: data.
 
 def _table() -> memory.Memory:
     """A ROM whose columns are just wide enough."""
-    columns = zip(Parabola._fields, zip(*parabolas(), strict=True), strict=True)
+    columns = zip(Parabola.__annotations__, zip(*parabolas(), strict=True), strict=True)
     row = data.StructLayout(
         {name: Shape.cast(range(min(column), max(column) + 1)) for name, column in columns}
     )
