@@ -6,6 +6,7 @@ compiler  CUDA, OpenCL and assembly to RISC-V, with stock clang
 model     the NumPy model, alone or in lockstep with the RTL
 fast      the model's behaviour in compiled code
 sim       the RTL under Verilator
+host      whole CUDA and OpenCL programs: `eddy cc` and `eddy exec`
 profile   where the cycles of a script's launches went: `eddy profile`
 sweep     a script on many configurations: `eddy sweep`
 board     the host's side of an FPGA board
