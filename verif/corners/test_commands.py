@@ -54,7 +54,7 @@ def test_each_warp_waits_for_its_command_at_each_place_in_the_queue(gpu, config,
 @pytest.mark.parametrize("atomic", ["", "amoadd.w t1, s3, (s0);"], ids=["loads", "an atomic too"])
 def test_an_access_right_behind_a_copy_to_its_line_sees_the_new_word(gpu, config, pattern, atomic):
     address = MEMORY_BASE + pattern % config.memory_bytes
-    # An atomic bids against the copy for its turn, and so stands in the lookup when it loses.
+    # An atomic competes with the copy for its turn, and so stands in the lookup when it loses.
     loads = "".join(f"lw a{n}, 0(s0); " for n in range(8)) + atomic
     code = f"""li s0, {address}; li s2, {SHARED_BASE}; li s3, 60; csrr s1, warp_id; bnez s1, read
         write: sw s3, 0(s2); {copy(address, 1)}

@@ -16,10 +16,10 @@ COPY_DEPTH = 8
 
 
 class CodeClient(wiring.Component):
-    """Bids for each beat of an instruction cache's line."""
+    """Requests the bus for each beat of an instruction cache's line."""
 
     code: wiring.PureInterface
-    bid: wiring.PureInterface
+    bus_request: wiring.PureInterface
     transfers: wiring.PureInterface
 
     def __init__(self, config: Config) -> None:
@@ -27,7 +27,7 @@ class CodeClient(wiring.Component):
         super().__init__(
             {
                 "code": In(code_port(config)),
-                "bid": Out(shapes.bid(config)),
+                "bus_request": Out(shapes.bus_request(config)),
                 "transfers": Out(shapes.transfers(config)),
             }
         )
@@ -39,22 +39,22 @@ class CodeClient(wiring.Component):
         beat = Signal(range(beats))
         shift = shapes.Geometry(self._config).line_shift + len(beat)
         m.d.comb += [
-            self.bid.read.eq(request.valid),
-            self.bid.line.eq(Cat(beat, request.payload[shift:])),
-            request.ready.eq(self.bid.may_read & (beat == beats - 1)),
+            self.bus_request.read.eq(request.valid),
+            self.bus_request.line.eq(Cat(beat, request.payload[shift:])),
+            request.ready.eq(self.bus_request.may_read & (beat == beats - 1)),
         ]
-        with m.If(request.valid & self.bid.may_read):
+        with m.If(request.valid & self.bus_request.may_read):
             m.d.sync += beat.eq(beat + 1)
         wiring.connect(m, wiring.flipped(self.transfers.fill), wiring.flipped(self.code.beat))
         return m
 
 
 class CopyClient(wiring.Component):
-    """Bids for a copy engine's lines, and keeps those that it writes until the bus takes them."""
+    """Requests the bus for a copy engine, and keeps the lines that it writes until they leave."""
 
     request: stream.Interface
     line: stream.Interface
-    bid: wiring.PureInterface
+    bus_request: wiring.PureInterface
     transfers: wiring.PureInterface
 
     def __init__(self, config: Config) -> None:
@@ -64,7 +64,7 @@ class CopyClient(wiring.Component):
             {
                 "request": matrix["request"].flip(),
                 "line": matrix["line"].flip(),
-                "bid": Out(shapes.bid(config)),
+                "bus_request": Out(shapes.bus_request(config)),
                 "transfers": Out(shapes.transfers(config)),
             }
         )
@@ -75,14 +75,17 @@ class CopyClient(wiring.Component):
         width = shapes.line_write(self._config).size
         m.submodules.stores = stores = fifo.SyncFIFO(width=width, depth=COPY_DEPTH)
         # A line joins the queue a cycle after its grant, and still before the bus can want it.
-        granted, has_room = self.bid.write & self.bid.may_write, stores.level < COPY_DEPTH - 1
+        granted, has_room = (
+            self.bus_request.write & self.bus_request.may_write,
+            stores.level < COPY_DEPTH - 1,
+        )
         m.d.sync += stores.w_en.eq(granted)
         m.d.comb += [
-            self.bid.read.eq(self.request.valid & ~request.write),
-            self.bid.write.eq(self.request.valid & request.write & has_room),
-            self.bid.line.eq(request.line),
-            self.bid.words.eq(shapes.words_of(request.mask)),
-            self.request.ready.eq(self.bid.read & self.bid.may_read | granted),
+            self.bus_request.read.eq(self.request.valid & ~request.write),
+            self.bus_request.write.eq(self.request.valid & request.write & has_room),
+            self.bus_request.line.eq(request.line),
+            self.bus_request.words.eq(shapes.words_of(request.mask)),
+            self.request.ready.eq(self.bus_request.read & self.bus_request.may_read | granted),
             stores.w_data.eq(registered(m, Cat(request.data, request.mask))),
             store.payload.eq(stores.r_data),
             store.valid.eq(stores.r_rdy),

@@ -26,7 +26,7 @@ class LoadStoreUnit(wiring.Component):
 
     core: wiring.PureInterface
     io: stream.Interface
-    bid: wiring.PureInterface
+    bus_request: wiring.PureInterface
     transfers: wiring.PureInterface
     coherence: wiring.PureInterface
     shared_read: stream.Interface
@@ -42,7 +42,7 @@ class LoadStoreUnit(wiring.Component):
             {
                 "core": In(data_port(config)),
                 "io": Out(stream.Signature(layouts.IO_WRITE)),
-                "bid": Out(shapes.bid(config)),
+                "bus_request": Out(shapes.bus_request(config)),
                 "transfers": Out(shapes.transfers(config)),
                 "coherence": Out(shapes.coherence(config)),
                 "shared_read": matrix["shared_read"].flip(),
@@ -73,7 +73,7 @@ class LoadStoreUnit(wiring.Component):
 
         connect(m, lookup.access, flipped(self.core.access))
         connect(m, lookup.io, flipped(self.io))
-        connect(m, lookup.bid, flipped(self.bid))
+        connect(m, lookup.bus_request, flipped(self.bus_request))
         connect(m, lookup.coherence, flipped(self.coherence))
         connect(m, queue.transfers, flipped(self.transfers))
         connect(m, flipped(self.shared_read), shared.matrix_read)

@@ -26,7 +26,7 @@ KIND = data.StructLayout(
 class Lookup(wiring.Component):
     """Holds a part until it can take effect, reports it on `access`, and turns it into a job.
 
-    Misses and writes take effect when the ordering point grants their `bid`, and their jobs are
+    Misses and writes take effect when their `bus_request` is granted, and their jobs are
     `queued`. So are hits on a line that a queued job will change. Other jobs go `direct` to the
     data stage and overtake the queue, which holds `waiting` jobs. `may_fetch` allows a miss.
 
@@ -42,7 +42,7 @@ class Lookup(wiring.Component):
     banks_free: Signal
     rows: stream.Interface
     matrix_written: stream.Interface
-    bid: wiring.PureInterface
+    bus_request: wiring.PureInterface
     coherence: wiring.PureInterface
     io: stream.Interface
     launched: Signal
@@ -64,7 +64,7 @@ class Lookup(wiring.Component):
                 "banks_free": In(1),
                 "rows": Out(layouts.pulses(shapes.bank_rows(config))),
                 "matrix_written": In(stream.Signature(shapes.banks_written(config))),
-                "bid": Out(shapes.bid(config)),
+                "bus_request": Out(shapes.bus_request(config)),
                 "coherence": Out(shapes.coherence(config)),
                 "io": Out(stream.Signature(layouts.IO_WRITE)),
                 "launched": In(config.warps),
@@ -99,8 +99,8 @@ class Lookup(wiring.Component):
 
         store, needs_line = kind.store, kind.needs_line
         writes = kind.always_writes | kind.conditional & (operands.mask & reserved).any()
-        swept = in_memory.written.ready & in_shared.written.ready
-        active = valid & (swept | ~kind.linked)
+        sweeps_done = in_memory.written.ready & in_shared.written.ready
+        active = valid & (sweeps_done | ~kind.linked)
 
         fetched = is_global & needs_line & ~tags.hit
         through = is_global & writes
@@ -113,18 +113,18 @@ class Lookup(wiring.Component):
         may_overtake = ~follows | (self.waiting == 0)
 
         # Whether to write does not depend on the tags, as other cores' tags depend on it.
-        may_bid = active & self.queued.ready & (self.may_fetch | ~needs_line)
+        may_request = active & self.queued.ready & (self.may_fetch | ~needs_line)
         m.d.comb += [
-            self.bid.read.eq(may_bid & fetched),
-            self.bid.write.eq(may_bid & through),
-            self.bid.line.eq(part.line),
-            self.bid.words.eq(words),
+            self.bus_request.read.eq(may_request & fetched),
+            self.bus_request.write.eq(may_request & through),
+            self.bus_request.line.eq(part.line),
+            self.bus_request.words.eq(words),
         ]
         banks_allow = active & may_overtake & self.banks_free & (in_shared.written.ready | ~writes)
         # The ways out are settled for a hit and for a miss, while the tags work out which it is.
-        may_write = self.bid.may_write | ~writes
-        writes_through = is_global & writes & may_bid & may_write
-        fetches = is_global & may_bid & self.bid.may_read & may_write
+        may_write = self.bus_request.may_write | ~writes
+        writes_through = is_global & writes & may_request & may_write
+        fetches = is_global & may_request & self.bus_request.may_read & may_write
         only_reads = is_global & ~writes & active
         waits = tags.pending | follows
         queues_if_hit = writes_through | only_reads & waits & self.queued.ready

@@ -17,13 +17,13 @@ trip to memory each time it changes hands, so they should not alternate."""
 
 
 class OrderingPoint(wiring.Component):
-    """Grants a bid a cycle, and tells the caches about writes. Core n's cache is client n.
+    """Grants a request a cycle, and tells the caches about writes. Core n's cache is client n.
 
     Only the `owner` can be granted, and it is a register, so that no core's tags are on another's
     critical path. Passing ownership to a client that was idle costs that client a cycle.
     """
 
-    bids: list[wiring.PureInterface]
+    requests: list[wiring.PureInterface]
     caches: list[wiring.PureInterface]
     turns: stream.Interface
     may_read: Signal
@@ -32,7 +32,7 @@ class OrderingPoint(wiring.Component):
     def __init__(self, config: Config, clients: int) -> None:
         super().__init__(
             {
-                "bids": In(shapes.bid(config)).array(clients),
+                "requests": In(shapes.bus_request(config)).array(clients),
                 "caches": In(shapes.coherence(config)).array(config.cores),
                 "turns": Out(layouts.pulses(shapes.turn(config, clients))),
                 "may_read": In(1),
@@ -42,10 +42,10 @@ class OrderingPoint(wiring.Component):
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
-        owner = Signal(range(len(self.bids)))
+        owner = Signal(range(len(self.requests)))
         read, write = Signal(), Signal()
-        line, words = Signal.like(self.bids[0].line), Signal.like(self.bids[0].words)
-        owners = Array(self.bids)[owner]
+        line, words = Signal.like(self.requests[0].line), Signal.like(self.requests[0].words)
+        owners = Array(self.requests)[owner]
         m.d.comb += [
             read.eq(owners.read),
             write.eq(owners.write),
@@ -53,13 +53,13 @@ class OrderingPoint(wiring.Component):
             words.eq(owners.words),
         ]
 
-        swept = Cat(cache.written.ready for cache in self.caches).all()
-        for client, bid in enumerate(self.bids):
+        sweeps_done = Cat(cache.written.ready for cache in self.caches).all()
+        for client, request in enumerate(self.requests):
             m.d.comb += [
-                bid.may_read.eq((owner == client) & swept & self.may_read),
-                bid.may_write.eq((owner == client) & swept & self.may_write),
+                request.may_read.eq((owner == client) & sweeps_done & self.may_read),
+                request.may_write.eq((owner == client) & sweeps_done & self.may_write),
             ]
-        unblocked = swept & (self.may_read | ~read) & (self.may_write | ~write)
+        unblocked = sweeps_done & (self.may_read | ~read) & (self.may_write | ~write)
 
         turn = self.turns.payload
         m.d.comb += [
@@ -83,8 +83,8 @@ class OrderingPoint(wiring.Component):
             m.d.sync += streak.eq(streak + 1)
             with m.If(~self.turns.valid | (streak == STREAK - 1)):
                 m.d.sync += streak.eq(0)
-                bidders = Cat(bid.read | bid.write for bid in self.bids)
-                with m.If(bidders.any()):
-                    m.d.sync += owner.eq(sets.next_after(bidders, owner))
+                requesters = Cat(each.read | each.write for each in self.requests)
+                with m.If(requesters.any()):
+                    m.d.sync += owner.eq(sets.next_after(requesters, owner))
 
         return m

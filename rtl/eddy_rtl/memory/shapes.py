@@ -179,11 +179,11 @@ def bank_port(config: Config) -> wiring.Signature:
     )
 
 
-def bid(config: Config) -> wiring.Signature:
+def bus_request(config: Config) -> wiring.Signature:
     """Asks for a turn in the memory order, to `read` a line, `write` some `words` of it, or both.
 
-    It is granted if each thing that it asks for is allowed, which does not depend on the bid.
-    Unlike a stream's offer, a bid may change or be withdrawn before then.
+    It is granted if each thing that it asks for is allowed, which does not depend on the request.
+    Unlike a stream's offer, it may change or be withdrawn before then.
     """
     geometry = Geometry(config)
     return wiring.Signature(
@@ -199,7 +199,7 @@ def bid(config: Config) -> wiring.Signature:
 
 
 def transfers(config: Config) -> wiring.Signature:
-    """The data of a client's granted bids, in their order."""
+    """The data of a client's granted requests, in their order."""
     return wiring.Signature(
         {
             "fill": In(layouts.pulses(8 * config.bus_bytes)),
@@ -223,7 +223,7 @@ def coherence(config: Config) -> wiring.Signature:
 
 
 def turn(config: Config, clients: int) -> data.StructLayout:
-    """A bid that was granted."""
+    """A request for the bus that was granted."""
     return data.StructLayout(
         {"line": Geometry(config).line_bits, "client": range(clients), "read": 1, "write": 1}
     )

@@ -75,20 +75,22 @@ class MemorySystem(wiring.Component):
         m.submodules.ordering = ordering = OrderingPoint(config, len(clients))
         m.submodules.bus = bus = BusManager(config, len(clients))
         for number, client in enumerate(clients):
-            connect(m, client.bid, ordering.bids[number])
+            connect(m, client.bus_request, ordering.requests[number])
             connect(m, client.transfers, bus.clients[number])
         for unit, cache in zip(units, ordering.caches, strict=True):
             connect(m, unit.coherence, cache)
         connect(m, ordering.turns, bus.turns)
         connect(m, bus.axi, flipped(self.axi))
 
-        bidding = Cat(client.bid.read | client.bid.write for client in clients[len(units) :])
+        requesting = Cat(
+            client.bus_request.read | client.bus_request.write for client in clients[len(units) :]
+        )
         m.d.comb += [
             ordering.may_read.eq(bus.may_read),
             ordering.may_write.eq(bus.may_write),
             bus.memory_base.eq(self.memory_base),
             self.bus_error.eq(bus.error),
-            self.idle.eq(bus.idle & Cat(unit.idle for unit in units).all() & ~bidding.any()),
+            self.idle.eq(bus.idle & Cat(unit.idle for unit in units).all() & ~requesting.any()),
         ]
 
         # The cores take turns at I/O, which is too rare to be worth more.

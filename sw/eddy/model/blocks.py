@@ -20,13 +20,13 @@ class Blocks:
         self._first_unstarted = 0
         self._started_beyond: set[int] = set()
 
-    def start(self, warp: Warp, given: Block, index: int, lingering: list[Block]) -> None:
-        """Follows a row of `trace.LAUNCH`. The `lingering` blocks have unfinished commands."""
+    def start(self, warp: Warp, given: Block, index: int, unfinished: list[Block]) -> None:
+        """Follows a row of `trace.LAUNCH`. `unfinished` blocks still have commands."""
         place = given.position
         if warp.live:
             raise Difference(f"block {place} starts in a warp that is live", warp=warp, pc=warp.pc)
         if place not in self._starting:
-            self._starting[place] = warp.core, self._admit(warp, given, lingering)
+            self._starting[place] = warp.core, self._admit(warp, given, unfinished)
         core, block = self._starting[place]
         if core != warp.core:
             raise Difference(f"the core of block {place}", warp.core, core, warp)
@@ -40,7 +40,7 @@ class Blocks:
         if not block.unstarted:
             del self._starting[place]
 
-    def _admit(self, warp: Warp, given: Block, lingering: list[Block]) -> Block:
+    def _admit(self, warp: Warp, given: Block, unfinished: list[Block]) -> Block:
         config, launch, place = self._machine.config, self._machine.launch, given.position
         if any(at >= size for at, size in zip(place, launch.grid, strict=True)):
             raise Difference(f"block {place} is outside the grid of {launch.grid}", warp=warp)
@@ -57,7 +57,7 @@ class Blocks:
             what = f"the {name} of block {place}, at {start:#x},"
             if start + needed > getattr(config, size):
                 raise Difference(f"{what} runs past the end of the core's", warp=warp)
-            for other in self._resident(warp.core) + lingering if needed else ():
+            for other in self._resident(warp.core) + unfinished if needed else ():
                 if abs(getattr(other, base) - start) < needed:
                     raise Difference(f"{what} overlaps that of block {other.position}", warp=warp)
         given.unstarted = (1 << launch.warps(config)) - 1

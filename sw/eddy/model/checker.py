@@ -107,8 +107,8 @@ class Checker:
         self, core: int, number: int, x: int, y: int, z: int, index: int, *bases: int
     ) -> None:
         warp, matrix = self._machine.cores[core].warps[number], self._matrix[core]
-        lingering = [command.block for command in matrix.unfinished()]
-        self._blocks.start(warp, Block((x, y, z), *bases), index, lingering)
+        unfinished = [command.block for command in matrix.unfinished()]
+        self._blocks.start(warp, Block((x, y, z), *bases), index, unfinished)
 
     def _on_issue(self, core: int, serial: int, number: int, pc: int, mask: int, turn: int) -> None:
         machine = self._machine
