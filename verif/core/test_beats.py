@@ -57,7 +57,7 @@ def cost(device, line, setup=""):
         ("add a0, a0, a1", 7),
         ("mul a0, a0, a0", 13),
         ("bgez a1, 1f; 1:", 12),
-        ("pred a4, t0", 15),
+        ("pred a4, t0", 15 + 4),  # This GPU selects in two rounds.
     ],
 )
 def test_a_warp_of_four_beats_sees_the_latencies_that_the_manual_gives(four_beats, line, cycles):
@@ -104,6 +104,22 @@ def test_lanes_with_other_rounding_modes_round_a_uniform_value_apart(four_beats)
 def test_the_flags_of_a_uniform_instruction_accrue_in_every_lane(four_beats):
     body = "li a3, 1; fcvt.s.w f1, a3; fmv.w.x f2, zero; fdiv.s f3, f1, f2; frflags a0"
     assert values(four_beats, body) == [0b01000] * 8
+
+
+def test_clearing_the_flags_of_some_lanes_leaves_those_of_a_uniform_instruction_in_the_rest(
+    four_beats,
+):
+    divides = "li a3, 1; fcvt.s.w f1, a3; fmv.w.x f2, zero; fdiv.s f3, f1, f2"
+    body = f"{divides}; li a7, 0x0d; tmc a7; fsflags zero; tmc t0; frflags a0"
+    assert values(four_beats, body) == [0, 8, 0, 0, 8, 8, 8, 8]
+
+
+@pytest.mark.parametrize("shift", [0, 1, 2])
+def test_an_indirect_jump_takes_each_lane_to_its_own_target(four_beats, shift):
+    # The targets differ within a beat, only between beats, or only between rounds.
+    table = "; ".join(f"li a0, {7 - entry}; j 2f" for entry in range(8))
+    body = f"la a3, 1f; srli a4, a1, {shift}; sh3add a3, a4, a3; jr a3; 1: {table}; 2:"
+    assert values(four_beats, body) == [7 - (lane >> shift) for lane in range(8)]
 
 
 def test_a_shuffle_reads_every_beat_before_it_writes_any(four_beats):
@@ -155,11 +171,10 @@ def test_the_pipes_work_side_by_side(four_beats):
     "fields",
     [
         {"simd_width": 1, "register_banks": 2, "skip_beats": False, "bursts": False},
-        {"simd_width": 4, "register_banks": 1, "uniform_values": False},
+        {"simd_width": 4, "register_banks": 1, "uniform_values": False, "select_width": 1},
     ],
     ids=["eight beats", "one bank"],
 )
 def test_no_result_depends_on_the_width_or_the_mechanisms(fields, seed):
-
     config = eddy.Config.preset("tiny", lanes=8, matrix_dim=0, **fields)
     assert run_seeds(Hardware(config), range(1000 * seed, 1000 * seed + 40))["finished"]

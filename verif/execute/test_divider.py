@@ -46,6 +46,10 @@ async def a_result_waits_under_back_pressure_and_so_does_the_request_behind_it(d
     requests = [each for op in operations() for each in checks.drawn(op, 128)]
     random.shuffle(requests)
     await checker.check(checks.with_holes(requests))
+    config = bench.parameters()["config"]
+    if config.divide_width < config.beat_lanes:  # Its request stays until the result leaves.
+        assert checker.source.cycles == checker.sink.cycles
+        return
     taken, accepted = checker.sink.cycles[:-1], checker.source.cycles[1:]
     assert min(after - before for before, after in zip(taken, accepted, strict=True)) == 1
 
@@ -91,6 +95,10 @@ def test_the_divider_divides_and_takes_roots_as_softfloat_does():
 
 def test_one_lane_without_an_fpu_divides():
     run(Config(lanes=1, warps=1, fpu=False), count=200, only=r"\.(?!fpu_)")
+
+
+def test_a_divider_of_two_lanes_serves_a_beat_of_eight():
+    run(Config(lanes=8, divide_width=2), count=100, only="drawn_operands|back_pressure")
 
 
 @pytest.mark.large

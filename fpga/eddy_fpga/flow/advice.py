@@ -1,7 +1,7 @@
 """Which field of a `Config` to lower when a design is too large or too slow."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
 
 from eddy_arch import Config
 
@@ -14,15 +14,21 @@ _SIZED_BY = {
     "shared": ("shared_kib",),
     "lookup": ("dcache_ways", "dcache_kib"),
     "memory": ("bus_bytes", "dcache_misses"),
+    "divider": ("divide_width",),
     "fpu": ("simd_width", "fpu"),
     "alu": ("simd_width",),
-    "reconvergence": ("lanes",),
+    "reconvergence": ("select_width", "lanes"),
     "scheduler": ("warps",),
     "scoreboard": ("warps",),
     "issue": ("warps",),
     "fetch": ("warps",),
 }
 """A word in the name of a block, and the fields that its logic grows with."""
+_WIDTHS: Mapping[str, Callable[[Config], int]] = {
+    "simd_width": lambda config: config.beat_lanes,
+    "select_width": lambda config: config.round_lanes,
+    "divide_width": lambda config: min(config.divide_width, config.beat_lanes),
+}
 _RAMS = ("shared_kib", "dcache_kib", "icache_kib", "accumulator_kib")
 _ALWAYS = ("cores", "lanes", "warps")
 
@@ -57,8 +63,11 @@ def _lower(config: Config, candidates: Iterable[str]) -> str:
     allowed = {each.name: each.metadata["allowed"] for each in fields(Config)}
     choices = []
     for name in dict.fromkeys(candidates):
-        built = config.beat_lanes if name == "simd_width" else getattr(config, name)
-        smaller = [value for value in allowed[name] if value < built]
+        smaller = [value for value in allowed[name] if value < getattr(config, name)]
+        if width := _WIDTHS.get(name):  # Only a value below what is built changes anything.
+            smaller = [
+                each for each in smaller if width(replace(config, **{name: each})) < width(config)
+            ]
         if smaller and (config.matrix_dim or name != "accumulator_kib"):
             choices.append(f"{name} (--set {name}={str(max(smaller)).lower()})")
     return f"lower {' or '.join(choices[:3])}" if choices else "no field can go lower"
