@@ -110,10 +110,11 @@ class Resolve(wiring.Component):
     def _judge_control(self, m: Module, lane: int) -> None:
         outcome, verdict = self.outcome.p, self.verdict.p
         op, (rs1, rs2, _) = outcome.context.instruction.form.op, outcome.scalars
-        kind, target = verdict.kinds[lane], verdict.addresses[lane]
+        kind = verdict.kinds[lane]
         spawns, memory = op == ControlOp.WSPAWN, self._config.offset_bits
         own_target = Mux(op == ControlOp.JALR, outcome.a[lane] & ~1, outcome.target)
-        m.d.comb += target.eq(Mux(spawns, rs2, own_target))
+        target = named(m, Mux(spawns, rs2, own_target)[:32])
+        m.d.comb += verdict.addresses[lane].eq(target)
 
         taken = beats.part(self._config, self.taken, outcome.step.beat)[lane]
         is_bad = target[:2].any() | (target[memory:] != MEMORY_BASE >> memory)

@@ -41,12 +41,13 @@ class Halves(wiring.Component):
         m = Module()
         result, second = self.result.p, Signal()
         beat = registered(m, self.given.p, self.given.valid & self.given.ready)
+        is_last = second | ~beat.ticket.double
         m.d.comb += [
-            self.given.ready.eq(~self.result.valid | self.result.ready & result.last),
-            result.last.eq(second | ~beat.ticket.double),
+            self.given.ready.eq(~self.result.valid | self.result.ready & is_last),
+            result.last.eq(is_last),
             result.ticket.eq(beat.ticket),
             result.ticket.second.eq(second),
-            result.ticket.more.eq(beat.ticket.more | ~result.last),
+            result.ticket.more.eq(beat.ticket.more | ~is_last),
             result.mask.eq(beat.mask),
         ]
         for value, flags, lane in zip(result.value, result.flags, beat.lanes, strict=True):
