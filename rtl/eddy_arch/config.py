@@ -208,6 +208,15 @@ class Config:
         return self.lanes // self.beat_lanes
 
     @property
+    def read_delay(self) -> int:
+        """Cycles that a request takes to reach the register file.
+
+        A bank of eight beats or more is spread over much of an FPGA, and a cycle is little to so
+        long a warp.
+        """
+        return int(self.beats >= 8 * self.register_banks)
+
+    @property
     def round_lanes(self) -> int:
         """Lanes in a round: those that reconvergence looks at in one cycle."""
         return max(self.beat_lanes, min(self.select_width, self.lanes))

@@ -170,10 +170,10 @@ def test_the_pipes_work_side_by_side(four_beats):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"simd_width": 1, "register_banks": 2, "skip_beats": False, "bursts": False},
-        {"simd_width": 4, "register_banks": 1, "uniform_values": False, "select_width": 1},
+        {"simd_width": 1, "register_banks": 1, "skip_beats": False, "select_width": 1},
+        {"simd_width": 4, "register_banks": 2, "uniform_values": False, "bursts": False},
     ],
-    ids=["eight beats", "one bank"],
+    ids=["eight beats in one bank", "two beats"],
 )
 def test_no_result_depends_on_the_width_or_the_mechanisms(fields, seed):
     config = eddy.Config.preset("tiny", lanes=8, matrix_dim=0, **fields)

@@ -11,7 +11,7 @@ from eddy_arch.operations import Unit
 from ..lib import sets
 from ..lib.credits import ROOM
 from ..lib.floats.numbers import SINGLE
-from ..lib.words import named, registered
+from ..lib.words import delayed, named, registered
 from ..ports import beats, payloads
 from ..ports.layouts import pulses
 from ..ports.payloads import Pipe
@@ -21,8 +21,9 @@ from .register_file import read_port, scalar_highs, sources_of_beat
 class OperandCollector(wiring.Component):
     """Reads the steps of an instruction's `plan`, one a cycle, from the cycle in which it issues.
 
-    A step is `work` two cycles after it is read. It waits only if another pipe has its bank, or for
-    a `pause`. An instruction that would begin to execute after the core has `faulted` is dropped.
+    A step is `work` two cycles after it is read, and later by `Config.read_delay`. It waits only if
+    another pipe has its bank, or for a `pause`. An instruction that would begin to execute after
+    the core has `faulted` is dropped.
     """
 
     issued: stream.Interface
@@ -49,7 +50,7 @@ class OperandCollector(wiring.Component):
                 "request": In(sources_of_beat(config)),  # For any of its beats.
                 "plan": In(payloads.plan(config)),
                 "read": Out(read_port(config)),
-                # These three come in the cycle after `issued`.
+                # These three come in the second cycle.
                 "scalars": In(data.ArrayLayout(32, 3)),
                 "scalar_highs": In(scalar_highs(config)),
                 "context": In(payloads.context(config)),
@@ -100,11 +101,15 @@ class OperandCollector(wiring.Component):
 
         # Second cycle: the words arrive.
         arriving, is_new = Signal(), self._is_new
-        m.d.sync += [arriving.eq(self.stepping), is_new.eq(issued.valid)]
-        m.d.sync += self._is_later.eq(continues)
+        reads, is_first, is_later = (
+            delayed(m, each, config.read_delay, reset=True)
+            for each in (self.stepping, issued.valid, continues)
+        )
+        m.d.sync += [arriving.eq(reads), is_new.eq(is_first), self._is_later.eq(is_later)]
         context, held_context = self._held(m, self.context, "context")
-        step = self._step(m, context, registered(m, number, name="number"))
-        self._operands(m, context, step, arriving)
+        step = self._step(m, context, delayed(m, number, 1 + config.read_delay))
+        scalar_lanes = registered(m, self.plan.scalar_lanes, issued.valid, "scalar_lanes")
+        self._operands(m, context, step, delayed(m, scalar_lanes, config.read_delay), arriving)
 
         # Third cycle: the instruction is executed, or dropped, as a whole.
         has_arrived, begins, is_alive = Signal(), Signal(), Signal()
@@ -114,7 +119,7 @@ class OperandCollector(wiring.Component):
             self.work.valid.eq(has_arrived & is_alive),
             self.work.p.context.eq(held_context),
             self.work.p.step.eq(registered(m, step, arriving, "step")),
-            self.busy.eq(continues | arriving | has_arrived),
+            self.busy.eq(continues | arriving | has_arrived | (reads if config.read_delay else 0)),
         ]
         return m
 
@@ -137,11 +142,17 @@ class OperandCollector(wiring.Component):
         ]
         return step
 
-    def _operands(self, m: Module, context: data.View, step: data.View, arriving: Value) -> None:
+    def _operands(
+        self,
+        m: Module,
+        context: data.View,
+        step: data.View,
+        scalar_lanes: data.View,
+        arriving: Value,
+    ) -> None:
         """Each lane takes each operand from its bank, the scalar registers or the immediate."""
         config, work, form = self._config, self.work.p, context.instruction.form
         scalars, _ = self._held(m, self.scalars, "scalars")
-        scalar_lanes = registered(m, self.plan.scalar_lanes, self.issued.valid, "scalar_lanes")
         b_is_immediate = (form.unit == Unit.ALU) & form.immediate.any()
         in_scalars: list[Value] = [Const(0, config.beat_lanes)] * 3
         if config.has_scalar_registers:

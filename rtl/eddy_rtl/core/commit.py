@@ -125,5 +125,7 @@ class Commit(wiring.Component):
 
     def _meets(self, valid: Value, one: data.View, other: data.View) -> Value:
         """Whether a `valid` result needs the same write port as another."""
-        first, second = (Cat(bank_of(self._config, t.beat), t.scalar) for t in (one, other))
-        return valid & (first == second) if self._config.beats > 1 else valid
+        same = bank_of(self._config, one.beat) == bank_of(self._config, other.beat)
+        if self._config.has_scalar_registers:
+            same &= one.scalar == other.scalar
+        return valid & same

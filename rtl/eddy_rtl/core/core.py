@@ -163,8 +163,8 @@ class Core(wiring.Component):
         connect(m, alu.targets, parts.reconvergence.targets)
         connect(m, alu.members, parts.reconvergence.members)
         connect(m, alu.outcome, resolve.outcome)
+        m.d.sync += parts.resources.returned.alu_results.eq(parts.commit.returned)
         m.d.comb += [
-            parts.resources.returned.alu_results.eq(parts.commit.returned),
             environment.launch.eq(self.control.launch),
             environment.threads.eq(parts.launcher.threads),
             environment.cycles.eq(self.control.cycles),
@@ -193,8 +193,8 @@ class Core(wiring.Component):
             fpu.highs.eq(parts.operands.highs[Pipe.FPU.value]),
             load_store.highs.eq(parts.operands.highs[Pipe.LOAD_STORE.value]),
             load_store.launch.eq(self.control.launch),
-            returned.requests.eq(load_store.returned),
         ]
+        m.d.sync += returned.requests.eq(load_store.returned)
 
     def _matrix_unit(self, m: Module, parts: Parts) -> None:
         matrix, result = parts.matrix, parts.matrix.result
@@ -203,7 +203,7 @@ class Core(wiring.Component):
         if self._config.matrix_dim:
             connect(m, matrix.memory, flipped(self.matrix))
             connect(m, matrix.records, flipped(self.matrix_trace))
-            m.d.comb += parts.resources.returned.move_results.eq(result.valid & result.ready)
+            m.d.sync += parts.resources.returned.move_results.eq(result.valid & result.ready)
         m.d.comb += [
             matrix.launch.eq(self.control.launch),
             matrix.core.eq(self.number),
@@ -218,7 +218,7 @@ class Core(wiring.Component):
         launcher, resolve, barriers = parts.launcher, parts.resolve, parts.barriers
         steering, reconvergence, start = parts.steering, parts.reconvergence, parts.launcher.start
         connect(m, flipped(self.block), launcher.block)
-        for part in barriers, parts.float_csrs, steering:
+        for part in barriers, steering:
             connect(m, start, part.start)
         connect(m, resolve.jump, parts.fetch.jump)
         connect(m, resolve.move, steering.resolved)
@@ -230,7 +230,10 @@ class Core(wiring.Component):
         connect(m, reconvergence.selection, barriers.selection)
         connect(m, barriers.arrived, flipped(self.arrived))
 
-        launched = sets.only(start.p.warp, self._config.warps, start.valid)
+        launched = Signal(self._config.warps)  # A cycle late, and long before they fetch.
+        m.d.sync += launched.eq(sets.only(start.p.warp, self._config.warps, start.valid))
+        for part in parts.planner, parts.issue, parts.float_csrs, self.data:
+            m.d.comb += part.launched.eq(launched)
         m.d.comb += [
             steering.alu_steers.eq(resolve.steers),
             launcher.launch.eq(self.control.launch),
@@ -245,7 +248,6 @@ class Core(wiring.Component):
             barriers.at_wspawn.eq(launcher.at_wspawn),
             barriers.cores_met.eq(self.cores_met),
             reconvergence.contended.eq(parts.load_store.contended),
-            *(part.launched.eq(launched) for part in (parts.planner, parts.issue, self.data)),
         ]
 
     def _progress(self, m: Module, parts: Parts) -> None:

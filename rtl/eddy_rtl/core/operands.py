@@ -10,7 +10,7 @@ from eddy_arch.isa import IMMEDIATES
 
 from ..lib import sets
 from ..lib.credits import ROOM
-from ..lib.words import registered
+from ..lib.words import delayed, registered
 from ..ports import layouts, payloads
 from ..ports.fields import extract, sources, uses_sources
 from ..ports.layouts import pulses
@@ -28,8 +28,8 @@ class Operands(wiring.Component):
     """Hands an instruction to the collector of its pipe, and looks up what all its beats share.
 
     `group` and `place` must be those of `warp`, in the same cycle. An instruction is
-    `executed` two cycles after it issues, unless the core has `faulted` by then. From that moment
-    it will finish, however long its beats take. `collector.OperandCollector` has the other ports.
+    `executed` as its first beat would reach its pipe, unless the core has `faulted` by then. It
+    will then finish, however long its beats take. `collector.OperandCollector` has the other ports.
     """
 
     issued: stream.Interface
@@ -125,11 +125,13 @@ class Operands(wiring.Component):
         return m
 
     def _context(self, m: Module) -> data.View:
-        """That of the instruction that issued in the cycle before."""
+        """That of the instruction whose first operands may arrive now."""
         context, valid, begins = Signal(payloads.context(self._config)), Signal(), Signal()
-        instruction = registered(m, self.issued.p, name="instruction")
+        delay = self._config.read_delay
+        instruction = registered(m, delayed(m, self.issued.p, delay), name="instruction")
+        issued = delayed(m, self.issued.valid, delay, reset=True)
         serial = Signal.like(context.serial)
-        m.d.sync += [valid.eq(self.issued.valid), begins.eq(valid), serial.eq(serial + valid)]
+        m.d.sync += [valid.eq(issued), begins.eq(valid), serial.eq(serial + valid)]
         m.d.comb += [
             self.warp.eq(instruction.warp),
             context.instruction.eq(instruction),

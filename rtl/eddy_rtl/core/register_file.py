@@ -12,7 +12,7 @@ from amaranth.utils import exact_log2
 from eddy_arch import Config
 
 from ..lib import sets
-from ..lib.words import registered
+from ..lib.words import delayed, registered
 from ..ports import layouts, payloads
 from ..ports.layouts import per_lane, pulses
 from ..ports.payloads import Pipe
@@ -39,7 +39,7 @@ def sources_of_beat(config: Config) -> data.StructLayout:
 
 
 def read_port(config: Config) -> wiring.Signature:
-    """`words` come in the cycle after a `request` is `granted`."""
+    """`words` come a cycle after a `request` is `granted`, and later by `Config.read_delay`."""
     return wiring.Signature(
         {
             "request": Out(sources_of_beat(config)),
@@ -89,7 +89,7 @@ class RegisterFile(wiring.Component):
                 # The request that is `first`, if any is. That is known late in the cycle.
                 "offered": In(sources_of_beat(config)),
                 "scalar_request": In(sources_of_beat(config)),
-                "scalars": Out(data.ArrayLayout(32, 3)),  # They come a cycle later.
+                "scalars": Out(data.ArrayLayout(32, 3)),  # They come when `words` would.
                 "scalar_highs": Out(scalar_highs(config)),
                 "writes": In(pulses(layouts.result(config))).array(len(Pipe)),
                 "destinations": In(LATCH_WRITE, init={"to_bank": 1}).array(len(Pipe)),
@@ -102,7 +102,7 @@ class RegisterFile(wiring.Component):
         self._arbitrate(m)
         banks, highs = zip(*(self._bank(m, n) for n in range(1 << self._bank_bits)), strict=True)
         for read in self.reads:
-            bank = registered(m, bank_of(self._config, read.request.beat), name="bank")
+            bank = delayed(m, bank_of(self._config, read.request.beat), 1 + self._config.read_delay)
             for source, words in enumerate(read.words):
                 for lane, word in enumerate(words):
                     m.d.comb += word.eq(Array(each[lane][source] for each in banks)[bank])
@@ -142,6 +142,7 @@ class RegisterFile(wiring.Component):
                 here = bank_of(config, read.request.beat) == bank
                 with m.If(read.later & read.request.used.any() & read.granted & here):
                     m.d.comb += request.eq(read.request)
+        request = delayed(m, request, config.read_delay)
 
         writes = [
             each.valid & ~each.p.ticket.scalar & (bank_of(config, each.p.ticket.beat) == bank)
@@ -181,7 +182,7 @@ class RegisterFile(wiring.Component):
         return words, _connect(m, high, (sources, request), (target, write, Cat(writes).any()))
 
     def _scalars(self, m: Module) -> None:
-        request = self.scalar_request
+        request = delayed(m, self.scalar_request, self._config.read_delay)
         writes = [each.valid & each.p.ticket.scalar for each in self.writes]
         write = self._chosen(m, writes, "scalar_write")
         register = write.ticket.register[: layouts.register_bits(self._config)]

@@ -75,7 +75,7 @@ class Resources(wiring.Component):
                 "needs": Out(len(self.stalls)),
                 "issued": In(pulses(payloads.instruction(config))),
                 "outputs": In(range(config.beats + 1)),  # Entries that `issued` books.
-                # For each queue: a beat leaves it.
+                # For each queue: a beat leaves it, or has just left.
                 "returned": In(data.StructLayout({each.name: 1 for each in self._queues})),
                 "pipes": In(ROOM).array(len(Pipe)),
                 "room": Out(ROOM).array(len(self.stalls)),

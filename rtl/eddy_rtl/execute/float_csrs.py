@@ -9,7 +9,7 @@ from eddy_arch import Config
 
 from ..lib import sets
 from ..lib.warp_state import WarpTable
-from ..ports import beats, layouts, payloads
+from ..ports import beats, layouts
 from ..ports.layouts import FLAG_BITS, MODE_BITS, per_lane, per_thread, pulses
 from .csr import fcsr_port
 
@@ -24,7 +24,7 @@ class FloatCsrs(wiring.Component):
     lookup: Signal
     modes: data.View
     result: stream.Interface
-    start: stream.Interface
+    launched: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -34,19 +34,18 @@ class FloatCsrs(wiring.Component):
                 "lookup": In(range(config.warps)),
                 "modes": Out(per_thread(config, MODE_BITS)),  # Of the warp `lookup`.
                 "result": In(pulses(layouts.result(config))),
-                "start": In(pulses(payloads.start(config))),
+                "launched": In(config.warps),  # Warps that have just started.
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         if self._config.fpu:
-            started = sets.only(self.start.p.warp, self._config.warps, self.start.valid)
-            self._modes(m, started)
-            self._flags(m, started)
+            self._modes(m)
+            self._flags(m)
         return m
 
-    def _modes(self, m: Module, started: Value) -> None:
+    def _modes(self, m: Module) -> None:
         """A row for each warp: all its modes must be valid before any of its beats may execute."""
         config, access = self._config, self.access
         m.submodules.modes = table = WarpTable(len(self.modes.as_value()), config.warps)
@@ -58,9 +57,9 @@ class FloatCsrs(wiring.Component):
             beats.part(config, new, access.beat).eq(Cat(each.mode for each in access.new)),
         ]
         table.write(access.warp, new, access.write)
-        table.clear(started)
+        table.clear(self.launched)
 
-    def _flags(self, m: Module, started: Value) -> None:
+    def _flags(self, m: Module) -> None:
         """A row for each beat."""
         config, access, result = self._config, self.access, self.result.p
         bits = per_lane(config, FLAG_BITS).size
@@ -69,14 +68,14 @@ class FloatCsrs(wiring.Component):
         raised = Cat(map(sets.when, result.mask, result.flags))
         table.write(own, table.read(own) | raised, self.result.valid & ~result.ticket.scalar)
         table.write(other, Cat(each.flags for each in access.new), access.write)
-        table.clear(started.replicate(config.beats))
+        table.clear(self.launched.replicate(config.beats))
 
         flags = table.read(other)
         if config.has_scalar_registers:
-            flags |= self._common_flags(m, started).replicate(config.beat_lanes)
+            flags |= self._common_flags(m).replicate(config.beat_lanes)
         m.d.comb += Cat(each.flags for each in access.old).eq(flags)
 
-    def _common_flags(self, m: Module, started: Value) -> Value:
+    def _common_flags(self, m: Module) -> Value:
         """Those that scalar results raised, for all lanes of the beat that is accessed.
 
         A write of the beat's flags has taken them into account, and so clears them for that beat.
@@ -92,5 +91,5 @@ class FloatCsrs(wiring.Component):
         left = Signal.like(old)
         m.d.comb += [left.eq(old), beats.part(config, left, access.beat).eq(0)]
         table.write(access.warp, left, access.write)
-        table.clear(started)
+        table.clear(self.launched)
         return beats.part(config, old, access.beat)

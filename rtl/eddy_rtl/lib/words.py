@@ -23,6 +23,19 @@ def registered(m: Module, value: Any, enable: Value | int = 1, name: str | None 
     return signal
 
 
+def delays(m: Module, value: Any, cycles: int, *, reset: bool = False) -> list[Any]:
+    """`value` as it was 0, 1 ... `cycles` cycles ago."""
+    taps = [value]
+    for age in range(1, cycles + 1):
+        taps.append(Signal.like(value, name=f"delayed_{age}", reset_less=not reset))
+        m.d.sync += taps[-1].eq(taps[-2])
+    return taps
+
+
+def delayed(m: Module, value: Any, cycles: int, *, reset: bool = False) -> Any:
+    return delays(m, value, cycles, reset=reset)[-1]
+
+
 def extend(value: Value, signed: Value) -> Value:
     """`value`, which may be `signed` or not, as a signed number one bit wider."""
     return Cat(value, signed & value[-1]).as_signed()

@@ -8,9 +8,9 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch.matrix import ACCUMULATOR_GUARD_BITS, SUM_GUARD_BITS
 
 from ..lib.floats.numbers import SINGLE
-from ..lib.words import named, negate_if, registered, shift_to_top
+from ..lib.words import delayed, named, negate_if, registered, shift_to_top
 from .numbers import Numbers
-from .wires import delayed, saturated
+from .wires import saturated
 
 # Exponents here count from the weight of a subnormal accumulator's lowest guard bit.
 _ORIGIN = 1 - SINGLE.bias - SINGLE.fraction_bits - ACCUMULATOR_GUARD_BITS

@@ -8,9 +8,9 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch.errors import ConfigError
 
 from ..components import require_driven
+from ..lib.words import delayed, delays
 from .cell import Cell
 from .numbers import Numbers
-from .wires import delayed, delays
 
 
 def _ports(numbers: Numbers) -> dict[str, wiring.Member]:

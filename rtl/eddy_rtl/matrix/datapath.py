@@ -10,14 +10,13 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.matrix import MAX_ROWS
 
-from ..lib.words import registered
+from ..lib.words import delayed, delays, registered
 from . import accumulators, layouts
 from .adder import ColumnAdder
 from .array import SystolicArray, build_array
 from .buffers import OperandBuffers
 from .feeder import Feeder
 from .numbers import Numbers
-from .wires import delayed, delays
 
 READ_LATENCY = 2
 """From asking for accumulators until the adders have them."""

@@ -8,10 +8,9 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.matrix import MAX_ROWS
 
-from ..lib.words import named, registered
+from ..lib.words import delayed, delays, named, registered
 from . import layouts
 from .accumulators import locate
-from .wires import delayed, delays
 
 
 class Feeder(wiring.Component):

@@ -10,13 +10,13 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config, trace
 from eddy_arch.matrix import Slot
 
-from ..lib.words import named, registered
+from ..lib.words import delayed, named, registered
 from ..ports.layouts import pulses, trace_record
 from . import layouts
 from .decoder import Decoder
 from .numbers import Numbers
 from .sharing import READS_IN_FLIGHT, shared_reader
-from .wires import delayed, rotated_bytes
+from .wires import rotated_bytes
 
 
 class Loader(wiring.Component):

@@ -12,11 +12,10 @@ from eddy_arch.faults import Fault
 from eddy_arch.memory_map import ACCUMULATOR_BASE
 from eddy_arch.operations import AccumulatorOp
 
-from ..lib.words import registered
+from ..lib.words import delayed, registered
 from ..ports import beats
 from ..ports.layouts import pulses, queue_beats, result, trace_record
 from . import accumulators, layouts
-from .wires import delayed
 
 
 class Moves(wiring.Component):

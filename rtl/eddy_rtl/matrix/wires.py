@@ -1,24 +1,10 @@
-"""Delay lines, rotators and saturation."""
+"""Rotators and saturation."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
 
 from ..lib.words import named
-
-
-def delays(m: Module, value: Any, cycles: int, *, reset: bool = False) -> list[Any]:
-    """`value` as it was 0, 1 ... `cycles` cycles ago."""
-    taps = [value]
-    for age in range(1, cycles + 1):
-        taps.append(Signal.like(value, name=f"delayed_{age}", reset_less=not reset))
-        m.d.sync += taps[-1].eq(taps[-2])
-    return taps
-
-
-def delayed(m: Module, value: Any, cycles: int, *, reset: bool = False) -> Any:
-    return delays(m, value, cycles, reset=reset)[-1]
 
 
 def rotated(m: Module, items: Sequence[Value], amount: Value) -> list[Value]:

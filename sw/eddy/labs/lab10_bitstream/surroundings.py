@@ -8,8 +8,7 @@ from amaranth.lib import io, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_fpga.board import Area
-from eddy_rtl.lib.words import registered
-from eddy_rtl.matrix.wires import delayed, delays
+from eddy_rtl.lib.words import delayed, delays, registered
 
 from ..arrays import DIM, VALUE, plain_ports
 
