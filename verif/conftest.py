@@ -43,10 +43,10 @@ def rtl():
     yield from _device("rtl", check=True)
 
 
-@pytest.fixture
-def two_cores():
-    """The RTL with two cores, in lockstep with the model."""
-    yield from _device("rtl", check=True, cores=2)
+@pytest.fixture(params=[pytest.param("rtl", marks=pytest.mark.slow)])
+def two_cores(request):
+    """The RTL with two cores, in lockstep with the model. It makes a test slow."""
+    yield from _device(request.param, check=True, cores=2)
 
 
 @pytest.fixture

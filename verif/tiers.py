@@ -14,8 +14,8 @@ import pytest
 
 MARKERS = ("slow", "formal", "large")
 FOUR_BEATS = {"lanes": 8, "simd_width": 2, "select_width": 4, "divide_width": 1}
-GPUS = ({}, {"cores": 2}, FOUR_BEATS)
-"""What each changes in `tiny`. One more costs every cold `make test` up to a minute of CPU."""
+GPUS = ({}, FOUR_BEATS)
+"""What each changes in `tiny`. One more costs every cold `make test` over a minute of CPU."""
 
 
 @cache
@@ -74,7 +74,7 @@ class OnlyListedGpus:
                 if not any(entry == simulator(index) for index in range(len(GPUS))):
                     pytest.fail(
                         f"a quick test used a GPU that verif/tiers.py does not list ({entry}): "
-                        "use the fixture `rtl` or `two_cores`, or mark the test `slow`",
+                        "use the fixture `rtl` or `four_beats`, or mark the test `slow`",
                         pytrace=False,
                     )
         finally:

@@ -37,6 +37,7 @@ def test_arithmetic_is_correctly_rounded_and_a_multiply_fuses_with_an_add(run, s
     np.testing.assert_array_equal(out, expected)
 
 
+@pytest.mark.slow
 def test_doubles_survive_calls_stacks_shared_memory_and_shuffles(run):
     source = """
         __device__ __noinline__ double sum(const double* x, int n, float scale) {

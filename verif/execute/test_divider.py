@@ -93,10 +93,12 @@ def test_the_divider_divides_and_takes_roots_as_softfloat_does():
     run(Config(lanes=4), count=2000)
 
 
+@pytest.mark.slow
 def test_one_lane_without_an_fpu_divides():
     run(Config(lanes=1, warps=1, fpu=False), count=200, only=r"\.(?!fpu_)")
 
 
+@pytest.mark.slow
 def test_a_divider_of_two_lanes_serves_a_beat_of_eight():
     run(Config(lanes=8, divide_width=2), count=100, only="drawn_operands|back_pressure")
 

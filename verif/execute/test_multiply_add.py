@@ -63,6 +63,7 @@ def test_the_unit_multiplies_and_computes_as_softfloat_does():
     run(Config(lanes=4), count=4000)
 
 
+@pytest.mark.slow
 def test_one_lane_without_an_fpu_multiplies():
     run(Config(lanes=1, warps=1, fpu=False), count=500, only=r"\.(?!fpu_)")
 

@@ -32,6 +32,7 @@ def test_a_program_that_cannot_run_is_refused(command, toy):
 
 
 @pytest.mark.parametrize("prefix", [(), pytest.param(("env",), marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_sweep_gives_a_program_the_cycles_that_exec_does(command, toy, monkeypatch, prefix):
     monkeypatch.setenv("PYTHONPATH", programs.ENVIRONMENT["PYTHONPATH"])
     words = *TINY, "--set", "mem_latency=5,80", "--workers", 1, "--json"

@@ -16,7 +16,7 @@ def dev(backend):
         yield device
 
 
-@pytest.fixture(scope="module")
-def two_cores(backend):
-    with eddy.Device(backend, eddy.Config.preset("tiny", cores=2), check=True) as device:
+@pytest.fixture(scope="module", params=["model", pytest.param("rtl", marks=pytest.mark.slow)])
+def two_cores(request):
+    with eddy.Device(request.param, eddy.Config.preset("tiny", cores=2), check=True) as device:
         yield device

@@ -35,6 +35,7 @@ def assert_workloads_agree_with_numpy(device):
         assert work.run(device).counters["instructions"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["model", pytest.param("rtl", marks=pytest.mark.large)])
 @pytest.mark.parametrize("name", ODD)
 def test_an_odd_configuration_runs_the_demo_kernels(name, where):

@@ -157,7 +157,7 @@ class Player:
     ("fields", "rounds"),
     [
         ({}, 2),
-        ({"cores": 2}, 1),
+        pytest.param({"cores": 2}, 1, marks=pytest.mark.slow),
         pytest.param({}, 20, marks=pytest.mark.large),
         *(pytest.param(fields, 4, marks=pytest.mark.large) for fields in reference.ODD_SHAPES),
     ],

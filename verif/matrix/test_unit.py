@@ -245,7 +245,7 @@ def large(**fields):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"matrix_dim": 4},
+        pytest.param({"matrix_dim": 4}, marks=pytest.mark.slow),
         large(matrix_dim=8, lanes=8, bus_bytes=32),
         large(matrix_dim=16, lanes=32, bus_bytes=128),
         large(matrix_dim=4, matrix_formats="int8,fp16", bus_bytes=4, dcache_misses=1),

@@ -124,6 +124,7 @@ async def at_full_speed(dut):
 
 
 @pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
+@pytest.mark.slow
 def test_random_traffic_is_sequentially_consistent(config):
     bench.run(MemorySystem(config), __file__, config=config, rounds=4)
 

@@ -80,6 +80,7 @@ def test_a_script_gives_a_page_in_which_its_source_stays_text(command, tmp_path)
     assert json.loads((tmp_path / "t.json").read_text())["traceEvents"]
 
 
+@pytest.mark.slow
 def test_the_command_line_chooses_the_hardware_and_gets_json(command, capsys):
     assert not command("script.py model --backend rtl --set cores=2 --mem-latency 7 --json")
     [kernel] = json.loads(capsys.readouterr().out)["kernels"]
@@ -154,6 +155,7 @@ def test_a_trace_that_cannot_be_kept_costs_only_the_source_lines(monkeypatch, tr
         assert bool(profile.lines) == has_lines == ("counters alone" not in profile.html())
 
 
+@pytest.mark.slow
 def test_the_cycles_of_each_core_are_charged():
     with eddy.Device("rtl", eddy.Config.preset("tiny", cores=2), profile=True) as device:
         recording = fill(device, grid=6).profile().recording

@@ -38,7 +38,7 @@ def seeds(seed, count):
     return range(1000 * seed, 1000 * seed + count)
 
 
-@pytest.mark.parametrize("cores", [1, 2])
+@pytest.mark.parametrize("cores", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_random_programs_agree_in_lockstep(cores, seed):
     tally = run_seeds(Hardware(Config.preset("tiny", cores=cores)), seeds(seed, 50))
     # The programs are worth running only if they reach these.

@@ -97,6 +97,7 @@ def rows(name="sweep.csv"):
     return list(csv.DictReader(Path(name).read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_each_point_has_the_cycles_of_a_direct_run_and_a_failure_costs_only_its_own(sweep):
     status, table, errors = sweep("--set cores=1,2 --set mem_latency=13,60 --workers 1")
     expected = [directly(cores, 60) for cores in (1, 2)]
@@ -183,6 +184,7 @@ def test_the_model_gives_instructions_and_says_that_it_has_no_cycles(sweep, in_p
     assert "add --backend rtl" in errors
 
 
+@pytest.mark.slow
 def test_devices_add_up_but_a_model_beside_the_rtl_does_not_count(sweep, in_process, folder):
     (folder / "script.py").write_text(f"""
 import eddy
