@@ -126,13 +126,13 @@ def large(session: nox.Session) -> None:
 @nox.session
 def regress(session: nox.Session) -> None:
     """Run random programs in lockstep, here or on a Dask cluster. `-- --help` has the options."""
-    tool(session, "python", "-m", "verif.regress", *session.posargs)
+    tool(session, "eddy", "regress", *session.posargs)
 
 
 @nox.session
 def coverage(session: nox.Session) -> None:
     """Measure line, toggle and functional coverage, into build/coverage/index.html."""
-    tool(session, "python", "-m", "verif.coverage", *session.posargs)
+    tool(session, "eddy", "regress", "coverage", *session.posargs)
 
 
 @nox.session

@@ -12,8 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from eddy_arch import Config
+
 MARKERS = ("slow", "formal", "large")
 FOUR_BEATS = {"lanes": 8, "simd_width": 2, "select_width": 4, "divide_width": 1}
+WITH_DOUBLES = Config.preset("tiny", fp64=True, lanes=8, simd_width=4, cores=2, matrix_dim=0)
+"""The one small GPU that the slow tests of `fp64` share."""
 GPUS = ({}, FOUR_BEATS)
 """What each changes in `tiny`. One more costs every cold `make test` over a minute of CPU."""
 
@@ -23,7 +27,6 @@ def simulator(index):
     """The cache entry of one of `GPUS`, built now if it has to be."""
     # Imported late, so that tests of one block do not depend on the whole stack.
     from eddy.sim import design, library
-    from eddy_arch import Config
 
     gpu = design.gpu_design(Config.preset("tiny", **GPUS[index]))
     return library.build(gpu, waves=False).parent

@@ -9,7 +9,7 @@ import pytest
 
 import eddy
 from eddy.compiler import compile_source
-from verif.random.hardware import WITH_DOUBLES
+from verif.tiers import WITH_DOUBLES
 
 
 @pytest.fixture(

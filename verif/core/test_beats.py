@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import eddy
+from eddy.verify.campaign import run_seeds
+from eddy.verify.hardware import Hardware
 from eddy_arch.counters import STALLS
-from verif.random.campaign import run_seeds
-from verif.random.hardware import Hardware
 
 OUT = 0xFFFF0000
 # a1 is the lane's number, and a2 a word of shared memory for it. Neither is uniform.

@@ -9,8 +9,8 @@ import pytest
 
 from eddy.model import Lockstep
 from eddy.sim.native import NativeTransport
+from eddy.verify.functional.sampler import Recorder
 from eddy_arch import Config
-from verif.random.coverage import Recorder
 
 
 @pytest.fixture

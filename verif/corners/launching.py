@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from eddy.verify import programs
 from eddy_arch import trace
 from eddy_arch.registers import Status
-from verif.model import programs
 
 
 def fault_of(gpu, code, *launch, **options):

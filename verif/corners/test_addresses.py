@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from eddy.verify import programs
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
 from verif.corners.launching import fault_of
-from verif.model import programs
 
 PATTERNS = 0x5555_5550, 0xAAAA_AAA0
 

@@ -6,6 +6,9 @@ import random
 import numpy as np
 import pytest
 
+from eddy.verify import programs
+from eddy.verify.stimulus import values
+from eddy.verify.stimulus.matrix import render
 from eddy_arch.faults import Fault
 from eddy_arch.formats import OPERAND_FORMATS, Format
 from eddy_arch.matrix import Descriptor
@@ -14,9 +17,6 @@ from eddy_arch.operations import Unit
 from eddy_arch.registers import Register
 from eddy_arch.table import ISA
 from verif.corners.launching import fault_of, issue_cycles
-from verif.model import programs
-from verif.random import values
-from verif.random.matrix import render
 
 # Zero, the least and the greatest number, one and a half, infinity, and both kinds of NaN.
 MAGNITUDES = 0, 1, 0x7F7F_FFFF, 0x3FC0_0000, 0x7F80_0000, 0x7FC0_0000, 0x7F80_0001

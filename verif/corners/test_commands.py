@@ -2,14 +2,14 @@
 
 import pytest
 
+from eddy.verify import programs
+from eddy.verify.stimulus.matrix import render
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_rtl.matrix.queue import QUEUE_DEPTH
 from verif.corners.launching import fault_of
 from verif.corners.test_addresses import PATTERNS
-from verif.model import programs
-from verif.random.matrix import render
 
 DATA, ONES = MEMORY_BASE + programs.DATA, 0x0101_0101
 

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from eddy.runtime.control import Control
+from eddy.verify import programs
+from eddy.verify.stimulus.matrix import render
 from eddy_arch.counters import STALLS
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_rtl.ports.memory import icache_line_bytes
 from verif.corners.launching import fault_of, issues
-from verif.model import programs
-from verif.random.matrix import render
 
 DATA = MEMORY_BASE + programs.DATA
 # Through s0 each lane has a line of its own, through s1 a bank, and through s2 all share a bank.

@@ -9,6 +9,7 @@ import pytest
 from eddy.fast import FastTransport
 from eddy.model import Lockstep, ModelTransport
 from eddy.sim.native import NativeTransport
+from eddy.verify import programs
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import EXIT_STATUS
@@ -16,8 +17,7 @@ from eddy_arch.operations import Unit
 from eddy_arch.registers import Feature, Register
 from eddy_arch.table import ISA
 from verif.execute import doubles
-from verif.model import programs
-from verif.random.hardware import WITH_DOUBLES
+from verif.tiers import WITH_DOUBLES
 
 ROWS = [each for each in ISA if each.unit in (Unit.DOUBLE, Unit.WIDEN)]
 BOX, NAN, INEXACT = 0xFFFF_FFFF << 32, 0x7FC0_0000, 1

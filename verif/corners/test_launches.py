@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from eddy.runtime.control import Control
+from eddy.verify import programs
 from eddy_arch import trace
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import MAX_GRID, Command, Register, Status
 from verif.corners.launching import fault_of
-from verif.model import programs
 
 
 def along(axis, size):

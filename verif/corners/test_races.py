@@ -9,14 +9,14 @@ import pytest
 
 from eddy.runtime.control import Control
 from eddy.sim.native import NativeTransport
+from eddy.verify import programs
+from eddy.verify.stimulus.matrix import render
 from eddy_arch import trace
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_arch.registers import Command, Status
 from verif.corners.launching import fault_of, issues
-from verif.model import programs
-from verif.random.matrix import render
 
 DATA = MEMORY_BASE + programs.DATA
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
+from eddy.verify import programs
+from eddy.verify.stimulus.matrix import render
 from eddy_arch.faults import Fault
 from eddy_arch.formats import SCALE_BLOCK, Format
 from eddy_arch.matrix import MAX_ROWS, SIDE_BITS, Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from verif.corners.launching import fault_of
-from verif.model import programs
-from verif.random.matrix import render
 
 DATA = MEMORY_BASE + programs.DATA
 WAIT = "mwait.copy zero; mwait.mul zero"

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from eddy.sim.native import NativeTransport
-from verif.coverage import counts, monitors
-from verif.coverage.exclusions import EXCLUSIONS, Exclusion
-from verif.coverage.report import Report
-from verif.random import plan
+from eddy.verify.coverage import counts, monitors
+from eddy.verify.coverage.exclusions import EXCLUSIONS, Exclusion
+from eddy.verify.coverage.report import Report
+from eddy.verify.functional import plan
 from verif.sim import copier
 
 ROOT = Path(__file__).parents[2]
@@ -94,7 +94,17 @@ def test_every_exclusion_names_text_that_is_in_its_file():
 
 @pytest.mark.large
 def test_a_short_run_writes_its_page_and_misses_the_targets(tmp_path):
-    command = [sys.executable, "-m", "verif.coverage", "--config", "nano", "--seeds", "4"]
+    command = [
+        sys.executable,
+        "-m",
+        "eddy",
+        "regress",
+        "coverage",
+        "--config",
+        "nano",
+        "--seeds",
+        "4",
+    ]
     done = subprocess.run([*command, "--out", tmp_path], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 1 and "NOT MET" in done.stdout, done.stderr
     assert 'id="core/commit.py"' in (tmp_path / "index.html").read_text()

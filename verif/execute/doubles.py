@@ -5,9 +5,9 @@ import struct
 
 import softfloatpy as sf
 
+from eddy.verify.stimulus import values
 from eddy_arch.operations import DoubleOp, WidenOp
 from verif.execute.reference import BOX, MODES, WORD
-from verif.random import values
 
 OPERATIONS = [*DoubleOp, *WidenOp]
 SIGN, INFINITY, NAN, NORMAL, ONE = 1 << 63, 0x7FF << 52, 0xFFF << 51, 1 << 52, 0x3FF << 52

@@ -7,12 +7,12 @@ import pytest
 
 from eddy.fast import FastTransport
 from eddy.model import ModelTransport
+from eddy.verify import programs
+from eddy.verify.stimulus.values import operands
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.operations import Unit
 from eddy_arch.table import ISA
-from verif.model import programs
-from verif.random.values import operands
 
 CONFIG = Config.preset("tiny", lanes=32, warps=2)
 UNITS = Unit.ALU, Unit.MULTIPLY, Unit.DIVIDE, Unit.FPU, Unit.SFU, Unit.CROSS_LANE

@@ -13,6 +13,9 @@ import pytest
 from eddy.fast import FastTransport
 from eddy.model import ModelTransport
 from eddy.model.memory import PAGE_BYTES
+from eddy.verify import programs
+from eddy.verify.checks import runner
+from eddy.verify.stimulus.generator import MATRIX, generate
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
 from eddy_arch.disassemble import REGISTER_NAMES
@@ -20,9 +23,6 @@ from eddy_arch.faults import Fault
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.memory_map import ACCUMULATOR_BASE, SHARED_BASE
 from eddy_arch.registers import Command, Register, Status
-from verif.model import programs
-from verif.random import runner
-from verif.random.generator import MATRIX, generate
 
 TINY = Config.preset("tiny")
 WIDE = replace(TINY, lanes=32, warps=2, matrix_dim=8)

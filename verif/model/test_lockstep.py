@@ -9,12 +9,12 @@ import pytest
 from eddy.base.errors import Mismatch
 from eddy.model import Lockstep
 from eddy.sim.native import NativeTransport
+from eddy.verify.programs import DATA, assemble, finish, read_words, run, start
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Command, Register, Status
 from eddy_arch.trace import ACCESS, HEADER_WORDS, ISSUE, LAUNCH, WRITE, channels
-from verif.model.programs import DATA, assemble, finish, read_words, run, start
 
 TINY = Config.preset("tiny")
 KERNEL = """

@@ -8,13 +8,13 @@ import unicorn
 from unicorn import riscv_const
 
 from eddy.model import ModelTransport
+from eddy.verify.programs import DATA, assemble, read_words, run
+from eddy.verify.stimulus.values import operands
 from eddy_arch import Config
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.operations import Unit
 from eddy_arch.registers import Status
 from eddy_arch.table import ISA
-from verif.model.programs import DATA, assemble, read_words, run
-from verif.random.values import operands
 
 THREADS = 256
 RECORD = 8  # Words of a thread: three operands, fcsr, the result, fcsr after it, and two spare.

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from eddy.model.shortcuts import SHORTCUTS
+from eddy.verify.stimulus.values import operands
 from eddy_arch.operations import Rounding
 from eddy_arch.table import ISA
 from verif.execute import reference
-from verif.random.values import operands
 
 LANES = 32
 FAST = [each for each in ISA if (type(each.op), each.op) in SHORTCUTS]

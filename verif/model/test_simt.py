@@ -3,12 +3,12 @@
 import pytest
 
 from eddy.model import ModelTransport
+from eddy.verify.programs import read_words, run
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Register, Status, WarpState
 from eddy_arch.simt import CALL_LEVELS
-from verif.model.programs import read_words, run
 
 # s0 is the data, s1 the thread's number in the grid, and s2 its lane. a0 ends up in word s1.
 PROLOGUE = """

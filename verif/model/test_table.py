@@ -8,7 +8,7 @@ from eddy_arch.disassemble import disassemble
 from eddy_arch.isa import OPERANDS
 from eddy_arch.operations import Rounding
 from eddy_arch.table import ISA
-from verif.model.programs import clang_assemble
+from verif.model.clang import clang_assemble
 
 STANDARD = ("I", "M", "A", "F", "Zicsr", "Zacas", "Zfhmin", "Zba", "Zbb", "Zicond")
 

@@ -7,6 +7,7 @@ import pytest
 
 from eddy.base.errors import ConfigError
 from eddy.model import ModelTransport, defines
+from eddy.verify.programs import DATA, assemble, finish, read_words, run, start
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.isa import Instruction, encoding
@@ -14,7 +15,6 @@ from eddy_arch.memory_map import MEMORY_BASE, SHARED_BASE
 from eddy_arch.registers import CONFIG_FIELDS, MAGIC, Command, Register, Status, WarpState
 from eddy_arch.simt import LaneState
 from eddy_arch.table import CUSTOM_3, ISA
-from verif.model.programs import DATA, assemble, finish, read_words, run, start
 
 TINY = Config.preset("tiny")
 STACK_OF_HART_6 = SHARED_BASE - 6 * TINY.stack_bytes

@@ -9,7 +9,7 @@ from pathlib import Path
 from eddy.base.errors import ToolError
 from eddy.base.jobs import Bundle, Job, run_jobs
 from eddy.base.jobs.bundle import EDDY
-from verif.regress.batches import SEEDS_PER_JOB
+from eddy.verify.regress.batches import SEEDS_PER_JOB
 
 REASONS = Path(__file__).with_name("reasons.toml")
 DIRECTED = (

@@ -13,9 +13,8 @@ from eddy.base.errors import ConfigError, Error
 from eddy.base.outputs import Outputs
 from eddy.runtime.configuration import resolve
 from eddy.sim import library
-from verif.random.hardware import add_options
-from verif.regress.batches import MAX_SEEDS
-from verif.regress.command import INTERRUPTED
+from eddy.verify.regress.batches import MAX_SEEDS
+from eddy.verify.regress.session import INTERRUPTED
 
 from . import campaign, report
 from .mutable import Mutable
@@ -50,7 +49,15 @@ def _parser():
     add = parser.add_argument
     add("--only", type=_between(0, MAX_FAULTS), nargs="+", metavar="N", help="replay these faults")
     add("--config", default="tiny", help="a preset (default: tiny) or a TOML file")
-    add_options(parser)
+    repeated = {"action": "append", "default": []}
+    parser.add_argument("--set", metavar="KEY=VALUE", help="change a field", **repeated)
+    parser.add_argument(
+        "--component",
+        metavar="PART=FILE.py:CLASS",
+        type=lambda text: text.partition("=")[::2],
+        help="build this class in place of Eddy's",
+        **repeated,
+    )
     add("--out", type=Path, default="build/mutation", metavar="DIR", help="default: %(default)s")
     add("--list", action="store_true", help="print the faults, and run nothing")
     return parser

@@ -12,12 +12,12 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from eddy.compiler import compile_source
+from eddy.verify import programs
+from eddy.verify.checks.runner import failure_of
+from eddy.verify.hardware import Hardware
+from eddy.verify.stimulus.generator import generate
 from eddy_arch import Config
 from eddy_arch.table import ISA
-from verif.model import programs
-from verif.random.generator import generate
-from verif.random.hardware import Hardware
-from verif.random.runner import failure_of
 
 from .mutable import Mutable, observe
 from .search import BrokenCheck, Search

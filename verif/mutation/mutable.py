@@ -15,9 +15,9 @@ from amaranth.lib import wiring
 from eddy.base.cache import cached, digest, progress
 from eddy.base.jobs import Bundle
 from eddy.sim.design import Design, component_design
+from eddy.verify.hardware import load_components
 from eddy_arch.registers import Register
 from eddy_rtl import Components, Gpu, verilog
-from verif.random.hardware import load_components
 
 from .faults import Fault, Planted
 from .search import ASPECTS, Observation

@@ -1,4 +1,4 @@
-"""A quick slice of the random programs. `python -m verif.random` runs as many as you like."""
+"""A quick slice of the random programs. `eddy regress replay` runs as many as you like."""
 
 import random
 import shlex
@@ -12,18 +12,19 @@ import pytest
 
 from eddy.model import ModelTransport
 from eddy.sim.native import NativeTransport
+from eddy.verify import campaign, programs
+from eddy.verify.campaign import run_seeds
+from eddy.verify.checks import runner
+from eddy.verify.functional import plan
+from eddy.verify.hardware import Hardware
+from eddy.verify.regress.pairwise import MATRIX
+from eddy.verify.stimulus.case import INTERRUPTIONS, Statement
+from eddy.verify.stimulus.generator import generate
+from eddy.verify.stimulus.shrink import shrink
 from eddy_arch import Config, trace
 from eddy_arch.faults import Fault
 from eddy_arch.registers import Register
-from verif.model import programs
-from verif.random import campaign, plan, runner
-from verif.random.campaign import run_seeds
-from verif.random.case import INTERRUPTIONS, Statement
-from verif.random.generator import generate
-from verif.random.hardware import WITH_DOUBLES, Hardware
-from verif.random.shrink import shrink
-from verif.regress.pairwise import MATRIX
-from verif.tiers import FOUR_BEATS
+from verif.tiers import FOUR_BEATS, WITH_DOUBLES
 
 TINY = Config.preset("tiny")
 IN_BEATS = Config.preset("tiny", **FOUR_BEATS)
@@ -184,7 +185,7 @@ def test_a_failure_is_shrunk_and_says_how_to_replay_it():
     with pytest.raises(runner.Failure, match="the value written to f") as caught:
         run_seeds(BadFloatRegisters(TINY), range(10))
     assert len(caught.value.case.statements) == 1
-    replay = f" -m verif.random --seed {caught.value.case.seed} --waves failure.fst"
+    replay = f" -m eddy regress replay --seed {caught.value.case.seed} --waves failure.fst"
     assert str(caught.value).endswith(replay)
 
 

@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 import pytest
 
 from eddy.base.jobs import Result
+from eddy.cli import app
+from eddy.verify.checks.runner import Failure
+from eddy.verify.regress import batches, job, session
+from eddy.verify.regress.pairwise import MATRIX
+from eddy.verify.regress.report import Report
 from eddy_arch import Config
 from eddy_arch.config import SCHEDULERS
-from verif.random.runner import Failure
-from verif.regress import batches, command, job
-from verif.regress.command import main
-from verif.regress.pairwise import MATRIX
-from verif.regress.report import Report
 
 TINY = {"tiny": Config.preset("tiny")}
 BROKEN_ALU = """
@@ -31,6 +31,13 @@ class Mine:
     def __init__(self, warps):
         raise ValueError(pathlib.Path("note.txt").read_text())
 """
+
+
+def main(arguments):
+    """The exit status of `eddy regress`."""
+    with pytest.raises(SystemExit) as ended:
+        app(["regress", *arguments])
+    return ended.value.code
 
 
 def extremes():
@@ -87,7 +94,7 @@ def test_an_interrupted_run_reports_what_it_has_and_does_not_pass(tmp_path, caps
         yield Result(jobs[0].name, {"tally": {}, "failures": []})
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(command, "run_jobs", one_result)
+    monkeypatch.setattr(session, "run_jobs", one_result)
     assert main(["-k", "native", "--out", str(tmp_path)]) == 130
     summary = (tmp_path / "summary.txt").read_text()
     assert "1 passed, 0 failed, 3 not run" in summary and "INCOMPLETE" in summary
@@ -142,8 +149,7 @@ def test_the_reports_tell_failures_from_errors_and_from_jobs_that_did_not_run():
     ],
 )
 def test_a_mistake_is_refused_before_anything_runs(arguments, words, tmp_path, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        main([*arguments.split(), "--out", str(tmp_path)])
+    assert main([*arguments.split(), "--out", str(tmp_path)]) == 2
     assert words in capsys.readouterr().err
 
 
@@ -155,13 +161,12 @@ def test_a_bug_in_a_users_alu_is_found_and_shrunk(tmp_path, capsys):
         arguments += ["--set", setting]
     assert main([*arguments, "--out", str(tmp_path)]) == 1
     printed = capsys.readouterr().out
-    assert ": xor" in printed and " -m verif.random --set" in printed
+    assert ": xor" in printed and " -m eddy regress replay --set" in printed
 
 
 @pytest.mark.parametrize("name", ["summary.txt", "state.jsonl"])
 def test_a_users_file_in_the_folder_of_the_results_is_kept(tmp_path, capsys, name):
     (tmp_path / name).write_text("my notes")
-    with pytest.raises(SystemExit):
-        main(["--fresh", "--out", str(tmp_path)])
+    assert main(["--fresh", "--out", str(tmp_path)]) == 2
     assert "Eddy did not write" in capsys.readouterr().err
     assert (tmp_path / name).read_text() == "my notes"

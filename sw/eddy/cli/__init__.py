@@ -30,6 +30,7 @@ from .execute import execute
 from .fpga import fpga
 from .lab import lab
 from .profile import profile
+from .regress import regress
 from .run import run
 from .sweep import sweep
 from .verilog import verilog
@@ -53,6 +54,7 @@ app.add_typer(fpga, name="fpga")
 app.command()(profile)
 app.command()(sweep)
 app.command()(bench)
+app.add_typer(regress, name="regress")
 app.add_typer(lab, name="lab")
 app.command()(doctor)
 

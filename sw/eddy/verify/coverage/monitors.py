@@ -9,13 +9,16 @@ and a register for each bit that it drives. Both are sampled at the clock, outsi
 import copy
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import amaranth
+from amaranth.lib import wiring
 
 from eddy.base.cache import cached, digest
-from eddy.sim.design import component_design
+from eddy.sim.design import Design, component_design
 from eddy_rtl import verilog
 from eddy_rtl.lib.internals import editing_netlists, nir
 
@@ -23,18 +26,21 @@ _NOT_THE_DESIGN = (str(Path(amaranth.__file__).parent), verilog.__file__)
 _WORD_BITS = 64
 """In a wider signal, Verilator 5.052 credits the toggles of one word to all the words above it."""
 
+Place = tuple[str, int]
+_T = TypeVar("_T")
+
 
 @dataclass(frozen=True)
 class Branch:
     """`places` are the files and lines of its condition and of the statements under it."""
 
     name: str
-    places: tuple[tuple[str, int], ...]
+    places: tuple[Place, ...]
 
 
 @dataclass(frozen=True)
 class Bit:
-    place: tuple[str, int]
+    place: Place
     signal: str
     field: str
     index: int
@@ -53,15 +59,15 @@ class Monitor:
 class Watched:
     """A design with monitors. `branches` and `bits` go by the line of Verilog that counts them."""
 
-    design: object
+    design: Design
     branches: dict[int, tuple[Monitor, Branch]]
     bits: dict[int, tuple[Monitor, tuple[Bit, ...]]]
 
 
-def watch(component, top):
-    monitors = {}
+def watch(component: wiring.Component, top: str) -> Watched:
+    monitors: dict[Monitor, str] = {}
 
-    def add_monitors(netlist):
+    def add_monitors(netlist: Any) -> None:
         for index in range(len(netlist.modules)):
             _attach(netlist, index, monitors)
 
@@ -82,7 +88,7 @@ def watch(component, top):
     return watched
 
 
-def _write(monitor, name, lines, watched):
+def _write(monitor: Monitor, name: str, lines: list[str], watched: Watched) -> None:
     """Verilator counts no toggles of a name that starts with an underscore.
 
     A bit is followed from when it is first low, so that an initial 1 is no rise, until it falls
@@ -106,18 +112,18 @@ def _write(monitor, name, lines, watched):
     lines += ["  end", "endmodule"]
 
 
-def _words(bits):
-    return [bits[at : at + _WORD_BITS] for at in range(0, len(bits), _WORD_BITS)]
+def _words(bits: Sequence[_T]) -> list[tuple[_T, ...]]:
+    return [tuple(bits[at : at + _WORD_BITS]) for at in range(0, len(bits), _WORD_BITS)]
 
 
-def _attach(netlist, index, monitors):
+def _attach(netlist: Any, index: int, monitors: dict[Monitor, str]) -> None:
     module = netlist.modules[index]
     cells = {at: netlist.cells[at] for at in module.cells}
     cases, muxes, bits = _cases(netlist, cells), _muxes(cells), _bits(netlist, module, cells)
     if not (cases or muxes or bits):
         return
 
-    def add(width, cell):
+    def add(width: int, cell: Any) -> list[Any]:
         return list(netlist.add_value_cell(width, cell)) if width else []
 
     # The condition of a case is not a wire until something is assigned under it.
@@ -137,21 +143,23 @@ def _attach(netlist, index, monitors):
 
     path = re.sub(r"\d+", "#", ".".join(module.name[1:]) or module.name[0])
     monitor = Monitor(path, tuple(branches), tuple(bits.values()))
-    ports = {f"_now{at}": word for at, word in enumerate(_words(list(bits)))}
+    ports: dict[str, Any] = {f"_now{at}": word for at, word in enumerate(_words(list(bits)))}
     ports["_taken"] = taken or nir.Value.zeros()
     ports |= {f"_{n}": nir.Net.from_cell(0, netlist.top.ports_i[n][0]) for n in ("clk", "rst")}
     kind = monitors.setdefault(monitor, f"coverage_{len(monitors)}")
-    unused = {name: {} for name in ("parameters", "attributes", "ports_o", "ports_io")}
+    unused: dict[str, Any] = {
+        name: {} for name in ("parameters", "attributes", "ports_o", "ports_io")
+    }
     netlist.add_cell(
         nir.Instance(index, type=kind, name="coverage", ports_i=ports, src_loc=None, **unused)
     )
 
 
-def _in_design(place):
+def _in_design(place: Place | None) -> bool:
     return place is not None and not place[0].startswith(_NOT_THE_DESIGN)
 
 
-def _cases(netlist, cells):
+def _cases(netlist: Any, cells: dict[int, Any]) -> dict[Any, Branch]:
     """Each arm of an `If`, a `Switch` or an `FSM`, and each element of an `Array`, by its net."""
     statements, found = defaultdict(set), {}
     for cell in cells.values():
@@ -162,13 +170,13 @@ def _cases(netlist, cells):
             continue
         for arm, match in enumerate(cell.inputs):
             cond = nir.Net.from_cell(at, arm)
-            header = None if match.is_const else netlist.cells[match.cell].src_loc
+            header: Any = None if match.is_const else netlist.cells[match.cell].src_loc
             places = sorted(filter(_in_design, {header, *statements[cond]})) or [cell.src_loc]
             found[cond] = Branch(f"arm {arm + 1}", tuple(places))
     return found
 
 
-def _muxes(cells):
+def _muxes(cells: dict[int, Any]) -> list[tuple[Any, Place]]:
     return [
         (cell.inputs[0][0], cell.src_loc)
         for cell in cells.values()
@@ -177,9 +185,10 @@ def _muxes(cells):
     ]
 
 
-def _bits(netlist, module, cells):
+def _bits(netlist: Any, module: Any, cells: dict[int, Any]) -> dict[Any, Bit]:
     """Each net that the module drives and that has a name, once, under the module's own file."""
-    owner, found = module, {}
+    owner = module
+    found: dict[Any, Bit] = {}
     while not _in_design(owner.src_loc):  # One of Amaranth's queues, say.
         owner = netlist.modules[owner.parent]
     for signal in module.signal_names:

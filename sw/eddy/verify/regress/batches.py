@@ -1,15 +1,16 @@
 """Divides seeds, configurations and drivers into jobs."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from eddy.base.errors import ConfigError
 from eddy.base.jobs import Bundle, Job
-from eddy.base.jobs.bundle import EDDY
 from eddy.runtime.configuration import resolve
+from eddy.verify.hardware import DRIVERS, Hardware, load_components
+from eddy_arch import Config
 from eddy_arch.config import SCHEDULERS
-from verif.random.hardware import DRIVERS, Hardware, load_components
 
 from .pairwise import MATRIX
 
@@ -26,7 +27,7 @@ class Batch:
     seeds: list[int]
 
     @property
-    def job(self):
+    def job(self) -> Job:
         hardware, config = self.hardware, asdict(self.hardware.config)
         arguments = {
             "config": config | {"scheduler": _on_a_worker(config["scheduler"])},
@@ -34,14 +35,14 @@ class Batch:
             "driver": hardware.driver,
             "seeds": self.seeds,
         }
-        return Job(self.name, "verif.regress.job:run_programs", arguments)
+        return Job(self.name, "eddy.verify.regress.job:run_programs", arguments)
 
 
-def _on_a_worker(reference):
+def _on_a_worker(reference: str) -> str:
     return Path(reference).name
 
 
-def configurations(names, settings):
+def configurations(names: Sequence[str], settings: Sequence[str]) -> dict[str, Config]:
     """By name. `pairwise` stands for the whole matrix, and `pairwise-03` for one of it."""
     found = {}
     for name in names:
@@ -56,14 +57,19 @@ def configurations(names, settings):
     return found
 
 
-def divide(configs, components, seeds, patterns=()):
+def divide(
+    configs: dict[str, Config],
+    components: dict[str, str],
+    seeds: range,
+    patterns: Sequence[str] = (),
+) -> list[Batch]:
     """Seeds vary slowest, so that a time budget is spread over the configurations.
 
     Jobs end at multiples of their size, so a longer range of seeds resumes a shorter one.
     """
     if len(seeds) * len(configs) > MAX_SEEDS:
         raise ConfigError(f"seeds times configurations may be at most {MAX_SEEDS:,}: split the run")
-    batches = []
+    batches: list[Batch] = []
     for start in range(seeds.start - seeds.start % SEEDS_PER_JOB, seeds.stop, SEEDS_PER_JOB):
         part = range(max(start, seeds.start), min(start + SEEDS_PER_JOB, seeds.stop))
         for driver in DRIVERS:
@@ -79,10 +85,10 @@ def divide(configs, components, seeds, patterns=()):
     return wanted
 
 
-def bundle(configs, components, files):
+def bundle(configs: dict[str, Config], components: dict[str, str], files: Sequence[Path]) -> Bundle:
     """Loads the user's classes here first, so that a mistake is not found once for each job."""
     schedulers = {config.scheduler for config in configs.values()} - set(SCHEDULERS)
     for references in (components, *({"scheduler": each} for each in schedulers)):
         load_components(references)
     sources = [each.rpartition(":")[0] for each in (*components.values(), *schedulers)]
-    return Bundle.of([*sources, *files], [*EDDY, "verif.model", "verif.random", "verif.regress"])
+    return Bundle.of([*sources, *files])

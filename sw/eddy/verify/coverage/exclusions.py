@@ -1,6 +1,9 @@
 """Lines that no program can cover, each with its reason."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from .counts import Line, Source
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,12 @@ EXCLUSIONS = (
     ),
 )
 
+Uses = dict[Exclusion, list[tuple[Source, Line]]]
 
-def apply(sources, exclusions=EXCLUSIONS):
+
+def apply(sources: Sequence[Source], exclusions: Sequence[Exclusion] = EXCLUSIONS) -> Uses:
     """Excuses the lines that were missed. Gives each exclusion's files and lines."""
-    used = {exclusion: [] for exclusion in exclusions}
+    used: Uses = {exclusion: [] for exclusion in exclusions}
     for exclusion, lines in used.items():
         for source in (each for each in sources if each.path.match(exclusion.file)):
             for line in source.lines:

@@ -2,22 +2,26 @@
 
 import traceback
 from collections import Counter
+from typing import Any
 
+from eddy.verify.campaign import smallest
+from eddy.verify.checks.runner import run
+from eddy.verify.hardware import Hardware
+from eddy.verify.stimulus.generator import generate
 from eddy_arch import Config
-from verif.random.campaign import smallest
-from verif.random.generator import generate
-from verif.random.hardware import Hardware
-from verif.random.runner import run
 
 
-def run_programs(config, components, driver, seeds):
+def run_programs(
+    config: dict[str, Any], components: dict[str, str], driver: str, seeds: list[int]
+) -> dict[str, Any]:
     """A tally of the seeds that pass, and `[seed, report]` for each that does not.
 
     Only the first failure is shrunk, since one bug often fails them all.
     """
     hardware = Hardware(Config(**config), components, driver)
     hardware.open(generate(hardware.config, seeds[0])).close()  # A failed build ends the job.
-    tally, failures = Counter(), []
+    tally = Counter[str]()
+    failures: list[list[Any]] = []
     for seed in seeds:
         try:
             case = generate(hardware.config, seed)

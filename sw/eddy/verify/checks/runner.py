@@ -1,18 +1,24 @@
 """Runs a case on fresh hardware, in lockstep, and checks what the trace cannot show."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import closing
+from pathlib import Path
 
 from eddy.base.errors import Error
 from eddy.model import Lockstep
+from eddy.model.machine import Machine
 from eddy.runtime.control import Control
+from eddy.transport import Transport
+from eddy.verify import programs
 from eddy_arch.counters import STALLS
 from eddy_arch.faults import Fault
 from eddy_arch.registers import Command, Status, WarpState
-from verif.model import programs
 
+from ..functional.sampler import Recorder, sample
+from ..hardware import Hardware
+from ..stimulus.case import Case
 from . import probe
-from .coverage import Recorder, sample
 
 SLICE = 2000
 LIMIT = 2_000_000
@@ -27,8 +33,13 @@ SHARED_COUNTERS = (
 class Failure(Exception):
     """The RTL went wrong in a way that is not a `Mismatch`."""
 
+    case: Case
 
-def start(transport, case):
+
+Outcome = Counter[str] | Exception
+
+
+def start(transport: Transport, case: Case) -> list[int]:
     """Gives the program's words."""
     words = programs.assemble(case.source, origin=case.origin)
     launch = case.grid, case.block, case.shared_bytes, case.data, case.accumulator_bytes
@@ -36,7 +47,7 @@ def start(transport, case):
     return words
 
 
-def run(case, hardware, waves=None):
+def run(case: Case, hardware: Hardware, waves: Path | None = None) -> Outcome:
     """A tally of counters, endings and cover bins, or else the error that shows a bug.
 
     Hardware that cannot be built raises instead.
@@ -44,9 +55,10 @@ def run(case, hardware, waves=None):
     return run_and_count(case, hardware, waves)[0]
 
 
-def run_and_count(case, hardware, waves=None):
+def run_and_count(case: Case, hardware: Hardware, waves: Path | None = None) -> tuple[Outcome, int]:
     """What `run` gives, and the warp instructions that it took."""
     rtl = Recorder(hardware.open(case, waves))
+    outcome: Outcome
     with closing(Lockstep(rtl, case.config)) as device:
         try:
             outcome = judge(case, device, rtl)
@@ -55,17 +67,17 @@ def run_and_count(case, hardware, waves=None):
         return outcome, _count(device.machine, "instructions")
 
 
-def failure_of(case, hardware):
+def failure_of(case: Case, hardware: Hardware) -> Exception | None:
     outcome = run(case, hardware)
     return outcome if isinstance(outcome, Exception) else None
 
 
-def judge(case, device, rtl):
+def judge(case: Case, device: Lockstep, rtl: Recorder) -> Counter[str]:
     """The tally of a run on `device`, which is a `Lockstep` around the `Recorder` `rtl`."""
     control, bins = Control(device, case.config), set()
     if case.interruption:
         start(device, case)
-        if how := _interrupt(device, control, rtl, case):
+        if how := _interrupt(device, control, rtl, case, *case.interruption):
             bins.add(f"recovery: {how}")
     words = start(device, case)
     rtl.chunks.clear()
@@ -78,24 +90,25 @@ def judge(case, device, rtl):
     return counters + Counter([ending, *bins, *sample(case.config, words, rtl, case.origin)])
 
 
-def _interrupt(device, control, rtl, case):
+def _interrupt(
+    device: Lockstep, control: Control, rtl: Recorder, case: Case, how: str, cycles: int
+) -> str | None:
     """Ends the launch. Says how, unless it was too late for that."""
-    how, cycles = case.interruption
     device.wait(cycles)
     was_busy = control.status() & Status.BUSY
     if how == "reset":
         device.reset()
-        return was_busy and how
+        return how if was_busy else None
     # cocotb's memory has no errors to give.
     if how == "bus error" and hasattr(rtl, "fail_memory"):
-        return _fail_memory(device, control, rtl, case) and how
+        return how if _fail_memory(device, control, rtl, case) else None
     _abort(device, control)
     if not device.machine.faults:
         _require_none(probe.differences(device.machine, control, settled=False))
-    return control.status() & Status.ABORTED and "abort"
+    return "abort" if control.status() & Status.ABORTED else None
 
 
-def _fail_memory(device, control, rtl, case):
+def _fail_memory(device: Lockstep, control: Control, rtl: Recorder, case: Case) -> bool:
     """Code or data, or both, answer with errors for a while. Says whether the GPU met one."""
     data = range(case.origin + programs.DATA, case.config.memory_bytes)
     rtl.fail_memory([range(data.stop), data, range(data.start)][case.seed % 3])
@@ -108,15 +121,16 @@ def _fail_memory(device, control, rtl, case):
     return control.fault().kind is Fault.BUS_ERROR
 
 
-def _count(machine, name):
+def _count(machine: Machine, name: str) -> int:
     return sum(core.counters[name] for core in machine.cores)
 
 
-def _finish(device, control, rtl, case):
+def _finish(device: Lockstep, control: Control, rtl: Recorder, case: Case) -> str:
     machine, quiet = device.machine, 0
     # A queue of accesses can take a round trip for every lane of each.
     patience = SLICE + 64 * case.config.cores * case.config.lanes * (case.mem_latency + 20)
-    limit, issued_by = LIMIT * -(-case.config.harts // 256), {}
+    limit = LIMIT * -(-case.config.harts // 256)
+    issued_by: dict[int, int] = {}
     while True:
         issued = _count(machine, "instructions")
         if issued - issued_by.setdefault(_count(machine, "warps_launched"), issued) >= limit:
@@ -134,7 +148,7 @@ def _finish(device, control, rtl, case):
             raise Failure(f"nothing happened for {quiet} cycles; on the model, warps are {states}")
 
 
-def _advance(device, control):
+def _advance(device: Lockstep, control: Control) -> bool:
     if not device.wait(SLICE):
         return False
     done = control.status() & Status.DONE
@@ -146,23 +160,23 @@ def _advance(device, control):
     return bool(done)
 
 
-def _abort(device, control):
+def _abort(device: Lockstep, control: Control) -> None:
     control.command(Command.ABORT)
     _await_end(device, control, "an abort")
 
 
-def _await_end(device, control, cause):
+def _await_end(device: Lockstep, control: Control, cause: str) -> None:
     if not any(_advance(device, control) for _ in range(500)):
         raise Failure(f"{cause} did not end the launch")
 
 
-def _require_none(differences):
+def _require_none(differences: Iterable[str]) -> None:
     for difference in differences:
         raise Failure(difference)
 
 
-def _check_counters(machine, control, ending):
-    rtl, model = control.counters(), sum((core.counters for core in machine.cores), Counter())
+def _check_counters(machine: Machine, control: Control, ending: str) -> Counter[str]:
+    rtl, model = control.counters(), sum((core.counters for core in machine.cores), Counter[str]())
     for name in SHARED_COUNTERS if ending == "finished" else ():
         if rtl[name] != model[name]:
             raise Failure(f"the counter {name} is {rtl[name]}, not {model[name]}")

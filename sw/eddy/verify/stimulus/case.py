@@ -19,7 +19,10 @@ class Statement:
     bodies: tuple[tuple["Statement", ...], ...] = ()
 
 
-def _render(statements):
+Body = tuple[Statement, ...]
+
+
+def _render(statements: Body) -> tuple[str, str]:
     """The code in line, and the code out of line."""
     inline, aside = [], []
     for statement in statements:
@@ -49,12 +52,12 @@ class Case:
     origin: int = 0  # The offset of the code, which the data follows.
 
     @property
-    def source(self):
+    def source(self) -> str:
         inline, aside = _render(self.statements)
         text = "\n".join([self.prologue, inline, "exit", aside])
         return "\n".join(line.strip() for line in text.splitlines() if line.strip())
 
-    def __str__(self):
+    def __str__(self) -> str:
         shape = f"grid {self.grid}, block {self.block}" if self.grid else "a bare program"
         memory = f"origin {self.origin:#x}, latency {self.mem_latency}, stall {self.stall}"
         return f"# {shape}; {memory}; interruption: {self.interruption}\n{self.source}"

@@ -1,18 +1,17 @@
 """Runs assembly text on any transport, with no compiler driver or runtime in between."""
 
-import io
 import re
-import subprocess
-import sys
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from elftools.elf.elffile import ELFFile
 
+from eddy.transport import Transport
 from eddy_arch.csrs import Csr
 from eddy_arch.disassemble import REGISTER_NAMES
 from eddy_arch.faults import Fault
-from eddy_arch.isa import FLOAT_BASE, OPERANDS
+from eddy_arch.isa import FLOAT_BASE, OPERANDS, InstructionSet
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.operations import Rounding
 from eddy_arch.registers import CONSOLE_VALID, Command, Register, Status
@@ -21,13 +20,15 @@ from eddy_arch.table import ISA
 DATA = 0x10000
 """The offset that `mscratch` points to."""
 
+Shape = int | tuple[int, int, int]
+
 _WORDS = {
     **{name: number % FLOAT_BASE for number, name in enumerate(REGISTER_NAMES)},
     **{f"{kind}{number}": number for kind in "xf" for number in range(FLOAT_BASE)},
     **{each.name.lower(): each.value for each in (*Csr, *Rounding)},
 }
 
-_ALIASES = {
+_ALIASES: dict[str, Callable[..., list[str]]] = {
     r"li (\w+), (\S+)": lambda rd, value: [
         f"lui {rd}, %hi({value})",
         f"addi {rd}, {rd}, %lo({value})",
@@ -42,12 +43,14 @@ _ALIASES = {
 }
 
 
-def assemble(text, isa=ISA, origin=0):
+def assemble(text: str, isa: InstructionSet = ISA, origin: int = 0) -> list[int]:
     """The words of a program at the offset `origin`. Lines end at a newline or a semicolon.
 
     This is the table read backwards, and thousands of times faster than starting clang.
     """
-    lines, labels, first = [], {}, MEMORY_BASE + origin
+    lines: list[str] = []
+    labels: dict[str, int] = {}
+    first = MEMORY_BASE + origin
     for line in re.split(r"[;\n]", re.sub(r"#.*", "", text)):
         *names, line = (part.strip() for part in line.split(":"))
         labels |= dict.fromkeys(names, first + 4 * len(lines))
@@ -60,7 +63,7 @@ def assemble(text, isa=ISA, origin=0):
     return [_encode(line, first + 4 * at, labels, isa) for at, line in enumerate(lines)]
 
 
-def _encode(line, pc, labels, isa):
+def _encode(line: str, pc: int, labels: dict[str, int], isa: InstructionSet) -> int:
     name, _, rest = line.partition(" ")
     if name == ".word":
         return int(rest, 0)
@@ -76,20 +79,10 @@ def _encode(line, pc, labels, isa):
             value <<= 12
         else:
             value -= pc if inner in labels else 0
-            assert OPERANDS[operand].extract(OPERANDS[operand].insert(value)) == value, line
+            if OPERANDS[operand].extract(OPERANDS[operand].insert(value)) != value:
+                raise ValueError(f"{token} does not fit in {operand}")
         fields[operand] = value
     return instruction.encode(**fields)
-
-
-def clang_assemble(text):
-    """The same for standard instructions, by an assembler that knows nothing of the table."""
-    march = "rv32imaf_zacas_zfhmin_zba_zbb_zicond"
-    command = [sys.executable, "-m", "ziglang", "clang", "--target=riscv32-unknown-elf"]
-    command += [f"-march={march}", "-mno-relax", "-c", "-x", "assembler", "-", "-o", "-"]
-    done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
-    assert done.returncode == 0, done.stderr.decode()
-    code = ELFFile(io.BytesIO(done.stdout)).get_section_by_name(".text").data()
-    return np.frombuffer(code, "<u4").tolist()
 
 
 @dataclass
@@ -100,13 +93,20 @@ class Outcome:
 
 
 def start(
-    transport, code, grid=None, block=(1, 1, 1), shared=0, data=b"", accumulators=0, origin=0
-):
+    transport: Transport,
+    code: str | Sequence[int],
+    grid: Shape | None = None,
+    block: Shape = (1, 1, 1),
+    shared: int = 0,
+    data: bytes = b"",
+    accumulators: int = 0,
+    origin: int = 0,
+) -> None:
     """Starts a kernel, or a bare program if there is no grid. `origin` moves code and data."""
     words = assemble(code, origin=origin) if isinstance(code, str) else code
     transport.write_memory(origin, np.array(words, "<u4").tobytes())
     transport.write_memory(origin + DATA, bytes(data))
-    registers = {
+    registers: dict[int, int] = {
         Register.BARE: int(grid is None),
         Register.ENTRY: MEMORY_BASE + origin,
         Register.ARGUMENTS: MEMORY_BASE + origin + DATA,
@@ -121,7 +121,7 @@ def start(
     transport.write_register(Register.COMMAND, Command.START)
 
 
-def finish(transport, limit=200_000):
+def finish(transport: Transport, limit: int = 200_000) -> Outcome:
     """Serves the console until the launch is over, or `limit` passes with no interrupt."""
     console = []
     while transport.wait(limit):
@@ -135,10 +135,16 @@ def finish(transport, limit=200_000):
     return Outcome(status, Fault(transport.read_register(Register.FAULT)), console)
 
 
-def run(transport, code, *launch, limit=200_000, **options):
+def run(
+    transport: Transport,
+    code: str | Sequence[int],
+    *launch: Any,
+    limit: int = 200_000,
+    **options: Any,
+) -> Outcome:
     start(transport, code, *launch, **options)
     return finish(transport, limit)
 
 
-def read_words(transport, count, at=0):
-    return np.frombuffer(transport.read_memory(DATA + at, 4 * count), "<u4").tolist()
+def read_words(transport: Transport, count: int, at: int = 0) -> list[int]:
+    return [*np.frombuffer(transport.read_memory(DATA + at, 4 * count), "<u4").tolist()]

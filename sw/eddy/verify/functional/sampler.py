@@ -1,12 +1,16 @@
 """Finds the bins of `plan` in the trace of a launch that lockstep has accepted."""
 
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eddy.model.decode import Decoder
 from eddy.model.lanes import lanes_of
-from eddy_arch import trace
+from eddy.transport import TracedTransport
+from eddy_arch import Config, trace
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.matrix import Slot
 from eddy_arch.memory_map import MEMORY_BASE
@@ -19,13 +23,14 @@ from .plan import CLASSES, SAME_CYCLE, WORDS
 class Recorder:
     """A transport that keeps a copy of its trace."""
 
-    def __init__(self, rtl):
-        self._rtl, self.chunks = rtl, []
+    def __init__(self, rtl: TracedTransport) -> None:
+        self._rtl = rtl
+        self.chunks: list[NDArray[np.uint32]] = []
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> Any:
         return getattr(self._rtl, name)
 
-    def take_trace(self):
+    def take_trace(self) -> NDArray[np.uint32]:
         rows = self._rtl.take_trace()
         if len(rows):
             self.chunks.append(rows)
@@ -35,7 +40,9 @@ class Recorder:
 class Sampler:
     """`words` are the program, at the offset `origin`."""
 
-    def __init__(self, config, words, rows, origin):
+    def __init__(
+        self, config: Config, words: Sequence[int], rows: NDArray[np.uint32], origin: int
+    ) -> None:
         self._config, self._rows = config, rows
         decoder = Decoder(config, ISA)
         self._issues = self._select("issue", "core", "warp", "pc", "mask", "turn", "serial")
@@ -46,13 +53,13 @@ class Sampler:
             if pc in code and (decoded := decoder.decode(code[pc]))
         }
 
-    def bins(self):
-        points = self.instruction, self.mask, self.turn, self.hazard, self.access, self.warps
-        points += self.beats, self.write, self.special
-        points += (self.matrix,) if self._config.matrix_dim else ()
+    def bins(self) -> set[str]:
+        points = [self.instruction, self.mask, self.turn, self.hazard, self.access, self.warps]
+        points += [self.beats, self.write, self.special]
+        points += [self.matrix] if self._config.matrix_dim else []
         return {f"{point.__name__}: {name}" for point in points for name in point()}
 
-    def _select(self, name, *fields):
+    def _select(self, name: str, *fields: str) -> list[tuple[int, ...]]:
         channels = trace.channels(self._config)
         ports = [index for index, each in enumerate(channels) if each.name == name]
         columns = ("cycle", "core", "channel", *channels[ports[0]].fields)
@@ -61,27 +68,27 @@ class Sampler:
         chosen = self._rows[np.isin(self._rows[:, 2], ports)]
         return list(map(tuple, chosen[:, [columns.index(each) for each in fields]].tolist()))
 
-    def _each_lane(self, field):
+    def _each_lane(self, field: str) -> list[str]:
         return [f"{field}{lane}" for lane in range(self._config.beat_lanes)]
 
-    def _active(self, mask, words):
+    def _active(self, mask: int, words: Sequence[int]) -> list[int]:
         """Those of a record's `words` that belong to the lanes of `mask`."""
         return [words[lane % len(words)] for lane in lanes_of(mask)]
 
-    def instruction(self):
+    def instruction(self) -> Iterator[str]:
         return (decoded.instruction.name for decoded in self._at.values())
 
-    def mask(self):
+    def mask(self) -> Iterator[str]:
         widths = {1: "one lane"} | {self._config.lanes: "all lanes"}
         for pc, mask in set(self._select("issue", "pc", "mask")):
             if pc in self._at:
                 yield f"{self._at[pc].unit.name}, {widths.get(mask.bit_count(), 'some lanes')}"
 
-    def _active_beats(self, mask):
+    def _active_beats(self, mask: int) -> list[int]:
         width = self._config.beat_lanes
         return [beat for beat in range(self._config.beats) if mask >> beat * width & 2**width - 1]
 
-    def beats(self):
+    def beats(self) -> Iterator[str]:
         for pc, mask in set(self._select("issue", "pc", "mask")):
             active, unit = self._active_beats(mask), pc in self._at and self._at[pc].unit.name
             shapes = {
@@ -91,7 +98,7 @@ class Sampler:
             }
             yield from (f"{unit}, {shape}" for shape, holds in shapes.items() if unit and holds)
 
-    def write(self):
+    def write(self) -> Iterator[str]:
         """Only a write to the scalar registers has lanes of more than one beat."""
         writes = self._select("write", "cycle", "core", "warp", "register", "mask")
         if len({each[:2] for each in writes}) < len(writes):
@@ -99,7 +106,7 @@ class Sampler:
         whole = {mask for *_, mask in writes if len(self._active_beats(mask)) > 1}
         for mask in {mask for *_, register, mask in writes if register >= 2 * FLOAT_BASE}:
             yield "a scalar double" if mask in whole else "a double"
-        scalars = set()
+        scalars: set[tuple[int, ...]] = set()
         for _, *register, mask in writes if whole else ():
             if mask in whole:
                 scalars.add(tuple(register))
@@ -110,11 +117,11 @@ class Sampler:
         if whole:
             yield "a scalar"
 
-    def turn(self):
+    def turn(self) -> Iterator[str]:
         pairs = set(self._select("issue", "pc", "turn"))
         return (self._at[pc].unit.name for pc, turn in pairs if turn and pc in self._at)
 
-    def hazard(self):
+    def hazard(self) -> Iterator[str]:
         by_warp = sorted(self._issues, key=lambda issue: issue[:2])
         neighbours = {(a[2], b[2]) for a, b in pairwise(by_warp) if a[:2] == b[:2] and a[3] & b[3]}
         for first, second in (map(self._at.get, pcs) for pcs in neighbours):
@@ -124,7 +131,7 @@ class Sampler:
                 if first.rd == second.rd:
                     yield f"{first.unit.name}, overwritten"
 
-    def access(self):
+    def access(self) -> Iterator[str]:
         """A core's accesses take effect in the order of their instructions."""
         parts = self._select(
             "access", "core", "mask", "failed", "lows", "highs", *self._each_lane("offset")
@@ -150,16 +157,16 @@ class Sampler:
                     if decoded.op is MemoryOp.SC:
                         yield "sc.w fails" if failed & lanes else "sc.w succeeds"
 
-    def special(self):
+    def special(self) -> Iterator[str]:
         """An instruction issues only once its register has had every earlier write."""
         fields = "cycle", "core", "warp"
-        events = [
+        events: list[tuple[Any, ...]] = [
             (*when, self._at[pc].rd, self._at[pc].unit is Unit.SFU)
             for *when, pc in self._select("issue", *fields, "pc")
             if pc in self._at and (self._at[pc].rd or 0) >= FLOAT_BASE
         ]
         events += self._select("write", *fields, "register", "mask", *self._each_lane("value"))
-        awaited = {}
+        awaited: dict[tuple[int, int, int], int] = {}
         for _, core, warp, register, mask_or_special, *values in sorted(
             events, key=lambda each: each[0]
         ):
@@ -170,7 +177,7 @@ class Sampler:
                 bounds = 1, 0x0080_0000, 0x7F80_0000, 0x7F80_0001
                 yield from (CLASSES[each] for each in set(np.digitize(sizes, bounds)))
 
-    def warps(self):
+    def warps(self) -> Iterator[str]:
         launches = self._select("launch", "core", "warp")
         if not launches:
             yield "a bare program"
@@ -179,7 +186,7 @@ class Sampler:
         cores = [core for core, _ in set(launches)]
         yield from (f"core {n} is full" for n in cores if cores.count(n) == self._config.warps)
 
-    def matrix(self):
+    def matrix(self) -> Iterator[str]:
         yield from (f"{Slot(n).name} is read" for (n,) in set(self._select("operand_read", "slot")))
         yield from (f"bank {n}" for (n,) in set(self._select("row", "bank")))
         for pair in SAME_CYCLE:
@@ -188,5 +195,5 @@ class Sampler:
                 yield " with ".join(pair)
 
 
-def sample(config, words, recorder, origin):
+def sample(config: Config, words: Sequence[int], recorder: Recorder, origin: int) -> set[str]:
     return Sampler(config, words, np.concatenate(recorder.chunks), origin).bins()

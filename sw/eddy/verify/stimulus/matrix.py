@@ -4,8 +4,12 @@ Commands race with each other and with the lanes. The layout rules out only the 
 lockstep cannot follow: scales never change, and lanes store to a row that no multiply touches.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from random import Random
+from typing import Any
 
+from eddy_arch import Config
 from eddy_arch.formats import SCALE_BIAS, SCALE_BLOCK, SCALE_NAN, Format
 from eddy_arch.matrix import MAX_ROWS, Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, SHARED_BASE
@@ -18,20 +22,31 @@ TILE_BYTES, SCALE_BYTES = 768, 256
 LEAST_BYTES = TILE_BYTES + SCALE_BYTES
 """Of shared memory and of accumulators. Every configuration has as much."""
 
+Step = tuple[str, Descriptor]
+"""An instruction, and the tile that its operands describe."""
 
-def scales(rng):
+
+def scales(rng: Random) -> bytes:
     """What follows the locks in device memory."""
     usual = range(SCALE_BIAS - 8, SCALE_BIAS + 8)
     return bytes(rng.choices([*usual, *usual, 0, SCALE_NAN - 1, SCALE_NAN], k=SCALE_BYTES))
 
 
-def render(steps):
+def render(steps: Iterable[Step]) -> str:
     line = "li t5, {1}; li t6, {2}; li s10, {3}; {0} t5, t6, s10"
     return "\n".join(line.format(name, *tile.words) for name, tile in steps)
 
 
 class MatrixStatements(Statements):
-    def __init__(self, rng, config, origin, bare, shared_bytes, accumulator_bytes):
+    def __init__(
+        self,
+        rng: Random,
+        config: Config,
+        origin: int,
+        bare: bool,
+        shared_bytes: int,
+        accumulator_bytes: int,
+    ) -> None:
         super().__init__(rng, config, origin, bare, shared_bytes)
         self.writable_shared_bytes = TILE_BYTES
         self.accumulator_bytes = accumulator_bytes
@@ -40,10 +55,10 @@ class MatrixStatements(Statements):
         self._rows = min(accumulator_bytes // self._stride, 12)
         self._first = ACCUMULATOR_BASE + (accumulator_bytes - self._rows * self._stride) // 2
 
-    def prologue(self):
+    def prologue(self) -> str:
         """Each warp fetches the same scales, and then some operands."""
 
-        def fetch(source, target, size):
+        def fetch(source: int, target: int, size: int) -> list[Step]:
             tile = Descriptor(source, 0, 1, size)
             return [("mset.a", tile), ("mcopy", replace(tile, address=target))]
 
@@ -53,7 +68,9 @@ class MatrixStatements(Statements):
         steps += fetch(self.data + self.rng.choice([0, DATA_BYTES]), SHARED_BASE, TILE_BYTES)
         return f"{render(steps)}\nmwait.copy zero"
 
-    def _tile(self, start, size, rows, columns, format, transposed=0):
+    def _tile(
+        self, start: int, size: int, rows: int, columns: int, format: Format, transposed: int = 0
+    ) -> Descriptor | None:
         rows, columns = (columns, rows) if transposed else (rows, columns)
         tile = Descriptor(0, 0, rows, columns, format, transposed)
         stride = tile.row_bytes + self.rng.choice([0, 0, 1, 5])
@@ -61,15 +78,18 @@ class MatrixStatements(Statements):
         offset = self.rng.choice([0, room, self.rng.randint(0, max(room, 0))])
         return replace(tile, address=start + offset, stride=stride) if room >= 0 else None
 
-    def _copy(self):
+    def _copy(self) -> list[Step]:
         rng, format = self.rng, self.rng.choice(list(Format))
         places = [(SHARED_BASE, TILE_BYTES), (self.data, 512), (self.data, 2 * DATA_BYTES)]
-        return [
+        steps = [
             (name, self._tile(*rng.choice(places), rng.randint(0, 4), rng.randint(0, 24), format))
             for name in ("mset.a", "mcopy")
         ]
+        return [(name, tile) for name, tile in steps if tile]
 
-    def _operand_steps(self, name, integer, shape, scales_shape):
+    def _operand_steps(
+        self, name: str, integer: bool, shape: tuple[int, int], scales_shape: tuple[int, int]
+    ) -> Iterator[tuple[str, Descriptor | None]]:
         format = self.rng.choice([f for f in self.config.formats if f.is_integer == integer])
         turned = self.rng.getrandbits(1)
         yield f"mset.{name}", self._tile(SHARED_BASE, TILE_BYTES, *shape, format, turned)
@@ -77,7 +97,7 @@ class MatrixStatements(Statements):
             place = SHARED_BASE + TILE_BYTES, SCALE_BYTES
             yield f"mset.{name}s", self._tile(*place, *scales_shape, Format.E8M0, turned)
 
-    def _multiply(self):
+    def _multiply(self) -> list[Step]:
         rng, dim = self.rng, self.config.matrix_dim
         while True:
             m, n = rng.randint(1, self._rows - 1), rng.randint(1, dim + 2)
@@ -94,19 +114,19 @@ class MatrixStatements(Statements):
                 ),
             ]
             if all(tile for _, tile in steps):
-                return steps
+                return [(name, tile) for name, tile in steps if tile]
 
-    def copy(self):
+    def copy(self) -> str:
         return render(self._copy())
 
-    def multiply(self):
+    def multiply(self) -> str:
         return render(self._multiply())
 
-    def matrix_wait(self):
+    def matrix_wait(self) -> str:
         kind = self.rng.choice(["copy", "mul"])
         return f"andi t5, {self.register()}, {self.rng.choice([0, 1, 3, -1])}; mwait.{kind} t5"
 
-    def move(self, displaced=0):
+    def move(self, displaced: int = 0) -> str:
         rng, lines = self.rng, []
         for _ in range(rng.choice([1, 2, 6])):
             instruction = self._pick(Unit.ACCUMULATOR)
@@ -117,14 +137,14 @@ class MatrixStatements(Statements):
         middle = self._first + self._rows // 2 * self._stride
         return "\n".join([f"li t5, {middle + displaced}", *lines])
 
-    def matrix_fault(self):
+    def matrix_fault(self) -> str:
         """One field of one descriptor is wrong, or a move's pointer."""
         rng = self.rng
         if rng.random() < 0.3:
             return self.move(rng.choice([2, self.accumulator_bytes, -self.accumulator_bytes]))
         steps = rng.choice([self._copy, self._multiply])()
         name, tile = steps[at := rng.randrange(len(steps))]
-        wrong = rng.choice(
+        wrong: dict[str, Any] = rng.choice(
             [
                 {"address": rng.choice([0, SHARED_BASE + self.shared_bytes, 2**32 - 1])},
                 {"format": rng.randrange(len(Format), 16)},

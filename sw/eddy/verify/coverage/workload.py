@@ -1,19 +1,25 @@
 """What runs while Verilator counts. All of it is checked in lockstep."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from eddy.base.errors import Error
 from eddy.model import Lockstep
 from eddy.model.launch import LAUNCH_REGISTERS
 from eddy.runtime.control import Control
+from eddy.sim.design import Design
 from eddy.sim.native import NativeTransport
+from eddy.verify.checks.runner import Failure, judge
+from eddy.verify.functional.sampler import Recorder
+from eddy.verify.hardware import Hardware
+from eddy.verify.stimulus.generator import generate
+from eddy_arch import Config
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Register
-from verif.random.coverage import Recorder
-from verif.random.generator import generate
-from verif.random.runner import Failure, judge
 
 from . import counts
 
@@ -24,11 +30,18 @@ RARE = ("fault", "matrix_fault", "bar")
 """Too few programs come to these, so each seed also gives a short one that has nothing else."""
 
 
-def run(hardware, design, seeds, scratch, advance):
+def run(
+    hardware: Hardware, design: Design, seeds: range, scratch: Path, advance: Callable[[], None]
+) -> tuple[Counter[str], counts.Counts]:
     """The tally of the programs, and Verilator's counts. Calls `advance` after each seed."""
-    config, tally, counted = hardware.config, Counter(), Counter()
+    config, tally, counted = hardware.config, Counter[str](), counts.Counts()
     for number, (latency, stall) in enumerate(MEMORIES):
-        options = {"mem_latency": latency, "stall": stall, "seed": number, "design": design}
+        options: dict[str, Any] = {
+            "mem_latency": latency,
+            "stall": stall,
+            "seed": number,
+            "design": design,
+        }
         rtl = Recorder(NativeTransport(config, trace=True, coverage=True, **options))
         with closing(Lockstep(rtl, config)) as device:
             for seed in seeds[number :: len(MEMORIES)]:
@@ -46,9 +59,11 @@ def run(hardware, design, seeds, scratch, advance):
     return tally, counted
 
 
-def _read_registers_back(device, config):
+def _read_registers_back(device: Lockstep, config: Config) -> None:
     Control(device, config).check_identity()
-    zeros = dict.fromkeys((*LAUNCH_REGISTERS, Register.MEMORY_BASE, Register.PROBE), 0)
+    zeros: dict[int, int] = dict.fromkeys(
+        (*LAUNCH_REGISTERS, Register.MEMORY_BASE, Register.PROBE), 0
+    )
     for address, written in (zeros | {Register.ENTRY: MEMORY_BASE}).items():
         device.write_register(address, written)
         if (value := device.read_register(address)) != written:

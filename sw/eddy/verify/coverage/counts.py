@@ -6,14 +6,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from .monitors import Watched
+
 _POINT = re.compile(r"^C '(.*)' (\d+)$", re.MULTILINE)
 _TOGGLE = re.compile(r"bits\d+(?:\[(\d+)\])?(?::.*)?")
 _BRANCHES = re.compile(r"\bm\.(If|Elif|Case|State)\(|\bMux\(")
 
+Counts = Counter[tuple[int, str]]
 
-def read(path):
+
+def read(path: Path) -> Counts:
     """By line of Verilog and Verilator's name for the point, summed over instances."""
-    counts = Counter()
+    counts = Counts()
     for point, count in _POINT.findall(path.read_text("utf-8")):
         keys = dict(pair.split("\2") for pair in point.split("\1")[1:])
         counts[int(keys["l"]), keys["o"]] += int(count)
@@ -30,11 +34,11 @@ class Line:
     excuse: str | None = None
 
     @property
-    def missed(self):
+    def missed(self) -> list[tuple[str, str]]:
         return [(path, name) for path, name, cycles in self.branches if not cycles]
 
     @property
-    def state(self):
+    def state(self) -> str:
         if not self.branches:
             return "unbuilt" if _BRANCHES.search(self.text) else "plain"
         return "covered" if not self.missed else "excluded" if self.excuse else "missed"
@@ -57,11 +61,11 @@ class Source:
     signals: dict[tuple[int, str, str], Signal] = field(default_factory=lambda: defaultdict(Signal))
 
     @cached_property
-    def lines(self):
+    def lines(self) -> list[Line]:
         return [Line(*each) for each in enumerate(self.path.read_text("utf-8").splitlines(), 1)]
 
     @property
-    def totals(self):
+    def totals(self) -> Counter[str]:
         """Lines in each state, and bits."""
         totals = Counter(line.state for line in self.lines)
         for signal in self.signals.values():
@@ -69,11 +73,11 @@ class Source:
         return totals
 
 
-def by_source(watched, counts):
+def by_source(watched: Watched, counts: Counts) -> list[Source]:
     """A `Source` for each file that has a branch or drives a signal."""
-    sources = {}
+    sources: dict[str, Source] = {}
 
-    def source(file):
+    def source(file: str) -> Source:
         return sources.get(file) or sources.setdefault(file, Source(Path(file)))
 
     for at, (monitor, branch) in watched.branches.items():
@@ -83,8 +87,8 @@ def by_source(watched, counts):
 
     edges = defaultdict(list)
     for (at, name), count in counts.items():
-        if at in watched.bits:
-            edges[at, int(_TOGGLE.fullmatch(name)[1] or 0)].append(count)
+        if at in watched.bits and (toggle := _TOGGLE.fullmatch(name)):
+            edges[at, int(toggle[1] or 0)].append(count)
     for at, (monitor, word) in watched.bits.items():
         for index, bit in enumerate(word):
             file, number = bit.place

@@ -1,11 +1,15 @@
 """Compares what the probe shows of a stopped launch with the model."""
 
+from collections.abc import Iterator
+
 from eddy.model.csr import thread_position
+from eddy.model.machine import Machine
+from eddy.runtime.control import Control
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
 
 
-def differences(machine, control, settled):
+def differences(machine: Machine, control: Control, settled: bool) -> Iterator[str]:
     """What is wrong, as text. Unless the warps had `settled`, some may have been about to go on."""
     live = [warp for core in machine.cores for warp in core.live_warps()]
     probes = control.live_warps()
@@ -21,16 +25,18 @@ def differences(machine, control, settled):
         lanes = [lane for lane in range(warp.lanes) if warp.live >> lane & 1]
         for lane in lanes:
             yield from identity(machine, control, warp.first_hart + lane)
-        rtl = {p.lane: (p.state, p.pc) for p in probe.parked}
+        shown = {p.lane: (p.state, p.pc) for p in probe.parked}
         if warp.state in (WarpState.RUNNING, WarpState.DEADLOCKED):
             # Lanes of the mask are left out, and a waiting lane cannot be one of those.
-            model = {lane: warp.lane(lane) for lane in lanes}
-            model = {n: at for n, at in model.items() if n in rtl or at[0] != LaneState.RUNNABLE}
-            if rtl != model:
-                yield f"the probe shows the lanes {rtl}, not {model}"
+            places = {lane: warp.lane(lane) for lane in lanes}
+            places = {
+                n: at for n, at in places.items() if n in shown or at[0] != LaneState.RUNNABLE
+            }
+            if shown != places:
+                yield f"the probe shows the lanes {shown}, not {places}"
 
 
-def identity(machine, control, hart):
+def identity(machine: Machine, control: Control, hart: int) -> Iterator[str]:
     """The same for the block and thread of one hart, as the report of a fault names them."""
     core, thread = divmod(hart, machine.config.threads)
     number, lane = divmod(thread, machine.config.lanes)

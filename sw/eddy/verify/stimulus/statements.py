@@ -4,14 +4,17 @@ s0 points to the data, s1 is the thread's number and s8 points to shared memory.
 the enclosing control flow, t5 and t6 are scratch, and the rest hold random values.
 """
 
+from collections.abc import Callable
 from functools import cache
+from random import Random
 
-from eddy_arch import csrs
+from eddy.verify.programs import DATA
+from eddy_arch import Config, csrs
 from eddy_arch.csrs import Csr
+from eddy_arch.isa import Instruction
 from eddy_arch.memory_map import CONSOLE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
-from eddy_arch.operations import Unit
+from eddy_arch.operations import MemoryOp, Unit
 from eddy_arch.table import ISA
-from verif.model.programs import DATA
 
 from . import values
 
@@ -20,31 +23,41 @@ DATA_BYTES = 1 << 15
 LOCK_BYTES = 256
 FRAME_BYTES = 64
 INTEGERS = (*(f"a{n}" for n in range(8)), "t1", "t2", "t3", "t4")
+_VALID_BITS: dict[int, int] = {Csr.FRM: 0x03, Csr.FCSR: 0x7F}
+"""Rounding modes 0 to 3 stay valid when their bits are set or cleared. Only a write may bring 4."""
 
 
 @cache
-def _built(config):
+def _built(config: Config) -> list[Instruction]:
     return list(ISA.built_for(config))
 
 
+def _is_atomic(access: Instruction) -> bool:
+    return MemoryOp(access.op).is_atomic
+
+
 class Statements:
-    def __init__(self, rng, config, origin, bare, shared_bytes):
+    accumulator_bytes = 0
+
+    def __init__(
+        self, rng: Random, config: Config, origin: int, bare: bool, shared_bytes: int
+    ) -> None:
         self.rng, self.config, self.bare, self.shared_bytes = rng, config, bare, shared_bytes
         self.data, self.writable_shared_bytes = MEMORY_BASE + origin + DATA, shared_bytes
         # The fewer the registers, the more hazards.
         count = rng.choice([2, 3, 5, 8, 12])
         self.integers = list(INTEGERS[:count])
         self.floats = [f"f{n}" for n in rng.sample(range(32), count)] if config.fpu else []
-        self.doubles = []
+        self.doubles: list[str] = []
         if config.has_fp64:
             others = [f"f{n}" for n in range(32) if f"f{n}" not in self.floats]
             self.doubles = rng.sample(others, count)
         self._table = _built(config)
 
-    def register(self):
+    def register(self) -> str:
         return self.rng.choice(self.integers)
 
-    def _operand(self, name, is_double=False):
+    def _operand(self, name: str, is_double: bool = False) -> str | int:
         rng = self.rng
         if name.startswith("x"):
             return "zero" if rng.random() < 0.06 else self.register()
@@ -58,42 +71,44 @@ class Statements:
             return (values.integer(rng) + 2048) % 4096 - 2048
         return rng.getrandbits(20 if name == "imm_u" else 5)
 
-    def _line(self, instruction, **fixed):
+    def _line(self, instruction: Instruction, **fixed: str | int) -> str:
         drawn = {
             name: self._operand(name, name in instruction.doubles) for name in instruction.operands
         }
         operands = (fixed.get(name, each) for name, each in drawn.items())
         return f"{instruction.name} {', '.join(map(str, operands))}"
 
-    def _pick(self, *units, where=lambda each: True):
+    def _pick(
+        self, *units: Unit, where: Callable[[Instruction], bool] = lambda each: True
+    ) -> Instruction:
         return self.rng.choice([each for each in self._table if each.unit in units and where(each)])
 
-    def _pick_access(self, atomic):
-        return self._pick(Unit.LOAD_STORE, where=lambda each: each.op.is_atomic == atomic)
+    def _pick_access(self, atomic: bool) -> Instruction:
+        return self._pick(Unit.LOAD_STORE, where=lambda each: _is_atomic(each) == atomic)
 
-    def alu(self):
+    def alu(self) -> str:
         return self._line(self._pick(Unit.ALU))
 
-    def math(self):
+    def math(self) -> str:
         return self._line(self._pick(Unit.MULTIPLY, Unit.FPU))
 
-    def divide(self):
+    def divide(self) -> str:
         return self._line(self._pick(Unit.DIVIDE))
 
-    def special(self):
+    def special(self) -> str:
         """Several in a row, so that they meet in the unit. A new value keeps them from NaN."""
         if not self.config.has_sfu:
             return self.math()
         lines = (self._line(self._pick(Unit.SFU)) for _ in range(self.rng.randint(1, 4)))
         return "\n".join([self.fresh(self.rng.choice(self.floats)), *lines])
 
-    def double(self):
+    def double(self) -> str:
         """Several in a row, so that they meet in the units."""
         units = Unit.DOUBLE, Unit.WIDEN
         lines = (self._line(self._pick(*units)) for _ in range(self.rng.randint(1, 4)))
         return "\n".join([self.fresh(self.rng.choice(self.doubles)), *lines])
 
-    def fresh(self, register=None):
+    def fresh(self, register: str | None = None) -> str:
         """Arithmetic soon turns every value into zero or NaN, so this loads a new one."""
         register = register or self.rng.choice(self.integers + self.floats)
         if register in self.doubles:  # Two floats make a double with as many corners.
@@ -104,7 +119,7 @@ class Statements:
         base += 4 * self.rng.randrange(DATA_BYTES // 8)
         return f"li t5, {base}; add t5, t5, s0; sh2add t5, s1, t5; {load} {register}, 0(t5)"
 
-    def cross_lane(self):
+    def cross_lane(self) -> str:
         rng, lanes = self.rng, self.config.lanes
         instruction = self._pick(Unit.CROSS_LANE)
         if "xs2" not in instruction.operands or rng.random() < 0.3:
@@ -113,20 +128,19 @@ class Statements:
         control = rng.randrange(lanes + 1) | rng.choice([0, lanes - 1, 63]) << 6 | segment << 12
         return f"li t5, {control}; {self._line(instruction, xs2='t5')}"
 
-    def csr(self):
+    def csr(self) -> str:
         rng, built = self.rng, csrs.built_for(self.config)
         if rng.random() < 0.5:
             return f"csrr {self._operand('xd')}, {rng.choice(sorted(built)).value}"
         number = rng.choice([*sorted(built & csrs.WRITABLE) * 3, rng.choice(sorted(csrs.IGNORED))])
-        # Modes 0 to 3 stay valid when their bits are set or cleared. Only a write may bring 4.
-        valid = {Csr.FRM: 0x03, Csr.FCSR: 0x7F}.get(number, -1)
+        valid = _VALID_BITS.get(number, -1)
         instruction = self._pick(Unit.CSR)
         line = self._line(instruction, csr=int(number), xs1="t5", uimm=rng.getrandbits(5) & valid)
         if number == Csr.FRM and rng.random() < 0.2:
             line = f"csrrwi zero, frm, 4; {self.math()}; csrrw zero, frm, t5"
         return f"andi t5, {self.register()}, {valid}; {line}"
 
-    def _index(self, span, size):
+    def _index(self, span: int, size: int) -> str:
         """Puts in t5 a multiple of `size` below `span`, a power of two."""
         rng = self.rng
         # A thread's number times a power of two makes rows, bank conflicts and evictions.
@@ -137,7 +151,7 @@ class Statements:
         return f"""slli t5, {source}, {shift}; addi t5, t5, {start}
             li t6, {span - size}; and t5, t5, t6"""
 
-    def pointer(self, size, in_stack=True):
+    def pointer(self, size: int, in_stack: bool = True) -> str:
         """Puts a valid pointer in t5."""
         rng = self.rng
         spans = {"s0": 2 * DATA_BYTES, **({"sp": FRAME_BYTES} if in_stack else {})}
@@ -152,7 +166,7 @@ class Statements:
             {odd}; czero.eqz t6, {one}, t6; add t5, t5, t6
             {odd}; czero.nez t6, {other}, t6; add t5, t5, t6"""
 
-    def _accesses(self, atomic):
+    def _accesses(self, atomic: bool) -> str:
         """Several in a row through one pointer, with nothing between them to hide a race."""
         kinds = [
             atomic,
@@ -169,13 +183,13 @@ class Statements:
             lines.append(self._line(each, xs1="t5", imm_i=within, imm_s=within))
         return "\n".join(lines)
 
-    def access(self):
+    def access(self) -> str:
         return self._accesses(atomic=False)
 
-    def atomic(self):
+    def atomic(self) -> str:
         return self._accesses(atomic=True)
 
-    def compare_and_swap(self):
+    def compare_and_swap(self) -> str:
         """A random expectation would never be met."""
         if self.config.has_long_atomics and self.rng.getrandbits(1):
             old, new = self.rng.choices(self.doubles, k=2)
@@ -187,21 +201,21 @@ class Statements:
         old = self.register()
         return f"{self.pointer(4)}; lw {old}, 0(t5); amocas.w {old}, {self.register()}, (t5)"
 
-    def flood(self):
+    def flood(self) -> str:
         """More results than the register file can take: a load's lanes may each come alone."""
         loads = ["lw zero, 0(t5)"] * self.rng.randint(1, 12)
         sums = [f"add {each}, {each}, s1" for each in INTEGERS]
         return "\n".join([self.pointer(4), *loads, *sums])
 
-    def io(self):
+    def io(self) -> str:
         if not self.bare:
             return self.access()
         address = self.rng.choice([EXIT_STATUS, *self.rng.sample(CONSOLE[:32:4], 2), 0x700])
-        plain = self._pick(Unit.LOAD_STORE, where=lambda x: not (x.op.is_atomic or x.doubles))
+        plain = self._pick(Unit.LOAD_STORE, where=lambda x: not (_is_atomic(x) or x.doubles))
         line = self._line(plain, xs1="t5", imm_i=address, imm_s=address)
         return f"andi t5, s1, {self.rng.choice([0, 0x1C])}; {line}"
 
-    def fault(self):
+    def fault(self) -> str:
         """Code that faults, or nearly does, in some lanes."""
         rng, config = self.rng, self.config
         edge = rng.choice(
@@ -239,7 +253,7 @@ class Statements:
             options.append("amoadd.l f0, f1, (sp)")
         return rng.choice(options)
 
-    def _illegal_word(self):
+    def _illegal_word(self) -> int:
         """A bit or two away from an instruction, where a lax decoder would be."""
         while True:
             instruction = self.rng.choice(list(ISA))

@@ -6,15 +6,20 @@ import sys
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from eddy.base.errors import ConfigError
-from eddy.sim.design import gpu_design
+from eddy.sim.design import Design, gpu_design
 from eddy.sim.native import NativeTransport
+from eddy.transport import TracedTransport
 from eddy_arch import Config
 
+from .stimulus.case import Case
+
+if TYPE_CHECKING:
+    from eddy_rtl.components import Components
+
 DRIVERS = ("native", "cocotb")
-WITH_DOUBLES = Config.preset("tiny", fp64=True, lanes=8, simd_width=4, cores=2, matrix_dim=0)
-"""The one small GPU that the tests of `fp64` share."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,11 @@ class Hardware:
     driver: str = "native"
 
     @cached_property
-    def design(self):
+    def design(self) -> Design:
         return gpu_design(self.config, components=load_components(self.components))
 
-    def open(self, case, waves=None):
-        options = {"stall": case.stall, "seed": case.seed, "design": self.design}
+    def open(self, case: Case, waves: Path | None = None) -> TracedTransport:
+        options: dict[str, Any] = {"stall": case.stall, "seed": case.seed, "design": self.design}
         options["waves"] = waves and Path(waves).absolute()
         if self.driver == "native":
             return NativeTransport(self.config, mem_latency=case.mem_latency, trace=True, **options)
@@ -38,8 +43,8 @@ class Hardware:
 
         return CocotbTransport(self.config, **options)
 
-    def replay_command(self, seed):
-        words, tiny = [_python(), "-m", "verif.random"], asdict(Config.preset("tiny"))
+    def replay_command(self, seed: int) -> str:
+        words, tiny = [_python(), "-m", "eddy", "regress", "replay"], asdict(Config.preset("tiny"))
         for name, value in asdict(self.config).items():
             words += ["--set", f"{name}={value}"] if value != tiny[name] else []
         for part, reference in self.components.items():
@@ -48,7 +53,7 @@ class Hardware:
         return shlex.join([*words, "--seed", str(seed), "--waves", "failure.fst"])
 
 
-def _python():
+def _python() -> str:
     """This interpreter, in few words. `make` and nox run it without activating its environment."""
     python, found = Path(sys.executable), shutil.which("python")
     if found and Path(found).parent == python.parent:
@@ -56,7 +61,7 @@ def _python():
     return str(python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python)
 
 
-def load_components(references):
+def load_components(references: dict[str, str]) -> "Components | None":
     if not references:
         return None
     from eddy_rtl.components import Components, load_class
@@ -68,17 +73,5 @@ def load_components(references):
                 f"a component must be PART=file.py:Class, where PART is {' or '.join(parts)}, "
                 f"not {part}={reference}"
             )
-    return Components(**{part: load_class(each) for part, each in references.items()})
-
-
-def add_options(parser):
-    """Those that describe the hardware, but for `--config`."""
-    repeated = {"action": "append", "default": []}
-    parser.add_argument("--set", metavar="KEY=VALUE", help="change a field", **repeated)
-    parser.add_argument(
-        "--component",
-        metavar="PART=FILE.py:CLASS",
-        type=lambda text: text.partition("=")[::2],
-        help="build this class in place of Eddy's",
-        **repeated,
-    )
+    classes: dict[str, Any] = {part: load_class(each) for part, each in references.items()}
+    return Components(**classes)

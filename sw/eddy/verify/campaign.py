@@ -1,20 +1,23 @@
 """Runs many seeds, and turns a failure into a report that can be acted on."""
 
 from collections import Counter
+from collections.abc import Iterable
 
-from .generator import generate
-from .runner import Failure, failure_of, run, run_and_count
-from .shrink import shrink
+from .checks.runner import Failure, failure_of, run, run_and_count
+from .hardware import Hardware
+from .stimulus.case import Case
+from .stimulus.generator import generate
+from .stimulus.shrink import shrink
 
 SHRINK_INSTRUCTIONS = 4_000_000
 """What shrinking may simulate. Unlike a limit on time, this gives a replay the same program."""
 
 
-def smallest(case, error, hardware):
+def smallest(case: Case, error: Exception, hardware: Hardware) -> tuple[Case, Exception]:
     """The shrunk case, and its error."""
     left = SHRINK_INSTRUCTIONS
 
-    def fails(candidate):
+    def fails(candidate: Case) -> bool:
         nonlocal left
         if left <= 0:
             return False
@@ -26,9 +29,9 @@ def smallest(case, error, hardware):
     return small, failure_of(small, hardware) or error
 
 
-def run_seeds(hardware, seeds):
+def run_seeds(hardware: Hardware, seeds: Iterable[int]) -> Counter[str]:
     """A tally of the runs, or a `Failure` that shows the first to go wrong."""
-    tally = Counter()
+    tally = Counter[str]()
     for seed in seeds:
         case = generate(hardware.config, seed)
         outcome = run(case, hardware)

@@ -1,9 +1,13 @@
 """Makes a failing case small, by taking away whatever it still fails without."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
+
+from .case import Body, Case
 
 
-def _smaller_bodies(statements):
+def _smaller_bodies(statements: Body) -> Iterator[Body]:
     """Bodies with a run of statements removed, one opened up, or one made smaller inside."""
     length = len(statements)
     while length:
@@ -22,8 +26,8 @@ def _smaller_bodies(statements):
                 yield (*before, changed, *after)
 
 
-def _smaller(case):
-    simpler = {
+def _smaller(case: Case) -> Iterator[Case]:
+    simpler: dict[str, Any] = {
         "interruption": None,
         "stall": 0,
         "grid": case.grid and (1, 1, 1),
@@ -36,7 +40,7 @@ def _smaller(case):
         yield replace(case, statements=statements)
 
 
-def shrink(case, fails, attempts=400):
+def shrink(case: Case, fails: Callable[[Case], bool], attempts: int = 400) -> Case:
     """The smallest case found in that many calls of `fails(case)`."""
     while True:
         for candidate in _smaller(case):

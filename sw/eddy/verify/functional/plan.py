@@ -1,16 +1,18 @@
-"""The test plan of the whole GPU: what random programs must reach. `coverage` samples it."""
+"""The test plan of the whole GPU: what random programs must reach. `sampler` samples it."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
 from eddy_arch.faults import Fault
+from eddy_arch.isa import Instruction
 from eddy_arch.matrix import Slot
 from eddy_arch.operations import Unit
 from eddy_arch.table import ISA
 
-from .case import INTERRUPTIONS
+from ..stimulus.case import INTERRUPTIONS
 
 SAME_CYCLE = (
     *(("row", "move"), ("copy_write", "access"), ("copy_read", "access")),
@@ -33,35 +35,35 @@ class Point:
     bins: Callable[[Config], Iterable[str]]
 
 
-def _units(config, where=lambda each: True):
+def _units(config: Config, where: Callable[[Instruction], bool] = lambda each: True) -> list[str]:
     built = {each.unit for each in ISA.built_for(config) if where(each)}
     return [unit.name for unit in Unit if unit in built]
 
 
-def _masks(config):
+def _masks(config: Config) -> list[str]:
     widths = ["all lanes", "one lane", "some lanes"][: config.lanes]
     return [f"{unit}, {width}" for unit in _units(config) for width in widths]
 
 
-def _beats(config):
+def _beats(config: Config) -> list[str]:
     shapes = ["in one beat", "in every beat", "with an empty beat between"]
     shapes = shapes[: config.beats.bit_length()] if config.beats > 1 else []
     return [f"{unit}, {shape}" for unit in _units(config) for shape in shapes]
 
 
-def _writes(config):
+def _writes(config: Config) -> list[str]:
     together = ["two pipes in one cycle"] * (config.beats > 1 and config.register_banks > 1)
     scalar = ["a scalar", "some lanes of a scalar"] * config.has_scalar_registers
     doubles = ["a double"] + ["a scalar double"] * config.has_scalar_registers
     return together + scalar + doubles * config.has_fp64
 
 
-def _hazards(config):
-    units = _units(config, lambda each: each.destination and each.unit is not Unit.CONTROL)
+def _hazards(config: Config) -> list[str]:
+    units = _units(config, lambda each: bool(each.destination) and each.unit is not Unit.CONTROL)
     return [f"{unit}, {use}" for unit in units for use in ("read", "overwritten")]
 
 
-def _accesses(config):
+def _accesses(config: Config) -> list[str]:
     ways = ["whole", "in parts"][: config.lanes]
     kinds = [f"{kind}, {way}" for kind in ("load", "store", "atomic") for way in ways]
     kinds += [f"atomic, lanes on {each}" for each in WORDS] * (config.beat_lanes > 1)
@@ -72,12 +74,12 @@ def _accesses(config):
     return [*kinds, "sc.w succeeds", "sc.w fails"]
 
 
-def _warps(config):
+def _warps(config: Config) -> list[str]:
     cores = [f"core {core} is full" for core in range(config.cores)]
     return [*cores, "a warp is used again", "a bare program"]
 
 
-def _matrix(config):
+def _matrix(config: Config) -> list[str]:
     if not config.matrix_dim:
         return []
     scaled = any(each.is_scaled for each in config.formats)
@@ -86,8 +88,10 @@ def _matrix(config):
     return [*(f"{slot.name} is read" for slot in slots), "bank 0", "bank 1", *races]
 
 
-def _counters(config):
-    absent = _MATRIX_COUNTERS * (not config.matrix_dim) + _LANE_COUNTERS * (config.lanes == 1)
+def _counters(config: Config) -> list[str]:
+    absent: tuple[str, ...] = _MATRIX_COUNTERS * (not config.matrix_dim) + _LANE_COUNTERS * (
+        config.lanes == 1
+    )
     absent += _BEAT_COUNTERS * (config.beats == 1)
     absent += ("bank_conflicts",) * (config.beat_lanes == 1)
     absent += ("saved_beats",) * (not config.uniform_values)
@@ -97,7 +101,7 @@ def _counters(config):
     return [each.name for each in COUNTERS if each.name not in absent]
 
 
-def _endings(config):
+def _endings(config: Config) -> list[str]:
     faults = [each.name for each in Fault if each not in (Fault.NONE, Fault.BUS_ERROR)]
     built = [f for f in faults if config.matrix_dim or not f.startswith(("TILE", "ACCUMULATOR"))]
     return ["finished", *["deadlocked"] * (config.lanes > 1), *built]
@@ -122,7 +126,7 @@ PLAN = (
 )
 
 
-def table(configs, hits):
+def table(configs: Sequence[Config], hits: Counter[str]) -> dict[Point, dict[str, int]]:
     """For each point, how often each of its bins was hit."""
     return {
         point: {name: hits[f"{point.name}: {name}"] for c in configs for name in point.bins(c)}
@@ -130,17 +134,17 @@ def table(configs, hits):
     }
 
 
-def score(configs, hits):
+def score(configs: Sequence[Config], hits: Counter[str]) -> str:
     counts = [count for bins in table(configs, hits).values() for count in bins.values()]
     return f"{sum(map(bool, counts))} of {len(counts)} cover bins"
 
 
-def report(configs, hits):
+def report(configs: Sequence[Config], hits: Counter[str]) -> str:
     """In Markdown."""
     lines = ["| Point | Goal | Bins hit | Rarest, in programs | Missed |", "|---|---|---|---|---|"]
     for point, bins in table(configs, hits).items():
         reached = {name: count for name, count in bins.items() if count}
-        rarest = min(reached, key=reached.get, default=None)
+        rarest = min(reached, key=reached.__getitem__, default=None)
         cells = [point.name, point.goal, f"{len(reached)} of {len(bins)}"]
         cells.append(f"{rarest}: {reached[rarest]}" if rarest else "")
         cells.append("; ".join(name for name in bins if name not in reached))

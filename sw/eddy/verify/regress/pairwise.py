@@ -4,6 +4,8 @@ Cores, lanes and the array set the cost of a build, so their largest values meet
 they can. test_regress.py names the pairs that a new field, or a new extreme, leaves to be added.
 """
 
+from typing import Any
+
 from eddy_arch import Config
 
 _FIELDS = (
@@ -13,7 +15,7 @@ _FIELDS = (
 )
 # fmt: off
 T, F = True, False
-_ROWS = (
+_ROWS: tuple[tuple[Any, ...], ...] = (
     (1,  1,  1, False, "rr",   0,   1,  1,  1,   1, 1,   1,  1,   1,    1,   4, "all"),
     (1, 64,  1, True,  "gto",  0,   1,  1,  1, 128, 8, 256, 16, 256, 1024, 128, "all"),
     (1, 64,  1, False, "rr",   4, 128, 64,  1,   1, 8, 256,  1,   1, 1024,   4, "int8"),
@@ -29,7 +31,7 @@ _ROWS = (
     (3,  8,  2, True,  "gto",  0,   1,  2,  2,   2, 2,   2,  2,   2,    2,   8, "all"),
     (1,  2, 16, False, "rr",   8,   2,  4, 32,   1, 4,   4,  4,  16,    4,  64, "fp16,mxfp4"),
 )
-_MECHANISMS = {  # A column for each of those rows.
+_MECHANISMS: dict[str, tuple[Any, ...]] = {  # A column for each of those rows.
     "simd_width":         (32, 32,  1,  1, 32,  1,  1, 32, 32, 32,  1,  1,  4),
     "register_banks":     ( 4,  1,  1,  4,  4,  1,  4,  4,  1,  4,  1,  2,  2),
     "skip_beats":         ( T,  F,  T,  F,  F,  F,  T,  T,  F,  T,  F,  F,  T),

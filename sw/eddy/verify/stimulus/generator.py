@@ -6,18 +6,21 @@ some kinds of statement, so that each kind is sometimes dense.
 
 import itertools
 import random
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eddy.model.memory import PAGE_BYTES
+from eddy.verify.programs import DATA
+from eddy_arch import Config
 from eddy_arch.memory_map import SHARED_ALIGNMENT
 from eddy_arch.simt import CALL_LEVELS, LINK_REGISTERS, PATIENCE
-from verif.model.programs import DATA
 
 from . import matrix, values
-from .case import INTERRUPTIONS, OUT_OF_LINE, Case, Statement
+from .case import INTERRUPTIONS, OUT_OF_LINE, Body, Case, Statement
 from .statements import DATA_BYTES, FRAME_BYTES, LOCK_BYTES, Statements
 
 MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault": 0.12}
@@ -46,15 +49,15 @@ class Scope:
     awaited: bool = False  # Other lanes may be waiting for this one, so it must not wait for them.
 
     @property
-    def held(self):
+    def held(self) -> str:
         return HELD[self.depth]
 
-    def inner(self, repeats=1, awaited=False):
+    def inner(self, repeats: int = 1, awaited: bool = False) -> "Scope":
         return Scope(self.depth + 1, self.repeats * repeats, self.awaited or awaited)
 
 
 class Generator:
-    def __init__(self, plain, only=None):
+    def __init__(self, plain: Statements, only: Collection[str] | None = None) -> None:
         rng, bare = plain.rng, plain.bare
         self.rng, self.config, self.bare, self.plain = rng, plain.config, bare, plain
         self._numbers = itertools.count()
@@ -71,11 +74,11 @@ class Generator:
             # A gather could take away a lane that holds the lock, and so could a bare warp's exit.
             self.weights.pop("lock" if bare else "gather", None)
 
-    def _labels(self, *names):
+    def _labels(self, *names: str) -> list[str]:
         number = next(self._numbers)
         return [f"{name}{number}" for name in names]
 
-    def body(self, scope, length=None, kinds=None):
+    def body(self, scope: Scope, length: int | None = None, kinds: Collection[str] = ()) -> Body:
         kinds = kinds or (self.weights if scope.depth < len(HELD) else PLAIN)
         kinds = [kind for kind in self.weights if kind in kinds]
         weights = [self.weights[k] / (1 + scope.depth * (k in STRUCTURED)) for k in kinds]
@@ -86,10 +89,10 @@ class Generator:
         )
         return tuple(filter(None, made))
 
-    def _straight(self, scope):
+    def _straight(self, scope: Scope) -> Body:
         return self.body(scope.inner(), kinds=PLAIN)
 
-    def _skip(self, label):
+    def _skip(self, label: str) -> str:
         """A branch that all, some or few lanes take."""
         rng, one, other = self.rng, self.plain.register(), self.plain.register()
         if rng.random() < 0.4:
@@ -99,7 +102,7 @@ class Generator:
         source, branch = rng.choice(["s1", one]), rng.choice(["beqz", "bnez"])
         return f"andi t5, {source}, {bits}; {branch} t5, {label}"
 
-    def _arms(self, scope):
+    def _arms(self, scope: Scope) -> Statement:
         other, end, near = self._labels("other", "end", "near")
         # A branch reaches only 4 KiB.
         fork = f"{self._skip(near)}; j {other}\n{near}:"
@@ -109,13 +112,13 @@ class Generator:
             text = f"{fork}\n{{}}\nj {end}\n{other}:\n{{}}\n{end}:"
         return Statement(text, (self.body(scope), self.body(scope)))
 
-    def branch(self, scope):
+    def branch(self, scope: Scope) -> Statement:
         if self.rng.random() < 0.5:
             return self._arms(scope.inner())
         (end,) = self._labels("end")
         return Statement(f"{self._skip(end)}\n{{}}\n{end}:", (self._straight(scope),))
 
-    def loop(self, scope):
+    def loop(self, scope: Scope) -> Statement | None:
         if scope.repeats > 16:
             return None
         (top, end), left = self._labels("top", "end"), scope.held
@@ -123,7 +126,7 @@ class Generator:
         latch = f"addi {left}, {left}, -1; blt {left}, zero, {end}; j {top}"
         return Statement(f"{count}\n{top}:\n{{}}\n{latch}\n{end}:", (self.body(scope.inner(4)),))
 
-    def dawdle(self, scope):
+    def dawdle(self, scope: Scope) -> Statement | None:
         """Some lanes spin for long enough that the others get a forced turn."""
         if scope.repeats > 4:
             return None
@@ -133,7 +136,7 @@ class Generator:
             f"{self._skip(end)}; li t5, {rounds}\n{top}: addi t5, t5, -1; bnez t5, {top}\n{end}:"
         )
 
-    def call(self, scope):
+    def call(self, scope: Scope) -> Statement:
         (function,), link = self._labels("function"), f"x{self.rng.choice(LINK_REGISTERS)}"
         enter = self.rng.choice(
             [f"jal {link}, {function}", f"li t5, {function}; jalr {link}, 1(t5)"]
@@ -143,7 +146,7 @@ class Generator:
         # A lane at a `join` waits for every deeper one, and a call is deeper.
         return Statement(text, (self.body(scope.inner(awaited="split" in self.weights)),))
 
-    def recursion(self, scope):
+    def recursion(self, scope: Scope) -> Statement:
         function, out = self._labels("function", "out")
         deep = scope.repeats == 1 and self.config.stack_kib >= 4 and self.rng.random() < 0.05
         return Statement(f"""
@@ -153,7 +156,7 @@ class Generator:
             lw ra, 0(sp); addi sp, sp, 4
             {out}: ret""")
 
-    def switch(self, scope):
+    def switch(self, scope: Scope) -> Statement:
         table, end, *arms = self._labels("table", "end", "first", "second", "third", "fourth")
         return Statement(
             f"andi t5, {self.plain.register()}, 3; li t6, {table}; sh2add t5, t5, t6\n"
@@ -163,10 +166,10 @@ class Generator:
             tuple(self.body(scope.inner()) for _ in arms),
         )
 
-    def block_sync(self, scope):
+    def block_sync(self, scope: Scope) -> Statement | None:
         return None if scope.awaited else Statement("sync.block")
 
-    def bar(self, scope):
+    def bar(self, scope: Scope) -> Statement | None:
         if not self.bare or scope.depth:
             return None
         number, count = self.rng.randrange(64), self.rng.choice(["li t6, 1", "mv t6, s9"])
@@ -175,20 +178,20 @@ class Generator:
         # The lanes meet first, so that their warp arrives once.
         return Statement(f"sync.block; li t5, {number}; {count}; bar t5, t6")
 
-    def warp_sync(self, scope):
+    def warp_sync(self, scope: Scope) -> Statement:
         text = f"csrr {scope.held}, active_lanes\n{{}}\nsync.warp {scope.held}"
         return Statement(text, (self.body(scope.inner(awaited=True)),))
 
-    def stray_sync(self, scope):
+    def stray_sync(self, scope: Scope) -> Statement:
         """Lanes that disagree about who takes part. This is what may deadlock."""
         return Statement(f"sync.warp {self.plain.register()}")
 
-    def split(self, scope):
+    def split(self, scope: Scope) -> Statement:
         name = self.rng.choice(["split", "split.n"])
         text = f"{name} {scope.held}, {self.plain.register()}\n{{}}\njoin {scope.held}"
         return Statement(text, ((self._arms(scope.inner(awaited=True)),),))
 
-    def mask(self, scope):
+    def mask(self, scope: Scope) -> Statement:
         held, value = scope.held, self.plain.register()
         narrow = self.rng.choice(
             [f"pred {value}, {held}", f"pred.n {value}, {held}", f"and t5, {value}, {held}; tmc t5"]
@@ -196,16 +199,16 @@ class Generator:
         text = f"csrr {held}, active_lanes; {narrow}\n{{}}\ntmc {held}"
         return Statement(text, (self._straight(scope),))
 
-    def gather(self, scope):
+    def gather(self, scope: Scope) -> Statement | None:
         """Takes every live lane from wherever it is, waiting or not."""
         text = "csrr t5, active_lanes; csrr t6, absent_lanes; or t5, t5, t6; tmc t5"
         return None if scope.depth else Statement(text)
 
-    def leave(self, scope):
+    def leave(self, scope: Scope) -> Statement:
         (stay,) = self._labels("stay")
         return Statement(f"andi t5, {self.plain.register()}, 7; bnez t5, {stay}; exit\n{stay}:")
 
-    def lock(self, scope):
+    def lock(self, scope: Scope) -> Statement | None:
         if scope.repeats > 1:
             return None
         (spin,), lock = self._labels("spin"), scope.held
@@ -215,7 +218,7 @@ class Generator:
             sw zero, 0({lock})"""
         return Statement(text, (self._straight(scope),))
 
-    def reserve(self, scope):
+    def reserve(self, scope: Scope) -> Statement:
         """A few tries, since plain stores may keep taking the reservation away."""
         (retry, end), value = self._labels("retry", "end"), self.plain.register()
         return Statement(f"""{self.plain.pointer(4)}; li {scope.held}, 3
@@ -225,25 +228,26 @@ class Generator:
 
 
 @cache
-def _pool():
+def _pool() -> NDArray[np.uint32]:
     rng = random.Random(0)
     kinds = values.integer, values.single
     return np.array([[kind(rng) for _ in range(DATA_BYTES // 4)] for kind in kinds], "<u4")
 
 
-def _shape(rng, size):
+def _shape(rng: random.Random, size: int) -> tuple[int, int, int]:
     """Three sides whose product is at most `size`."""
     x = rng.choice([size, rng.randint(1, size)])
     y = rng.randint(1, size // x)
-    return tuple(rng.sample([x, y, size // (x * y)], 3))
+    x, y, z = rng.sample([x, y, size // (x * y)], 3)
+    return x, y, z
 
 
-def _origin(config, seed):
+def _origin(config: Config, seed: int) -> int:
     """Any page that leaves room for the data, so that every bit of an address gets both values."""
     return random.Random(f"origin {seed}").randrange(0, config.heap_bytes - 4 * DATA, PAGE_BYTES)
 
 
-def _statements(rng, config, origin):
+def _statements(rng: random.Random, config: Config, origin: int) -> Statements:
     """Those of a kernel or a bare program, with or without the matrix unit."""
     bare = rng.random() < 0.25
     if config.matrix_dim and rng.random() < 0.3:
@@ -256,12 +260,11 @@ def _statements(rng, config, origin):
     return Statements(rng, config, origin, bare, config.shared_bytes if bare else shared_bytes)
 
 
-def generate(config, seed, only=None):
+def generate(config: Config, seed: int, only: Collection[str] | None = None) -> Case:
     """With `only`, a short program of those kinds of statement."""
     rng, origin = random.Random(seed), _origin(config, seed)
     plain = _statements(rng, config, origin)
     generator, bare = Generator(plain, only), plain.bare
-    uses_matrix = isinstance(plain, matrix.MatrixStatements)
 
     prologue = f"csrr sp, stack_top; addi sp, sp, -{FRAME_BYTES}; csrr s8, shared_base\n"
     prologue += f"li s0, {plain.data}; csrr s1, mhartid"
@@ -269,7 +272,7 @@ def generate(config, seed, only=None):
         warps, lanes = rng.randint(1, config.warps), rng.choice([-1, rng.getrandbits(32) | 1])
         spawn = f"li t5, {warps}; li t6, spawned; wspawn t5, t6"
         prologue = f"{spawn}\nspawned: li t5, {lanes}; tmc t5; li s9, {warps}\n{prologue}"
-    if uses_matrix:
+    if isinstance(plain, matrix.MatrixStatements):
         prologue += f"\n{plain.prologue()}"
     pool = np.random.default_rng(seed).permuted(_pool(), axis=1)
     loads = tuple(
@@ -289,7 +292,7 @@ def generate(config, seed, only=None):
         grid=None if bare else _shape(rng, rng.randint(1, most_blocks)),
         block=_shape(rng, threads),
         shared_bytes=plain.shared_bytes,
-        accumulator_bytes=plain.accumulator_bytes if uses_matrix else 0,
+        accumulator_bytes=plain.accumulator_bytes,
         data=pool.tobytes() + bytes(LOCK_BYTES) + matrix.scales(rng),
         mem_latency=rng.choice([1, 2, 5, 20, 20, 100]),
         stall=rng.choice([0, 0, 0.3, 0.7]),

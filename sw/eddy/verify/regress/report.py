@@ -2,22 +2,27 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from verif.random import plan
+from eddy.base.jobs import Result
+from eddy.verify.functional import plan
+from eddy_arch import Config
+
+from .batches import Batch
 
 SHOWN_FAILURES = 5
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 class Report:
-    def __init__(self, batches):
+    def __init__(self, batches: Sequence[Batch]) -> None:
         self._batches = {batch.name: batch for batch in batches}
-        self.results = {}
-        self.tally = Counter()
-        self.programs = Counter()
+        self.results: dict[str, Result] = {}
+        self.tally = Counter[str]()
+        self.programs = Counter[str]()
 
-    def add(self, result):
+    def add(self, result: Result) -> None:
         self.results[result.name] = result
         if result.error is None:
             failed = len(result.value["failures"])
@@ -26,7 +31,7 @@ class Report:
                 passed=len(self._batches[result.name].seeds) - failed, failed=failed
             )
 
-    def problems(self, result):
+    def problems(self, result: Result) -> list[str]:
         """A text for each, whose first line can stand alone."""
         if result.error is not None:
             return [f"{result.name}: {result.error}\n{result.output}".strip()]
@@ -37,10 +42,10 @@ class Report:
         ]
 
     @property
-    def passed(self):
+    def passed(self) -> bool:
         return bool(self.results) and not any(map(self.problems, self.results.values()))
 
-    def summary(self, interrupted):
+    def summary(self, interrupted: bool) -> str:
         results = [self.results[name] for name in self._batches if name in self.results]
         firsts = [problems[0] for each in results if (problems := self.problems(each))]
         jobs = {
@@ -60,10 +65,10 @@ class Report:
         ]
         return "\n".join(lines)
 
-    def coverage(self):
+    def coverage(self) -> str:
         return f"# Functional coverage\n\n{plan.report(self._configs(), self.tally)}"
 
-    def junit(self):
+    def junit(self) -> str:
         """A test case for each job."""
         root = ElementTree.Element("testsuites")
         suite = ElementTree.SubElement(root, "testsuite", name="regress")
@@ -83,5 +88,5 @@ class Report:
         ElementTree.indent(root)
         return ElementTree.tostring(root, encoding="unicode")
 
-    def _configs(self):
+    def _configs(self) -> list[Config]:
         return list(dict.fromkeys(batch.hardware.config for batch in self._batches.values()))

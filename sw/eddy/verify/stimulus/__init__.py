@@ -1,0 +1,9 @@
+"""The programs that a regression runs.
+
+case        a program as a tree, with everything that replays it
+values      operands that favour corners
+statements  straight-line code: arithmetic, CSRs, accesses, faults
+matrix      the same for the matrix unit
+generator   control flow around them, and the launch
+shrink      makes a failing case small
+"""
