@@ -1,9 +1,12 @@
 """The one interface between the runtime and whatever runs the kernel."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+PAGE_BYTES = 4096
 
 
 class Transport(Protocol):
@@ -33,7 +36,19 @@ class Transport(Protocol):
 
 
 class TracedTransport(Transport, Protocol):
-    """A simulation of the RTL that also records its trace."""
+    """A simulation of the RTL that also records its trace.
+
+    It may have `take_written_pages` too: see `written_pages`.
+    """
 
     def take_trace(self) -> NDArray[np.uint32]:
         """The rows (see `eddy_arch.trace`) recorded since the last call."""
+
+
+def written_pages(rtl: TracedTransport, memory_bytes: int) -> Sequence[int]:
+    """The numbers of the pages that the GPU or the host may have written since the last call.
+
+    Of a transport that does not keep track, that is all of them.
+    """
+    take = getattr(rtl, "take_written_pages", None)
+    return take() if take else range(memory_bytes // PAGE_BYTES)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from eddy.base.errors import Mismatch
-from eddy.transport import TracedTransport
+from eddy.transport import PAGE_BYTES, TracedTransport
 from eddy_arch import Config
 from eddy_arch.disassemble import disassemble
 from eddy_arch.faults import Fault
@@ -18,7 +18,6 @@ from .checker import Checker
 from .difference import Difference
 from .launch import LAUNCH_REGISTERS, FaultRecord, Launch
 from .machine import Machine
-from .memory import PAGE_BYTES
 from .recovery import recover
 
 SLICE = 512

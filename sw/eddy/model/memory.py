@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 
 import numpy as np
 
+from eddy.transport import PAGE_BYTES
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import (
@@ -18,8 +19,6 @@ from eddy_arch.memory_map import (
 
 from .launch import LaneFault, Launch
 from .warp import Warp
-
-PAGE_BYTES = 4096
 
 
 class Memory:

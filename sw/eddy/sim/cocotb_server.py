@@ -32,6 +32,22 @@ def _pauses(chance: float) -> Iterator[bool]:
         yield from [random.random() < chance] * random.choice((1, 1, 1, 2, 3, 12))
 
 
+class _Sliced:
+    """Memory as cocotbext-axi reaches it."""
+
+    def __init__(self, memory: HostMemory) -> None:
+        self._memory = memory
+
+    def __len__(self) -> int:
+        return len(self._memory.bytes)
+
+    def __getitem__(self, span: slice) -> bytes:
+        return self._memory.bytes[span]
+
+    def __setitem__(self, span: slice, data: bytes) -> None:
+        self._memory.write(span.start, data)
+
+
 class Server:
     """The methods of a `TracedTransport`, as coroutines."""
 
@@ -42,7 +58,7 @@ class Server:
         self._launch_start = 0
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.WARNING)
         dut.rst.value = 1
-        ram = AxiRam(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, mem=self._memory.bytes)
+        ram = AxiRam(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, mem=_Sliced(self._memory))
         self._host = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst)
         for port in (ram, self._host):
             writes, reads = port.write_if, port.read_if
@@ -78,6 +94,9 @@ class Server:
     async def take_trace(self) -> NDArray[np.uint32]:
         rows, self._rows = b"".join(self._rows), []
         return np.frombuffer(rows, np.uint32).reshape(-1, trace.row_words(self._config))
+
+    async def take_written_pages(self) -> list[int]:
+        return self._memory.take_written_pages()
 
     async def reset(self) -> None:
         await streams.reset(self._dut)

@@ -86,6 +86,9 @@ class CocotbTransport:
     def take_trace(self) -> NDArray[np.uint32]:
         return np.asarray(self._call("take_trace"), np.uint32)
 
+    def take_written_pages(self) -> list[int]:
+        return list(self._call("take_written_pages"))
+
     def reset(self) -> None:
         self._call("reset")
 

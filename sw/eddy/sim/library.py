@@ -29,7 +29,7 @@ class Outcome(IntEnum):
 
 class Settings(ctypes.Structure):
     _fields_ = (
-        *(("bytes", c_void_p), ("size", c_uint64), ("base", c_uint64)),
+        *(("bytes", c_void_p), ("written", c_void_p), ("size", c_uint64), ("base", c_uint64)),
         *(("latency", c_uint64), ("seed", c_uint64), ("stall", c_double)),
         *(("waves", c_char_p), ("wave_start", c_uint64), ("wave_end", c_uint64)),
         *(("cores", c_uint32), ("channels", c_uint32)),

@@ -77,13 +77,14 @@ class NativeTransport:
         self.design = design or gpu_design(config, isa, components)
         self._library = library.load(self.design, bool(wave_file), coverage)
 
-        self.config = config
+        self.config, self.isa, self.components, self.waves = config, isa, components, wave_file
         self._memory = HostMemory(config.memory_bytes)
         self._memory_base, self._has_waves, self._cycles = memory_base, bool(wave_file), 0
         self._lock = threading.Lock()
         words = [channel.words(config) for channel in channels(config)] if trace else []
         settings = library.Settings(
             bytes=ctypes.addressof(ctypes.c_char.from_buffer(self._memory.bytes)),
+            written=self._memory.written.ctypes.data,
             size=config.memory_bytes,
             base=memory_base,
             latency=mem_latency,
@@ -140,6 +141,10 @@ class NativeTransport:
             words = np.empty(self._library.eddy_trace_words(self._harness), np.uint32)
             self._library.eddy_take_trace(self._harness, words.ctypes.data)
         return words.reshape(-1, row_words(self.config))
+
+    def take_written_pages(self) -> list[int]:
+        with self._lock:
+            return self._memory.take_written_pages()
 
     def reset(self) -> None:
         self._call(self._library.eddy_reset)

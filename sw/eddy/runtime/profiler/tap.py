@@ -1,6 +1,7 @@
 """The RTL as a transport, with the trace of each launch captured on its way out."""
 
 from collections import deque
+from collections.abc import Sequence
 from weakref import ref
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from eddy.compiler import Image
 from eddy.runtime.control import Descriptor
-from eddy.transport import TracedTransport
+from eddy.transport import TracedTransport, written_pages
 from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 from eddy_arch.registers import Command, Register
@@ -73,6 +74,9 @@ class Tap:
             capture.add(rows, self._rtl.read_memory)
             self._make_room()
         return rows
+
+    def take_written_pages(self) -> Sequence[int]:
+        return written_pages(self._rtl, self._config.memory_bytes)
 
     def reset(self) -> None:
         self._rtl.reset()

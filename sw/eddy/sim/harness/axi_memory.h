@@ -20,6 +20,7 @@ struct Violation : std::runtime_error {
 
 struct MemorySettings {
     uint8_t* bytes;
+    uint8_t* written;  // For each page: set by a write, and cleared by the host.
     uint64_t size;
     uint64_t base;  // The AXI address of bytes[0].
     uint64_t latency;
@@ -205,6 +206,7 @@ private:
             require(first <= i && i <= last, "W", "a strobe lies outside the beat's bytes");
             if (response == OKAY) settings.bytes[offset + i] = beat.data[i];
         }
+        if (response == OKAY) settings.written[offset / PAGE_BYTES] = 1;
         return response;
     }
 
