@@ -1,4 +1,4 @@
-"""What the RTL reports to the lockstep checker.
+"""What the RTL reports to the lockstep checker and the profiler.
 
 Each core has a port for each entry of `channels`. A record is a row of 32-bit words: the cycle of
 the launch, the core and the port's index in `channels`, then the channel's `fields`, then each of
@@ -11,14 +11,72 @@ So the lanes of a record are of one beat, or else they all have the same value.
 
 The top level has the ports `trace_valid`, with bit `channel * cores + core` for each, and
 `trace_data`, which holds their payloads one after another in the same order.
+
+A core's `stages` follow the payload of its `ISSUE` port. They are valid in every cycle.
 """
 
 from dataclasses import dataclass
 
 from .config import Config
+from .counters import STALLS
 
 HEADER_WORDS = 3
 SERIAL_BITS = 16
+ARITHMETIC_TAGS = 4
+"""Results of arithmetic that a warp can have in flight. The tags of its loads follow these."""
+
+PIPES = "alu", "fpu", "load_store"
+WARP_SETS = "live", "at_barrier", "at_matrix", "steering", "missed", "queued"
+EVENTS = (
+    *(stall.name for stall in STALLS[:-1]),
+    *(f"{pipe}_beats" for pipe in PIPES),
+    *("dcache_hits", "dcache_misses", "dcache_writes", "shared_accesses", "bank_conflicts"),
+    *("atomic_cycles", "icache_misses", "matrix_rows", "copy_writes"),
+)
+"""The counters whose events are among the `stages`. Several stalls may apply at once."""
+_RESOURCES = 16
+
+
+def stages(config: Config) -> dict[str, int]:
+    """What a core holds in one cycle: the width of each field, from the lowest bit up.
+
+    A field that is named after a stage has the number of the warp there plus one, or 0. Nothing is
+    flushed, so the nth instruction of a warp in a stage is its nth on the `ISSUE` channel.
+    """
+    tags = ARITHMETIC_TAGS + config.warp_loads
+    warp, tag = config.warps.bit_length(), (tags - 1).bit_length()
+    beat = (config.beats - 1).bit_length()
+    fields = {
+        **dict.fromkeys(WARP_SETS, config.warps),
+        "running": 1,  # The counters count this cycle.
+        "decode": warp,
+        "scoreboard": warp,
+        "own_tag": tags,  # As a set, which is empty if the instruction there has no result.
+        "needed_tags": tags,
+        "needed_resources": _RESOURCES,  # The pipes, and then the queues behind them.
+        "full_resources": _RESOURCES,
+        "issue": warp,
+        "uniform": 1,  # The instruction that issues takes one beat.
+        "coalescer": warp,
+        "move": warp,
+        "selection": warp,
+    }
+    for pipe in PIPES:
+        fields |= {
+            f"{pipe}_collecting": 1,  # An instruction that issued earlier has beats left to read.
+            f"{pipe}_pipe": warp,
+            f"{pipe}_pipe_beat": beat,
+            f"{pipe}_commit": warp,
+            f"{pipe}_commit_tag": tag,
+            f"{pipe}_commit_beat": beat,
+            f"{pipe}_release": warp,
+            f"{pipe}_release_tag": tag,
+        }
+    return fields | dict.fromkeys(EVENTS, 1)
+
+
+def stage_words(config: Config) -> int:
+    return -(-sum(stages(config).values()) // 32)
 
 
 @dataclass(frozen=True)
@@ -27,11 +85,13 @@ class Channel:
     fields: tuple[str, ...]
     lane_fields: tuple[str, ...] = ()
     column_fields: tuple[str, ...] = ()
+    has_stages: bool = False
 
     def words(self, config: Config) -> int:
         """The length of a payload."""
+        lanes = len(self.lane_fields) * config.beat_lanes
         columns = len(self.column_fields) * config.matrix_dim
-        return len(self.fields) + len(self.lane_fields) * config.beat_lanes + columns
+        return len(self.fields) + lanes + columns + (stage_words(config) if self.has_stages else 0)
 
 
 LAUNCH = Channel(
@@ -39,7 +99,7 @@ LAUNCH = Channel(
 )
 """Warp `index` of a block starts. A bare program's warps are not reported."""
 
-ISSUE = Channel("issue", ("serial", "warp", "pc", "mask", "turn"))
+ISSUE = Channel("issue", ("serial", "warp", "pc", "mask", "turn"), has_stages=True)
 """An instruction executes. `turn` is set while its lanes have a forced turn."""
 
 ACCESS = Channel("access", ("serial", "mask", "failed", "lows", "highs"), ("offset", "data"))
@@ -81,6 +141,11 @@ CHANNELS = (LAUNCH, ISSUE, ACCESS, WRITE, WRITE, WRITE)
 def channels(config: Config) -> tuple[Channel, ...]:
     """Those that a device of this configuration has."""
     return CHANNELS + MATRIX_CHANNELS if config.matrix_dim else CHANNELS
+
+
+def stages_at(config: Config, core: int) -> int:
+    """The word of `trace_data` at which the `stages` of a core start."""
+    return config.cores * LAUNCH.words(config) + core * ISSUE.words(config) + len(ISSUE.fields)
 
 
 def row_words(config: Config) -> int:

@@ -15,11 +15,11 @@ from eddy_arch.registers import WarpState
 
 from ..components import Components
 from ..lib import sets
-from ..ports import layouts, payloads
+from ..ports import payloads
 from ..ports.layouts import pulses
 from ..ports.memory import code_port, data_port
 from ..ports.payloads import Pipe
-from .observation import wire_counters, wire_probe, wire_trace
+from .observation import record_layout, wire_counters, wire_probe, wire_trace
 from .parts import Parts
 
 TRACED = trace.LAUNCH, trace.ISSUE, trace.WRITE
@@ -65,7 +65,7 @@ class Core(wiring.Component):
     def __init__(self, config: Config, isa: InstructionSet, components: Components) -> None:
         self._config = config
         self._parts = Parts(config, isa, components)
-        records = {each.name: Out(pulses(layouts.trace_record(config, each))) for each in TRACED}
+        records = {each.name: Out(pulses(record_layout(config, each))) for each in TRACED}
         records["write"] = records["write"].array(len(Pipe))
         link = self._parts.matrix.signature.members
         matrix = {"matrix": "memory", "matrix_trace": "records"} if config.matrix_dim else {}

@@ -1,10 +1,10 @@
 """What a core shows of itself: the probe, the counters and the trace."""
 
-from amaranth import Array, Cat, Module, Mux, Signal
+from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.utils import exact_log2
 
-from eddy_arch import Config
+from eddy_arch import Config, trace
 from eddy_arch.isa import HIGH_HALF
 from eddy_arch.operations import Unit
 from eddy_arch.registers import WarpState
@@ -14,7 +14,7 @@ from ..lib import sets
 from ..lib.warp_state import WarpTable
 from ..lib.words import registered
 from ..matrix import EVENTS as MATRIX_EVENTS
-from ..ports import beats, payloads
+from ..ports import beats, layouts, payloads
 from ..ports.memory import EVENTS
 from .operands import EVENTS as OPERAND_EVENTS
 from .parts import Parts
@@ -114,6 +114,15 @@ def wire_counters(
         m.d.comb += events.skipped_beats.eq(sets.count(~active))
 
 
+def record_layout(config: Config, channel: trace.Channel) -> data.StructLayout:
+    """The payload of one of the core's trace ports."""
+    members = dict(layouts.trace_record(config, channel).members)
+    if channel.has_stages:
+        fields = trace.stages(config)
+        members["stages"] = data.StructLayout({**fields, "padding": -sum(fields.values()) % 32})
+    return data.StructLayout(members)
+
+
 def wire_trace(
     m: Module,
     config: Config,
@@ -121,7 +130,7 @@ def wire_trace(
     control: wiring.PureInterface,
     records: wiring.PureInterface,
 ) -> None:
-    """Reports starts, issues and writes to the lockstep checker."""
+    """Reports starts, issues and writes to the lockstep checker, and the stages to the profiler."""
     start, place, executed = parts.launcher.start, parts.launcher.started, parts.operands.executed
     launch, issue, context = records.launch, records.issue, executed.p
     m.d.comb += [
@@ -149,3 +158,61 @@ def wire_trace(
         for field in "value", "flags":
             words = zip(record.p[field], beats.each_lane(ticket, write.p[field]), strict=True)
             m.d.comb += [word.eq(value) for word, value in words]
+
+    # One assignment is quicker to simulate than one for each field.
+    shown = {"running": control.running, **_front_stages(config, parts), **_back_stages(parts)}
+    fields = (
+        Cat(shown[name], Const(0, bits))[:bits] for name, bits in trace.stages(config).items()
+    )
+    m.d.comb += issue.p.stages.eq(Cat(fields))
+
+
+def _warp(valid: Value, warp: Value) -> Value:
+    """A stage's field of `trace.stages`."""
+    return sets.when(valid, warp + 1)
+
+
+def _front_stages(config: Config, parts: Parts) -> dict[str, Value]:
+    """Of `trace.stages`, the warps' states and the way from fetch to issue."""
+    issue, fetched, tagged = parts.issue, parts.fetch.fetched, parts.issue.tagged
+    move, selection = parts.steering.move, parts.reconvergence.selection
+    takes_tag = tagged.valid & tagged.p.has_result
+    return {
+        "live": parts.barriers.live,
+        "at_barrier": parts.barriers.parked,
+        "at_matrix": parts.matrix.parked,
+        "steering": parts.fetch.steering,
+        "missed": parts.fetch.missed,
+        "queued": issue.queued,
+        "decode": _warp(fetched.valid, fetched.p.warp),
+        "scoreboard": _warp(tagged.valid, tagged.p.warp),
+        "own_tag": sets.only(tagged.p.tag, layouts.tags(config), takes_tag),
+        "needed_tags": sets.when(tagged.valid, issue.demand.tags),
+        "needed_resources": sets.when(tagged.valid, issue.demand.resources),
+        "full_resources": Cat(~(room.now & room.next) for room in issue.room),
+        "issue": _warp(issue.issued.valid, issue.issued.p.warp),
+        "uniform": issue.issued.valid & issue.issued.p.uniform,
+        "move": _warp(move.valid, move.p.warp),
+        "selection": _warp(selection.valid, selection.p.warp),
+    }
+
+
+def _back_stages(parts: Parts) -> dict[str, Value]:
+    """Of `trace.stages`, the way from the collectors to commit, and the counters' events."""
+    request = parts.load_store.request
+    shown = {name: parts.counters.events[name] for name in trace.EVENTS}
+    shown["coalescer"] = _warp(request.valid, request.p.ticket.warp)
+    for index, pipe in enumerate(trace.PIPES):
+        work, write = parts.operands.work[index], parts.commit.writes[index]
+        release = parts.commit.releases[index]
+        shown |= {
+            f"{pipe}_collecting": ~parts.operands.room[index].now,
+            f"{pipe}_pipe": _warp(work.valid, work.p.context.instruction.warp),
+            f"{pipe}_pipe_beat": sets.when(work.valid, work.p.step.beat),
+            f"{pipe}_commit": _warp(write.valid, write.p.ticket.warp),
+            f"{pipe}_commit_tag": sets.when(write.valid, write.p.ticket.tag),
+            f"{pipe}_commit_beat": sets.when(write.valid, write.p.ticket.beat),
+            f"{pipe}_release": _warp(release.valid, release.p.warp),
+            f"{pipe}_release_tag": sets.when(release.valid, release.p.tag),
+        }
+    return shown

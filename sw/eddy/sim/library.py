@@ -51,6 +51,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "eddy_memory_idle": (c_bool, c_void_p),
     "eddy_trace_words": (c_uint64, c_void_p),
     "eddy_take_trace": (None, c_void_p, c_void_p),
+    "eddy_keep_stages": (None, c_void_p, POINTER(c_uint32), c_uint32),
+    "eddy_stage_words": (c_uint64, c_void_p),
+    "eddy_take_stages": (None, c_void_p, c_void_p),
     "eddy_complaint": (c_char_p, c_void_p),
     "eddy_write_coverage": (None, c_void_p, c_char_p),
 }

@@ -16,7 +16,7 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 from eddy_arch.registers import ADDRESS_BITS, Command, Register, Status
 from eddy_arch.table import ISA
-from eddy_arch.trace import channels, row_words
+from eddy_arch.trace import channels, row_words, stage_words, stages_at
 
 from . import library
 from .design import Design, gpu_design
@@ -136,15 +136,23 @@ class NativeTransport:
         return True
 
     def take_trace(self) -> NDArray[np.uint32]:
-        with self._lock:
-            self._check_open()
-            words = np.empty(self._library.eddy_trace_words(self._harness), np.uint32)
-            self._library.eddy_take_trace(self._harness, words.ctypes.data)
+        words = self._take(self._library.eddy_trace_words, self._library.eddy_take_trace)
         return words.reshape(-1, row_words(self.config))
 
     def take_written_pages(self) -> list[int]:
         with self._lock:
             return self._memory.take_written_pages()
+
+    def keep_stages(self) -> None:
+        """From the next launch on, records the cores' `trace.stages` for `take_stages`."""
+        starts = [stages_at(self.config, core) for core in range(self.config.cores)]
+        array = (ctypes.c_uint32 * len(starts))(*starts)
+        self._call(self._library.eddy_keep_stages, array, stage_words(self.config))
+
+    def take_stages(self) -> NDArray[np.uint32]:
+        """Rows of a cycle, a core and its stages, which stay so until that core's next row."""
+        words = self._take(self._library.eddy_stage_words, self._library.eddy_take_stages)
+        return words.reshape(-1, 2 + stage_words(self.config))
 
     def reset(self) -> None:
         self._call(self._library.eddy_reset)
@@ -169,7 +177,15 @@ class NativeTransport:
         return bool(self._call(self._library.eddy_memory_idle))
 
     def _trace_is_full(self) -> bool:
-        return bool(4 * self._call(self._library.eddy_trace_words) >= TRACE_BYTES)
+        counts = self._library.eddy_trace_words, self._library.eddy_stage_words
+        return bool(4 * sum(map(self._call, counts)) >= TRACE_BYTES)
+
+    def _take(self, count: Any, take: Any) -> NDArray[np.uint32]:
+        with self._lock:
+            self._check_open()
+            words = np.empty(count(self._harness), np.uint32)
+            take(self._harness, words.ctypes.data)
+        return words
 
     def _access(self, function: Any, address: int, value: Any) -> None:
         if address not in range(0, 1 << ADDRESS_BITS, 4):

@@ -56,12 +56,20 @@ public:
         top.rst = 0;
         edge();
         trace.clear();
+        stages.clear();
+    }
+
+    // From now on, keeps the `words` of `trace_data` that start at `starts[core]`.
+    void keep_stages(const uint32_t* starts, uint32_t words) {
+        stage_starts.assign(starts, starts + settings.cores);
+        last_stages.assign(settings.cores, std::vector<uint32_t>(words));
     }
 
     void begin_launch(uint64_t cycles_before) {
         launched = true;
         earlier_cycles = cycles_before;
         top.next_cycle = 0;
+        stages.clear();
     }
 
     void end_launch() { launched = false; }
@@ -130,7 +138,7 @@ public:
     VerilatedContext context;
     Vtop top;
     AxiMemory memory;
-    std::vector<uint32_t> trace;
+    std::vector<uint32_t> trace, stages;
     std::string complaint;
 
 private:
@@ -148,6 +156,7 @@ private:
     void step(Drive drive) {
         drive();
         record();
+        if (launched) record_stages();
         memory.step(now++);
         top.next_cycle++;
         edge();
@@ -188,7 +197,22 @@ private:
         }
     }
 
+    // A core gets a row in the first cycle of a launch, and in each that differs from the last.
+    void record_stages() {
+        const auto* data = reinterpret_cast<const uint32_t*>(&top.trace_data);
+        for (uint32_t core = 0; core < stage_starts.size(); core++) {
+            const uint32_t* shown = data + stage_starts[core];
+            auto& last = last_stages[core];
+            if (top.next_cycle && std::equal(last.begin(), last.end(), shown)) continue;
+            std::copy_n(shown, last.size(), last.begin());
+            stages.insert(stages.end(), {uint32_t(top.next_cycle), core});
+            stages.insert(stages.end(), last.begin(), last.end());
+        }
+    }
+
     const std::vector<uint32_t> channel_words;
+    std::vector<uint32_t> stage_starts;
+    std::vector<std::vector<uint32_t>> last_stages;
     uint64_t now = 0, earlier_cycles = 0;
     bool launched = false;
 #if VM_TRACE
@@ -238,6 +262,17 @@ EXPORT uint64_t eddy_trace_words(Harness* h) { return h->trace.size(); }
 EXPORT void eddy_take_trace(Harness* h, uint32_t* words) {
     std::copy(h->trace.begin(), h->trace.end(), words);
     h->trace.clear();
+}
+
+EXPORT void eddy_keep_stages(Harness* h, const uint32_t* starts, uint32_t words) {
+    h->keep_stages(starts, words);
+}
+
+EXPORT uint64_t eddy_stage_words(Harness* h) { return h->stages.size(); }
+
+EXPORT void eddy_take_stages(Harness* h, uint32_t* words) {
+    std::copy(h->stages.begin(), h->stages.end(), words);
+    h->stages.clear();
 }
 
 EXPORT const char* eddy_complaint(Harness* h) { return h->complaint.c_str(); }
