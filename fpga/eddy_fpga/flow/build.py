@@ -9,7 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from eddy_arch import Config
-from eddy_rtl import Gpu
+from eddy_arch.isa import InstructionSet
+from eddy_arch.table import ISA
+from eddy_rtl import Components, Gpu
 
 from ..board import RAM_KIB, Board
 from . import advice
@@ -53,6 +55,8 @@ def build(
     seed: int = 1,
     route: bool = True,
     progress: Progress = lambda _: None,
+    isa: InstructionSet = ISA,
+    components: Components | None = None,
 ) -> Report:
     """Fills `folder` with the bitstream, report.txt, report.json and the tools' logs.
 
@@ -64,7 +68,8 @@ def build(
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / ".lock", blocking=False):
-            return _build(board, config, folder, seed, tools, progress)
+            gpu = Gpu(config, isa, components or Components())
+            return _build(board, config, gpu, folder, seed, tools, progress)
     except Timeout:
         raise BuildError(f"another build is using {folder}; choose another folder") from None
 
@@ -80,6 +85,7 @@ def check(board: Board, config: Config, route: bool) -> None:
 def _build(
     board: Board,
     config: Config,
+    gpu: Gpu,
     folder: Path,
     seed: int,
     tools: dict[str, Tool],
@@ -88,7 +94,7 @@ def _build(
     for stale in (BITSTREAM, "report.txt", "report.json"):
         (folder / stale).unlink(missing_ok=True)
     progress("Elaborating")
-    sources = elaborate(board, Gpu(config))
+    sources = elaborate(board, gpu)
     files = {"il": sources.rtlil, "lpf": sources.constraints, "ys": "\n".join(SYNTHESIS) + "\n"}
     for suffix, text in files.items():
         (folder / f"{TOP}.{suffix}").write_text(text, encoding="utf-8")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from eddy import Config, Device
+from eddy.runtime.extensions import Extensions
 
 from .measurement import Measurement, Work
 from .tally import Tally, Totals
@@ -52,20 +53,21 @@ def counted(suite: Iterable[Figure]) -> Iterator[Figure]:
 
 @dataclass(frozen=True)
 class Rig:
-    """The configuration and memory latency under test. A suite may vary either."""
+    """The hardware under test. A suite may vary its configuration and its memory latency."""
 
     config: Config
     mem_latency: int = 20
+    extensions: Extensions = field(default_factory=Extensions)
 
     def varied(self, mem_latency: int | None = None, **fields: Any) -> "Rig":
-        return Rig(replace(self.config, **fields), mem_latency or self.mem_latency)
+        return Rig(replace(self.config, **fields), mem_latency or self.mem_latency, self.extensions)
 
     def with_one_beat(self) -> "Rig":
         """The same units, under warps that are no wider than they are."""
         return self.varied(lanes=self.config.beat_lanes)
 
     def device(self, check: bool = False) -> Device:
-        return Device("rtl", self.config, check, self.mem_latency)
+        return Device("rtl", self.config, check, self.mem_latency, **self.extensions.arguments)
 
     def run(self, make: Callable[..., Work], *arguments: Any, **options: Any) -> Measurement:
         """Measures `make(config, ...)` on a fresh device, so that rows do not affect each other."""

@@ -18,7 +18,8 @@ MAX_FILE_BYTES = 16 << 20
 
 def record(rig: Rig, figures: Iterable[Figure]) -> dict[str, Any]:
     rows = list(map(_row, figures))
-    return {"format": FORMAT, **asdict(rig), **provenance.of_installation(), "figures": rows}
+    hardware = asdict(rig) | {"extensions": rig.extensions.as_json()}
+    return {"format": FORMAT, **hardware, **provenance.of_installation(), "figures": rows}
 
 
 def _row(figure: Figure) -> dict[str, Any]:

@@ -96,6 +96,7 @@ def _peak_mib() -> float:
 def _time_demo(rig: Rig, environment: dict[str, str]) -> float:
     settings = (f"--set={name}={value}" for name, value in asdict(rig.config).items())
     command = [sys.executable, "-m", "eddy", "demo", f"--mem-latency={rig.mem_latency}", *settings]
+    command += rig.extensions.words
     began = time.monotonic()
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:

@@ -24,6 +24,8 @@ def bench(
     ] = None,
     config: options.ConfigName = "default",
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     mem_latency: options.MemLatency = 20,
     compare: Annotated[
         Path | None, Option(metavar="OLD.json", help="Give ratios to an earlier --json.")
@@ -44,7 +46,8 @@ def bench(
     if unknown := [name for name in names if name not in SUITES]:
         raise Error(f"there is no suite {unknown[0]!r}; choose from {', '.join(SUITES)}")
     earlier = read_values(compare) if compare else None
-    rig = Rig(options.chosen_config(config, settings), mem_latency)
+    chosen = options.chosen_config(config, settings)
+    rig = Rig(chosen, mem_latency, options.extensions(isa, components, config=chosen))
 
     figures: list[Figure] = []
     try:

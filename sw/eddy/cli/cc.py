@@ -7,6 +7,8 @@ import typer
 
 import eddy
 
+from . import options
+
 SETTINGS = {
     "ignore_unknown_options": True,
     "allow_extra_args": True,
@@ -15,7 +17,9 @@ SETTINGS = {
 """The words are nvcc's, and so are left as they are."""
 
 
-def cc(context: typer.Context) -> None:
+def cc(
+    context: typer.Context, isa: options.Isa = None, components: options.Components = None
+) -> None:
     """Build a CUDA program, from nvcc's command line.
 
     \b
@@ -41,10 +45,18 @@ def cc(context: typer.Context) -> None:
     elif "toolkit" in command.values:
         print(toolkit.toolkit())
     else:
+        runs = command.action == "run"
+        own = options.extensions(isa, components, "rtl" if runs else None)
+        if components and not runs:
+            options.components_unused("the program does not run; give it to `eddy exec`")
+        command.isa = own.isa
         try:
             program = build.build(command)
         except build.Failed:
             raise typer.Exit(1) from None
-        if program and command.action == "run":
+        if program and runs:
             sys.stderr.flush()
+            if own:
+                served = [sys.executable, "-m", "eddy", "exec", *own.words, "--"]
+                os.execv(served[0], [*served, str(program.absolute()), *command.run_arguments])
             os.execv(program.absolute(), [str(program), *command.run_arguments])

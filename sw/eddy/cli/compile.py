@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from eddy import Error
+from eddy_arch.isa import InstructionSet
 from eddy_arch.memory_map import MEMORY_BASE
 
 from . import options
@@ -35,6 +36,8 @@ def compile_file(
     ] = 0,
     config: options.ConfigName = "default",
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     defines: options.Defines = None,
     includes: options.Includes = None,
     level: options.Optimisation = None,
@@ -46,10 +49,13 @@ def compile_file(
 
     flags = options.compiler_options(defines, includes, level)
     chosen = options.chosen_config(config, settings)
-    outputs = Outputs([source, *options.config_files(config, chosen.scheduler)])
+    own = options.extensions(isa, components, backend=None)
+    if components:
+        options.components_unused("the code is the same for any hardware")
+    outputs = Outputs([source, *own.files, *options.config_files(config, chosen.scheduler)])
     if output:
         outputs.named(output)
-    program = compile_source(source, chosen, options=flags)
+    program = compile_source(source, chosen, options=flags, isa=own.isa)
     last = 0 if program.bare else max(chosen.heap_bytes - program.size, 0)
     if offset > last or offset % program.alignment:
         raise Error(
@@ -66,11 +72,11 @@ def compile_file(
 
     kernels = [_describe(kernel) for kernel in image.kernels]
     if as_json:
-        listing = {"listing": list(_listing(image))} if disassemble else {}
+        listing = {"listing": list(_listing(image, own.isa))} if disassemble else {}
         place = {"address": MEMORY_BASE + offset, "bytes": program.size, "entry": image.entry}
         print_json(place | {"kernels": kernels} | listing)
     elif disassemble:
-        print(*_listing(image), sep="\n")
+        print(*_listing(image, own.isa), sep="\n")
     elif image.entry is not None:
         print(f"a bare program of {program.size:,} bytes, with its entry at {image.entry:#x}")
     elif not kernels:
@@ -97,7 +103,7 @@ def _describe(kernel: "Kernel") -> dict[str, Any]:
     }
 
 
-def _listing(image: "Image") -> Iterator[str]:
+def _listing(image: "Image", isa: InstructionSet) -> Iterator[str]:
     from elftools.elf.constants import SH_FLAGS
     from elftools.elf.elffile import ELFFile
 
@@ -114,4 +120,4 @@ def _listing(image: "Image") -> Iterator[str]:
             if (line := image.source_line(pc)) and line != shown:
                 shown = line
                 yield f"# {line}  {line.text.strip()}"
-            yield f"  {pc:08x}  {word:08x}  {disassemble(word, pc)}"
+            yield f"  {pc:08x}  {word:08x}  {disassemble(word, pc, isa)}"

@@ -14,6 +14,8 @@ _PLACES = {"rtl": "the RTL", "fast": "the fast backend", "model": "the model"}
 def demo(
     config: options.ConfigName = "default",
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     backend: options.Backend = "rtl",
     mem_latency: options.MemLatency = 20,
     as_json: options.Json = False,
@@ -23,9 +25,10 @@ def demo(
     from eddy.bench.demo import DEMO, Skipped
 
     chosen, check = options.chosen_config(config, settings, backend), backend == "rtl"
+    own = options.extensions(isa, components, backend, chosen)
     rows: list[dict[str, Any]] = []
     skipped = []
-    with eddy.Device(backend, chosen, check, mem_latency) as device:
+    with eddy.Device(backend, chosen, check, mem_latency, **own.arguments) as device:
         for work in (make(device.config) for make in DEMO):
             if isinstance(work, Skipped):
                 skipped.append(asdict(work))

@@ -27,6 +27,8 @@ def execute(
     ] = None,
     config: options.ConfigName = "default",
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     memory: Annotated[str, Option(metavar="fixed", help="The model of memory.")] = "fixed",
     mem_latency: options.MemLatency = 20,
     check: Annotated[bool, Option("--check", help="Compare the RTL with the model.")] = False,
@@ -63,8 +65,9 @@ def execute(
     backend = backend or ("model" if sanitize else "fast" if rtl else "rtl")
     chosen = options.chosen_config(config, settings, backend)
     on_rtl = tuple(map(Choice.parse, rtl or ()))
-    asked = Options(backend, chosen, check, sanitize, mem_latency, max_cycles, gpus, on_rtl)
-    outputs = Outputs(options.script_files(Path(command[0]), command[1:]))
+    own = options.extensions(isa, components, "rtl" if on_rtl else backend, chosen)
+    asked = Options(backend, chosen, check, sanitize, mem_latency, max_cycles, gpus, on_rtl, own)
+    outputs = Outputs([*options.script_files(Path(command[0]), command[1:]), *own.files])
     outputs.reads(options.config_files(config, chosen.scheduler))
     if report:
         outputs.named(report)

@@ -84,6 +84,8 @@ def build(
     ] = False,
     config: BoardConfig = None,
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     as_json: options.Json = False,
 ) -> None:
     """Synthesise, place and route, and write a bitstream and a report."""
@@ -98,6 +100,7 @@ def build(
     with files_read() as inputs:
         board = find(board_name)
         chosen = options.chosen_config(config or board.preset, settings)
+        own = options.extensions(isa, components, config=chosen)
     if chosen.scheduler not in SCHEDULERS:
         inputs.add(Path(chosen.scheduler.rpartition(":")[0]).expanduser())
     rates: dict[str, Any] = {"clock_mhz": clock, "baud": baud}
@@ -105,7 +108,15 @@ def build(
     check(board, chosen, route=not synthesis_only)
     folder = output or _folder(board)
     with Ledger(Outputs(inputs), folder, FILES, is_of_a_build).writing(), _status() as show:
-        report = run_flow(board, chosen, folder, seed=seed, route=not synthesis_only, progress=show)
+        report = run_flow(
+            board,
+            chosen,
+            folder,
+            seed=seed,
+            route=not synthesis_only,
+            progress=show,
+            **own.arguments,
+        )
     if as_json:
         print_json(report.as_json())
         return
@@ -145,6 +156,8 @@ def simulate(
     ] = None,
     config: BoardConfig = None,
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     command: Annotated[
         list[str] | None,
         Argument(metavar="[-- COMMAND...]", help="Run this, with the port for {}, and then stop."),
@@ -157,9 +170,12 @@ def simulate(
     board = find(board_name)
     if netlist is None:
         chosen = options.chosen_config(config or board.preset, settings)
-        simulator = BoardSimulator.of_rtl(board, chosen, baud)
-    elif config or settings or baud:
-        raise Error("a netlist is built already: leave out --config, --set and --baud")
+        own = options.extensions(isa, components, config=chosen)
+        simulator = BoardSimulator.of_rtl(board, chosen, baud, **own.arguments)
+    elif config or settings or baud or isa or components:
+        raise Error(
+            "a netlist is built already: leave out --config, --set, --isa, --component and --baud"
+        )
     else:
         simulator = BoardSimulator.of_netlist(board, netlist)
     with simulator:

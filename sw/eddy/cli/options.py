@@ -2,13 +2,17 @@
 
 import os
 import re
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from eddy_arch import Config
+from eddy_arch import Config, ConfigError
 from eddy_arch.config import PRESETS, SCHEDULERS
+
+if TYPE_CHECKING:
+    from eddy.runtime.extensions import Extensions
 
 ConfigName = Annotated[
     str,
@@ -20,6 +24,18 @@ Settings = Annotated[
     list[str] | None,
     Option(
         "--set", metavar="KEY=VALUE", help="Change a field of the configuration. May be repeated."
+    ),
+]
+Isa = Annotated[
+    str | None,
+    Option("--isa", metavar="FILE.py[:NAME]", help="A table with instructions of your own."),
+]
+Components = Annotated[
+    list[str] | None,
+    Option(
+        "--component",
+        metavar="[PART=]FILE.py[:NAME]",
+        help="Your own alu, array, scheduler or unit. May be repeated.",
     ),
 ]
 Backend = Annotated[
@@ -73,6 +89,46 @@ def chosen_config(name: str, settings: list[str] | None, backend: str = "rtl") -
         if (address := serial_address(backend)) is not None:
             return resolve(board_config(address), settings or ())
     return resolve(name, settings or ())
+
+
+def extensions(
+    isa: str | None,
+    components: list[str] | None,
+    backend: str | None = "rtl",
+    config: Config | None = None,
+) -> "Extensions":
+    """Loads `--isa` and `--component`, and says what `backend` and `config` cannot do with them.
+
+    `backend` is None if a script chooses it, or if nothing runs.
+    """
+    from eddy.runtime.extensions import Extensions, require_hardware
+
+    chosen = Extensions(isa, tuple(components or ()))
+    table, parts = chosen.isa, chosen.components
+    if backend == "rtl":
+        require_hardware(table, parts)
+    if parts and backend in ("model", "fast"):
+        components_unused(f"the backend {backend} has no RTL")
+    elif parts and backend and backend.startswith("serial:"):
+        raise ConfigError("a board is built already: give --component to `eddy fpga build`")
+    elif parts and parts.array and config and not config.matrix_dim:
+        raise ConfigError("this GPU has no matrix unit for your array: add --set matrix_dim=4")
+    return chosen
+
+
+def script_extensions(
+    script: Path, isa: str | None, components: list[str] | None, backend: str | None
+) -> "Extensions":
+    """A script may bring the hardware for `--isa` itself, but a whole program cannot."""
+    from eddy.host.workload import is_program
+
+    if is_program(script):
+        return extensions(isa, components, backend or "rtl")
+    return extensions(isa, components, None if backend == "rtl" else backend)
+
+
+def components_unused(reason: str) -> None:
+    print(f"eddy: warning: --component has no effect here, since {reason}", file=sys.stderr)
 
 
 def config_files(name: str | None, *schedulers: str) -> list[Path]:

@@ -32,6 +32,8 @@ def profile(
     ] = None,
     config: options.ScriptConfig = None,
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     mem_latency: Annotated[
         int | None, Option(metavar="CYCLES", help="In place of the script's.")
     ] = None,
@@ -57,8 +59,9 @@ def profile(
         raise Error(f"--save writes JSON: name the file *.json, not {save.name!r}")
     changes = dict(map(parse_setting, settings or ()))
     changes |= {} if mem_latency is None else {LATENCY: mem_latency}
-    overrides = Overrides(changes, resolve(config) if config else None, backend)
-    outputs = Outputs(options.script_files(script, arguments))
+    own = options.script_extensions(script, isa, components, backend)
+    overrides = Overrides(changes, resolve(config) if config else None, backend, own)
+    outputs = Outputs([*options.script_files(script, arguments), *own.files])
     scheduler = changes.get("scheduler", overrides.config.scheduler if overrides.config else "rr")
     outputs.reads(options.config_files(config, scheduler))
     if output:

@@ -44,6 +44,8 @@ def run(
     ] = None,
     config: options.ConfigName = "default",
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     backend: options.Backend = "rtl",
     mem_latency: options.MemLatency = 20,
     check: Annotated[
@@ -71,6 +73,7 @@ def run(
     chosen, texts = options.chosen_config(config, settings, backend), arguments or []
     if unknown := [text for text in texts if text.startswith("--")]:
         raise typer.BadParameter(f"no such option: {unknown[0]}")
+    own = options.extensions(isa, components, backend, chosen)
     blocks = (1,) if grid is None else integers("--grid", grid)
     threads = (1,) if block is None else integers("--block", block)
     window: Any = integers("--wave-cycles", wave_cycles) if wave_cycles else None
@@ -83,7 +86,7 @@ def run(
         if not module.bare:
             tell_of_main(module.image.inputs, bool(kernel or texts or grid or block))
         function = None if module.bare else module.get_function(kernel or _only_kernel(module))
-        outputs = Outputs([source, *module.image.inputs])
+        outputs = Outputs([source, *module.image.inputs, *own.files])
         outputs.reads(options.config_files(config, chosen.scheduler))
         if waves:
             outputs.named(waves)
@@ -94,9 +97,9 @@ def run(
 
     if backend == "rtl":
         # A rehearsal on the model finds the user's mistakes before a build that may take minutes.
-        with eddy.Device("model", chosen) as device:
+        with eddy.Device("model", chosen, isa=own.isa) as device:
             prepare(device)
-    with eddy.Device(backend, chosen, check, mem_latency, waves, window) as device:
+    with eddy.Device(backend, chosen, check, mem_latency, waves, window, **own.arguments) as device:
         module, function, values = prepare(device)
         if function is None:
             result = module.run(max_cycles, echo=None if as_json else _echo)

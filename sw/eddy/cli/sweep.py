@@ -38,6 +38,8 @@ def sweep(
         str | None, Option(metavar="A,B,...", help="The same as --set mem_latency=A,B,...")
     ] = None,
     config: options.ScriptConfig = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     backend: Annotated[
         str | None, Option(metavar="rtl|fast|model", help="In place of the script's.")
     ] = None,
@@ -77,13 +79,15 @@ def sweep(
     from eddy.sweep.results import Results
 
     axes = parse_axes([*(settings or ()), *([f"mem_latency={mem_latency}"] if mem_latency else ())])
-    plan = Plan(script, arguments or [], axes, resolve(config) if config else None, backend, kernel)
+    own = options.script_extensions(script, isa, components, backend)
+    base = resolve(config) if config else None
+    plan = Plan(script, arguments or [], axes, base, backend, kernel, own)
     if unknown := [name for name in show or () if name not in (each.name for each in COUNTERS)]:
         raise Error(
             f"there is no counter {unknown[0]!r} to show: choose from "
             f"{', '.join(each.name for each in COUNTERS)}; your own are always shown"
         )
-    outputs = Outputs([*options.script_files(script, arguments), *(send or ())])
+    outputs = Outputs([*options.script_files(script, arguments), *(send or ()), *own.files])
     outputs.reads(options.config_files(config, *plan.own_schedulers))
     files = Files(outputs, output, csv, plot)
 
@@ -119,6 +123,8 @@ def _report(results: "Results", wanted: list[str], files: "Files", as_json: bool
         _print_failures(results.points)
     if any(point.totals.cycles is None for point in results.measured):
         _tell("The script ran on the model, which has no cycles: add --backend rtl for them.")
+        if results.plan.extensions.component_references and not results.plan.backend:
+            options.components_unused("the model has no RTL")
     if results.measured:
         _tell(f"Wrote {files.table}, {files.record} and {files.plot}")
 

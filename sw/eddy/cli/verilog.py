@@ -22,6 +22,8 @@ def verilog(
     ] = None,
     config: options.ConfigName = "default",
     settings: options.Settings = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
 ) -> None:
     """Write the GPU as one Verilog file, and its control registers as a C header."""
     from eddy.base.cache import progress
@@ -31,7 +33,9 @@ def verilog(
     from eddy_rtl.verilog import gpu_verilog
 
     chosen = options.chosen_config(config, settings)
-    outputs = Outputs(options.config_files(config, chosen.scheduler))
+    with files_read() as imported:
+        own = options.extensions(isa, components, config=chosen)
+    outputs = Outputs([*options.config_files(config, chosen.scheduler), *imported])
     files = {driver / name: data for name, data in driver_files().items()} if driver else {}
     beside = output.parent / HEADER_NAME if output and not is_stream(output) else None
     if registers := header or beside:
@@ -51,7 +55,7 @@ def verilog(
         outputs.implied(beside, is_unedited)
 
     with progress("Elaborating the GPU"), files_read() as read:
-        text = gpu_verilog(chosen)
+        text = gpu_verilog(chosen, **own.arguments)
     outputs.reads(read)
     if registers:
         files[registers] = register_header().encode()

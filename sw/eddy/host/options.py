@@ -5,8 +5,8 @@ from typing import Any
 
 from eddy.base.errors import ConfigError
 from eddy.runtime.backends import Request, serial_address
+from eddy.runtime.extensions import Extensions
 from eddy_arch import Config
-from eddy_arch.table import ISA
 
 from .selection import Choice
 
@@ -27,6 +27,7 @@ class Options:
     max_cycles: int | None = None
     gpus: int = 1
     on_rtl: tuple[Choice, ...] = ()
+    extensions: Extensions = field(default_factory=Extensions)
 
     def __post_init__(self) -> None:
         if not 1 <= self.gpus <= MAX_GPUS:
@@ -41,7 +42,7 @@ class Options:
                 + ("the sanitizer" if self.sanitize else self.backend)
             )
         own = self.of_device()
-        Request(own.pop("backend"), isa=ISA, components=None, waves=None, wave_cycles=None, **own)
+        Request(own.pop("backend"), waves=None, wave_cycles=None, **own)
 
     def of_device(self) -> dict[str, Any]:
         """The arguments of the `Device` that holds the program's memory."""
@@ -51,6 +52,7 @@ class Options:
             "check": self.check and not self.on_rtl,
             "sanitize": self.sanitize,
             "mem_latency": self.mem_latency,
+            **self.extensions.arguments,
         }
 
     def of_rtl(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Mapping
 from pathlib import Path
 
+from eddy.compiler.target import Target
 from eddy_arch import Config
 
 from .gpu import Gpu
@@ -33,6 +34,11 @@ class Process:
     def config(self) -> Config:
         """That of every GPU. Asking for it opens none."""
         return self._options.config
+
+    @property
+    def target(self) -> Target:
+        """What its kernels are compiled for."""
+        return Target(self.config, self._options.extensions.isa)
 
     @property
     def gpu_count(self) -> int:

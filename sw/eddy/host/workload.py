@@ -55,6 +55,7 @@ def run_workload(
         overrides.backend or Options.backend,
         overrides.configured(Config()),
         mem_latency=overrides.settings.get(LATENCY, Options.mem_latency),
+        extensions=overrides.extensions,
     )
     command, journal = str(path if is_command(path) else path.absolute()), Journal()
     try:

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 
 import numpy as np
 
-from eddy.transport import PAGE_BYTES
+from eddy.transport import PAGE_BYTES as PAGE_BYTES
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import (

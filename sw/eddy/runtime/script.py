@@ -15,6 +15,7 @@ from eddy.base.text import read_bytes
 from eddy_arch import Config
 
 from .backends import SIMULATED, Request, check_latency
+from .extensions import Extensions, require_hardware
 from .watchers import Watcher
 
 LATENCY = "mem_latency"
@@ -25,11 +26,15 @@ _ROOMIEST = Config(warps=1, lanes=1, stack_kib=1, memory_mib=1024)
 
 @dataclass(eq=False)
 class Overrides(Watcher):
-    """Gives every device the `settings`, on top of `config` if there is one, or else its own."""
+    """Gives every device the `settings`, on top of `config` if there is one, or else its own.
+
+    The table and the parts that `extensions` names take the place of the script's.
+    """
 
     settings: Mapping[str, Any] = field(default_factory=dict)
     config: Config | None = None
     backend: str | None = None
+    extensions: Extensions = field(default_factory=Extensions)
 
     def __post_init__(self) -> None:
         if self.backend not in (None, *SIMULATED):
@@ -37,6 +42,10 @@ class Overrides(Watcher):
         if LATENCY in self.settings:
             check_latency(self.settings[LATENCY])
         self.configured(_ROOMIEST)
+        # Its files are loaded now, before the script can go to another folder.
+        parts = self.extensions.arguments["components"]
+        if parts and parts.scheduler and "scheduler" in self.settings:
+            raise ConfigError("give a scheduler with --set or with --component, and not with both")
 
     def configured(self, own: Config) -> Config:
         fields = {name: value for name, value in self.settings.items() if name != LATENCY}
@@ -44,13 +53,18 @@ class Overrides(Watcher):
 
     def adjust(self, request: Request) -> Request:
         kind, components = self.backend or request.kind, request.components
-        if kind not in SIMULATED and (self.settings or self.config):
+        if kind not in SIMULATED and (self.settings or self.config or self.extensions):
             raise ConfigError(
                 f"the script opens the backend {kind!r}, whose hardware is fixed; "
                 "add --backend rtl to simulate it instead"
             )
         if components and "scheduler" in self.settings:
             components = replace(components, scheduler=None)
+        components, isa = self.extensions.on_top_of(components), request.isa
+        if self.extensions.isa_reference:
+            isa = self.extensions.isa
+            if kind == "rtl":
+                require_hardware(isa, components)
         if kind != request.kind:  # These instruments belong to one backend each.
             request = replace(request, waves=None, wave_cycles=None, profile=False, sanitize=False)
         return replace(
@@ -58,6 +72,7 @@ class Overrides(Watcher):
             kind=kind,
             config=self.configured(request.config),
             mem_latency=self.settings.get(LATENCY, request.mem_latency),
+            isa=isa,
             components=components,
         )
 

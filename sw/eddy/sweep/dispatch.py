@@ -34,7 +34,9 @@ def run(
             f"write --set scheduler={cluster}"
         )
     schedulers = (Path(each.rpartition(":")[0]) for each in plan.own_schedulers)
-    sent = [plan.script.resolve().parent, *schedulers, *send] if cluster else []
+    folder = plan.script.resolve().parent
+    own = (each for each in plan.extensions.files if not each.resolve().is_relative_to(folder))
+    sent = [folder, *schedulers, *own, *send] if cluster else []
     bundle = _bundle(sent) if cluster else Bundle.of()
     points = {label(settings): settings for settings in plan.points}
     jobs = [
@@ -72,6 +74,13 @@ def _arguments(plan: Plan, settings: Settings, travels: bool) -> dict[str, Any]:
         file = Path(fields["scheduler"]).expanduser().absolute()
         return fields | {"scheduler": file.name if travels else str(file)}
 
+    def place(file: Path) -> Path | str:
+        """One in the script's folder stays there, so that the script imports the same module."""
+        folder = plan.script.resolve().parent
+        if travels and file.resolve().is_relative_to(folder):
+            return file.resolve().relative_to(folder.parent)
+        return file.name if travels else file.absolute()
+
     return {
         "folder": str(here),
         "script": str(plan.script if on_path else script),
@@ -82,6 +91,7 @@ def _arguments(plan: Plan, settings: Settings, travels: bool) -> dict[str, Any]:
         "config": plan.config and located(asdict(plan.config)),
         "backend": plan.backend,
         "kernel": plan.kernel,
+        "extensions": plan.extensions.moved(place).as_json(),
     }
 
 

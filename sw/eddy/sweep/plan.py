@@ -4,13 +4,14 @@ import itertools
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from eddy.base.errors import ConfigError
 from eddy.host.workload import check_workload
 from eddy.runtime.configuration import parse_setting
+from eddy.runtime.extensions import Extensions
 from eddy.runtime.script import Overrides
 from eddy_arch import Config
 from eddy_arch.config import SCHEDULERS
@@ -30,6 +31,7 @@ class Plan:
     config: Config | None = None
     backend: str | None = None
     kernel: str | None = None
+    extensions: Extensions = field(default_factory=Extensions)
 
     def __post_init__(self) -> None:
         check_workload(self.script)
@@ -38,7 +40,7 @@ class Plan:
         if (count := math.prod(map(len, self.axes.values()))) > MAX_POINTS:
             raise ConfigError(f"a sweep has at most {MAX_POINTS:,} points, not {count:,}: split it")
         for settings in self.points:
-            Overrides(settings, self.config, self.backend)
+            Overrides(settings, self.config, self.backend, self.extensions)
         for reference in self.own_schedulers:
             _check_scheduler(reference)
 

@@ -13,6 +13,7 @@ from eddy.bench.tally import Tally
 from eddy.host.workload import is_program, run_workload
 from eddy.runtime import provenance
 from eddy.runtime.backends import Request
+from eddy.runtime.extensions import Extensions
 from eddy.runtime.script import Overrides
 from eddy_arch import Config
 
@@ -34,6 +35,7 @@ def measure(
     config: dict[str, Any] | None,
     backend: str | None,
     kernel: str | None,
+    extensions: dict[str, Any],
 ) -> dict[str, Any]:
     """Runs the script in `folder`. Other paths are from where the job starts, if they can be."""
     start, file = Path.cwd(), Path(script) if on_path else Path(script).absolute()
@@ -42,6 +44,7 @@ def measure(
     for holder in (settings, config or {}):
         if ".py:" in holder.get("scheduler", ""):
             holder["scheduler"] = str(Path(holder["scheduler"]).absolute())
+    own = Extensions.from_json(extensions).moved(Path.absolute)
     os.chdir(folder)
     sys.path += search_path
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -49,7 +52,7 @@ def measure(
 
     base = None if config is None else Config(**config)
     with Tally(kernel) as tally, files_read() as read:
-        failure = run_workload(file, arguments, _Point(settings, base, backend))
+        failure = run_workload(file, arguments, _Point(settings, base, backend, own))
     inputs = [str(each.relative_to(start) if each.is_relative_to(start) else each) for each in read]
     return _outcome(failure, tally) | {"inputs": inputs}
 

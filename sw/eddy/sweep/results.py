@@ -90,6 +90,7 @@ class Results:
             "script_hash": self._script_hash,
             "arguments": plan.arguments,
             "config": plan.config and asdict(plan.config),
+            "extensions": plan.extensions.as_json(),
             "kernel": plan.kernel,
             "axes": plan.axes,
             **provenance.of_installation(),

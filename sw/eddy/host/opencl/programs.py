@@ -5,8 +5,6 @@ from enum import IntEnum
 
 from eddy.base.errors import CompileError
 from eddy.compiler.opencl import units
-from eddy.compiler.target import Target
-from eddy_arch.table import ISA
 
 from .codes import Code, Refusal, require
 from .contexts import Context
@@ -42,7 +40,7 @@ class Program(Object):
     ) -> None:
         super().__init__(session.objects, context)
         self.context, self.devices, self.source = context, devices, source
-        self.target = Target(session.process.config, ISA)
+        self.target = session.process.target
         self.units: Sequence[units.Unit] = ()
         self.binary_type = BinaryType.NONE
         self.executable: Executable | None = None
@@ -106,7 +104,7 @@ def create_with_binary(
 ) -> Program:
     require(count)
     devices = devices_among(session, context.devices, count, device_list)
-    target, loaded, refusals = Target(session.process.config, ISA), [], []
+    target, loaded, refusals = session.process.target, [], []
     places = zip(session.words(binaries, count), session.words(lengths, count), strict=True)
     for address, size in places:
         try:

@@ -10,11 +10,13 @@ from typing import Self
 from eddy.base.errors import ToolError
 from eddy.base.toolchain import check_platform
 from eddy_arch import Config
+from eddy_arch.isa import InstructionSet
+from eddy_arch.table import ISA
 from eddy_fpga import Board, SdramChip
 from eddy_fpga.flow.report import FORMAT
 from eddy_fpga.flow.synthesis import NETLIST
 from eddy_fpga.link.uart import MIN_CYCLES_PER_BIT
-from eddy_rtl import Gpu
+from eddy_rtl import Components, Gpu
 
 from . import program
 
@@ -56,12 +58,19 @@ class BoardSimulator:
             os.close(terminal)
 
     @classmethod
-    def of_rtl(cls, board: Board, config: Config, baud: int | None = None) -> Self:
+    def of_rtl(
+        cls,
+        board: Board,
+        config: Config,
+        baud: int | None = None,
+        isa: InstructionSet = ISA,
+        components: Components | None = None,
+    ) -> Self:
         """Unless `baud` is given, the UART is as fast as it can be: it takes most of the time."""
         check_platform()
         board.check(config)
         board = replace(board, baud=board.clock_hz // MIN_CYCLES_PER_BIT if baud is None else baud)
-        return cls(board, program.from_rtl(board, Gpu(config)))
+        return cls(board, program.from_rtl(board, Gpu(config, isa, components or Components())))
 
     @classmethod
     def of_netlist(cls, board: Board, folder: Path) -> Self:

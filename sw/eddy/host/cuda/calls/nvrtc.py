@@ -8,9 +8,7 @@ from eddy.base.errors import CompileError
 from eddy.base.text import plain
 from eddy.compiler.ir import Global, parse
 from eddy.compiler.options import Options
-from eddy.compiler.target import Target
 from eddy.compiler.units import ModuleFile, link_modules
-from eddy_arch.table import ISA
 
 from ..context import FIRST_WINDOW
 from ..declarations import ENUMS, NUMBERS
@@ -93,7 +91,7 @@ def compile_program(state: State, handle: int, count: int, options: int) -> int:
         return _error("INVALID_OPTION")
     files = _files(program, all_on_the_device=any(each in _ALL_ON_THE_DEVICE for each in given))
     module = ModuleFile(program.name, files, [f"-I{_FOLDER}", *words])
-    target = Target(state.process.config, ISA)
+    target = state.process.target
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")

@@ -18,7 +18,6 @@ from eddy.compiler.tools import decode, encode, scratch_directory, zig
 from eddy.compiler.units import ModuleFile, compile_for_host, link_modules
 from eddy.compiler.units.sides import host_compiler
 from eddy_arch import Config
-from eddy_arch.table import ISA
 
 from ..context import FIRST_WINDOW
 from . import flags
@@ -79,9 +78,9 @@ def _output(command: Command, default: str) -> Path:
     return output
 
 
-def _target() -> Target:
+def _target(command: Command) -> Target:
     """A module is compiled again, when it is loaded, for a GPU that needs other code."""
-    return Target(Config(), ISA)
+    return Target(Config(), command.isa)
 
 
 def _run(command: Sequence[str | Path], capture: bool = False) -> str:
@@ -151,7 +150,7 @@ def _clang_flags(command: Command, source: Path) -> list[str]:
 
 
 def _compile_cuda(command: Command, file: Path, output: Path) -> bytes:
-    source, target, options = Source.load(file), _target(), Options.parse(command.options)
+    source, target, options = Source.load(file), _target(command), Options.parse(command.options)
     more_flags = _clang_flags(command, file)
     module = replace(
         ModuleFile.compile(source, target, command.options), relocatable=command.relocatable
@@ -185,7 +184,7 @@ def _preprocessed(command: Command, file: Path) -> str:
     if command.language(file) != "cu":
         return _run([*_host_command(command, file), "-E"], capture=True)
     options = Options.parse(command.options)
-    return decode(compile_for_host(Source.load(file), _target(), options, b"", [], "-E"))
+    return decode(compile_for_host(Source.load(file), _target(command), options, b"", [], "-E"))
 
 
 def _rule(command: Command, file: Path, output: Path) -> str:
@@ -193,7 +192,7 @@ def _rule(command: Command, file: Path, output: Path) -> str:
     if command.language(file) != "cu":
         phony = ["-MP"] * ("MP" in command.values)
         return _run([*_host_command(command, file), "-MM", "-MT", goal, *phony], capture=True)
-    ModuleFile.compile(source := Source.load(file), _target(), [*command.options, "-w"])
+    ModuleFile.compile(source := Source.load(file), _target(command), [*command.options, "-w"])
     main, *headers = (str(each).replace(" ", r"\ ") for each in (file, *sorted(source.headers)))
     phony_rules = "".join(f"{each}:\n" for each in headers if "MP" in command.values)
     return f"{goal} : {' '.join([main, *headers])}\n{phony_rules}"
@@ -220,15 +219,15 @@ def _link(command: Command, inputs: Sequence[Path | str], output: Path, director
         shared = ["-shared"] * (command.action == "shared")
         libraries = [f"{toolkit()}/lib64/libcudart.a", "-lstdc++", "-lm", "-lpthread"]
         _run([*_compiler(command), *shared, *command.handed_on, *inputs, *libraries, "-o", output])
-        _check_device_link(output)
+        _check_device_link(command, output)
 
 
-def _check_device_link(program: Path) -> None:
+def _check_device_link(command: Command, program: Path) -> None:
     """So that a device function with no definition is an error now, and not at the first launch."""
     together = [each for each in ModuleFile.all_in(program.read_bytes()) if each.relocatable]
     try:
         if together:
-            link_modules(together, _target(), FIRST_WINDOW)
+            link_modules(together, _target(command), FIRST_WINDOW)
     except CompileError:
         program.unlink()
         raise

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from eddy.base.errors import CompileError
 from eddy.base.text import read_text
+from eddy_arch.isa import InstructionSet
+from eddy_arch.table import ISA
 
 from . import flags
 
@@ -57,6 +59,8 @@ class Command:
     """Those of `-Xcompiler`, which are also for the host code of `.cu` files, and for the link."""
     values: dict[str, str] = field(default_factory=dict)
     """The last value of every other flag, by its short name."""
+    isa: InstructionSet = ISA
+    """The instructions that inline assembly may use."""
 
     @property
     def sources(self) -> list[Path]:
