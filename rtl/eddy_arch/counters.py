@@ -65,10 +65,11 @@ COUNTERS = (
     Counter("register_reads", "words read from the register file"),
     Counter("register_writes", "words written to the register file"),
     Counter("register_conflicts", "beats that waited a cycle to read a bank of registers"),
-    Counter("latch_reads", "words that a burst read from a latch, and not from the register file"),
+    Counter("latch_reads", "words read from a latch, and not from the register file"),
     Counter("sfu_beats", "of the FPU's beats, those for the special-function unit"),
     Counter("atomic_cycles", "cycles in which the data stage worked on an atomic"),
     Counter("double_beats", "of the FPU's beats, those for the units for doubles"),
+    Counter("rounds", "cycles in which a selection compared the PCs of a round of lanes"),
 )
 """A counter's place here is its address, so a new one goes last. A board that lacks it reads 0."""
 

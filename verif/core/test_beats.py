@@ -85,6 +85,36 @@ def test_a_chain_passes_through_a_latch_and_spares_the_banks(four_beats):
     assert (spent["latch_reads"], spent["register_reads"], spent["register_writes"]) == (8, 0, 0)
 
 
+@pytest.mark.parametrize(
+    ("lines", "words"),
+    [
+        # Words from latches, from the register file, and to it. A warp has 8 lanes.
+        ("add a6, a1, a1", (0, 8, 8)),
+        ("addi a0, a1, 1; sw zero, (a2); sw a0, (a2)", (8, 3 * 8 + 1, 8)),
+        ("addi a0, a1, 1; mul a4, a1, a1; lw a6, (a2); add a7, a4, a6", (16, 3 * 8, 4 * 8)),
+        ("addi a0, a1, 1; addi a4, a1, 2; sw a0, (a2)", (0, 4 * 8, 16)),
+    ],
+)
+def test_each_pipe_keeps_its_last_result_and_no_register_is_read_twice(four_beats, lines, words):
+    spent = cost(four_beats, lines)
+    read = spent["latch_reads"], spent["register_reads"]
+    assert read == words[:2] and spent["register_writes"] <= words[2]
+
+
+def test_a_bank_reads_only_the_active_lanes(four_beats):
+    assert cost(four_beats, "sw a1, (a2)", "li a7, 0x15; tmc a7")["register_reads"] == 2 * 3
+
+
+def test_a_load_that_misses_leaves_the_latch_to_a_later_one_that_hits(four_beats):
+    far = "auipc a3, 0x10; andi a3, a3, -64; sh2add a3, a1, a3"
+    body = f"{far}; sw a1, (a2); lw a4, (a3); lw a6, (a2); add a4, a4, a4; add a0, a6, a4"
+    assert values(four_beats, body) == list(range(8))
+
+
+def test_a_selection_takes_a_cycle_for_each_round(four_beats):
+    assert cost(four_beats, "pred a4, t0", "ori a4, a1, 1")["rounds"] == 2
+
+
 def test_a_result_in_a_latch_reaches_its_bank_too_unless_it_is_overwritten(four_beats):
     body = "addi a3, a1, 1; add a4, a3, a3; addi a4, a4, 1; nop; nop; add a0, a3, a4"
     assert values(four_beats, body) == [3 * lane + 4 for lane in range(8)]

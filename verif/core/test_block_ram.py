@@ -60,6 +60,8 @@ def test_a_lane_that_races_with_the_array_reads_an_accumulators_old_value():
     array, lanes = accumulators.array, accumulators.lanes
 
     async def bench(context):
+        context.set(accumulators.array_has_work, 1)
+        await context.tick()
         context.set(lanes.reads, 1)
         context.set(array.writes, 1)
         for value in (5, 6, 7):

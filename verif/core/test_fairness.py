@@ -1,4 +1,4 @@
-"""Warps in a burst go first, but no warp waits for a pipe for ever."""
+"""No warp waits for a pipe for ever."""
 
 import cocotb
 
@@ -25,12 +25,6 @@ async def eligible_until_it_changes(dut, **inputs):
 async def an_overdue_warp_has_its_pipe_to_itself(dut):
     sets = await eligible_until_it_changes(dut, needs_0=0b1000, needs_2=0b0111)
     assert sets == (0b1111, 0b1100)
-
-
-@cocotb.test()
-async def preferred_warps_go_first_until_another_is_overdue(dut):
-    sets = await eligible_until_it_changes(dut, needs_0=0b1011, needs_1=STARVED, preferred=0b0011)
-    assert sets == (0b0011, 0b1111)
 
 
 @cocotb.test()

@@ -9,7 +9,9 @@ from eddy_arch import Config
 from eddy_rtl.core.register_file import RegisterFile
 from verif import bench
 
-CONFIG = Config.preset("tiny", warps=2, lanes=8, simd_width=2, register_banks=2, bursts=False)
+CONFIG = Config.preset(
+    "tiny", warps=2, lanes=8, simd_width=2, register_banks=2, bursts=False, uniform_values=False
+)
 PIPES, BANKS, REGISTERS = range(3), 2, (0, 1, 33)
 
 

@@ -1,6 +1,6 @@
 """An operand collector: takes an instruction through one pipe's first stages, a beat at a time."""
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -11,7 +11,7 @@ from eddy_arch.operations import Unit
 from ..lib import sets
 from ..lib.credits import ROOM
 from ..lib.floats.numbers import SINGLE
-from ..lib.words import delayed, named, registered
+from ..lib.words import delayed, delays, named, registered
 from ..ports import beats, payloads
 from ..ports.layouts import pulses
 from ..ports.payloads import Pipe
@@ -19,7 +19,7 @@ from .register_file import read_port, scalar_highs, sources_of_beat
 
 
 class OperandCollector(wiring.Component):
-    """Reads the steps of an instruction's `plan`, one a cycle, from the cycle in which it issues.
+    """Reads the `steps` of an instruction's plan, one a cycle, from the cycle in which it issues.
 
     A step is `work` two cycles after it is read, and later by `Config.read_delay`. It waits only if
     another pipe has its bank, or for a `pause`. An instruction that would begin to execute after
@@ -28,7 +28,7 @@ class OperandCollector(wiring.Component):
 
     issued: stream.Interface
     request: data.View
-    plan: data.View
+    steps: Signal
     read: wiring.PureInterface
     scalars: data.View
     scalar_highs: data.View
@@ -47,8 +47,8 @@ class OperandCollector(wiring.Component):
         super().__init__(
             {
                 "issued": In(pulses(payloads.instruction(config))),
-                "request": In(sources_of_beat(config)),  # For any of its beats.
-                "plan": In(payloads.plan(config)),
+                "request": In(sources_of_beat(config)),  # For its first step.
+                "steps": In(2 * config.beats),
                 "read": Out(read_port(config)),
                 # These three come in the second cycle.
                 "scalars": In(data.ArrayLayout(32, 3)),
@@ -59,9 +59,7 @@ class OperandCollector(wiring.Component):
                 "work": Out(pulses(payloads.work(config))),
                 "highs": Out(payloads.high_operands(config)),
                 "room": Out(ROOM),
-                "reading": Out(
-                    config.warps
-                ),  # The warp, if any, that issued before and is not done.
+                "reading": Out(config.warps),  # The warp, if any, that has steps left from before.
                 "stepping": Out(1),  # A step is read.
                 "busy": Out(1),
             }
@@ -74,10 +72,10 @@ class OperandCollector(wiring.Component):
         config, issued, request = self._config, self.issued, self.read.request
 
         # First cycle: choose a step, and ask for its bank.
-        remaining = Signal.like(self.plan.steps)
+        remaining = Signal.like(self.steps)
         continues = remaining.any()
         held = registered(m, self.request, issued.valid, "held")
-        planned = self.plan.steps if config.beats > 1 else Const(0b10, 2)
+        planned = self.steps if config.beats > 1 else Const(0b10, 2)
         steps = named(m, Mux(continues, remaining, planned))
         number = named(m, sets.lowest(steps))
         later = steps & steps - 1
@@ -100,16 +98,15 @@ class OperandCollector(wiring.Component):
                 m.d.comb += self.room.next.eq(~later.any())
 
         # Second cycle: the words arrive.
-        arriving, is_new = Signal(), self._is_new
-        reads, is_first, is_later = (
-            delayed(m, each, config.read_delay, reset=True)
-            for each in (self.stepping, issued.valid, continues)
-        )
-        m.d.sync += [arriving.eq(reads), is_new.eq(is_first), self._is_later.eq(is_later)]
+        _, *on_their_way = delays(m, self.stepping, 1 + config.read_delay, reset=True)
+        arriving, is_new = on_their_way[-1], self._is_new
+        m.d.sync += [
+            is_new.eq(delayed(m, issued.valid, config.read_delay, reset=True)),
+            self._is_later.eq(delayed(m, continues, config.read_delay, reset=True)),
+        ]
         context, held_context = self._held(m, self.context, "context")
         step = self._step(m, context, delayed(m, number, 1 + config.read_delay))
-        scalar_lanes = registered(m, self.plan.scalar_lanes, issued.valid, "scalar_lanes")
-        self._operands(m, context, step, delayed(m, scalar_lanes, config.read_delay), arriving)
+        self._operands(m, context, step, delayed(m, held.vector_lanes, config.read_delay), arriving)
 
         # Third cycle: the instruction is executed, or dropped, as a whole.
         has_arrived, begins, is_alive = Signal(), Signal(), Signal()
@@ -119,7 +116,7 @@ class OperandCollector(wiring.Component):
             self.work.valid.eq(has_arrived & is_alive),
             self.work.p.context.eq(held_context),
             self.work.p.step.eq(registered(m, step, arriving, "step")),
-            self.busy.eq(continues | arriving | has_arrived | (reads if config.read_delay else 0)),
+            self.busy.eq(continues | Cat(on_their_way).any() | has_arrived),
         ]
         return m
 
@@ -147,7 +144,7 @@ class OperandCollector(wiring.Component):
         m: Module,
         context: data.View,
         step: data.View,
-        scalar_lanes: data.View,
+        vector_lanes: data.View,
         arriving: Value,
     ) -> None:
         """Each lane takes each operand from its bank, the scalar registers or the immediate."""
@@ -156,7 +153,7 @@ class OperandCollector(wiring.Component):
         b_is_immediate = (form.unit == Unit.ALU) & form.immediate.any()
         in_scalars: list[Value] = [Const(0, config.beat_lanes)] * 3
         if config.has_scalar_registers:
-            in_scalars = [beats.part(config, lanes, step.beat) for lanes in scalar_lanes]
+            in_scalars = [~beats.part(config, lanes, step.beat) for lanes in vector_lanes]
         holds_double = []
         if config.has_fp64 and self._pipe is not Pipe.ALU:
             holds_double = self._high_halves(m, form, in_scalars, arriving)

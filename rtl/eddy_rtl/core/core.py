@@ -124,7 +124,7 @@ class Core(wiring.Component):
             resources.outputs.eq(issue.issued_plan.outputs),
             issue.halt.eq(self.control.halt),
             issue.plan.eq(planner.plan),
-            issue.demand.chain.eq(planner.chain),
+            issue.demand.overwrites.eq(planner.overwrites),
             issue.demand.tags.eq(scoreboard.needed),
             issue.demand.resources.eq(resources.needs),
             *_each(issue.busy, scoreboard.busy),
@@ -146,8 +146,9 @@ class Core(wiring.Component):
             connect(m, commit.releases[index], parts.scoreboard.releases[index])
         m.d.comb += [
             operands.plan.eq(parts.issue.issued_plan),
-            operands.successor.eq(parts.issue.successor),
-            parts.issue.preferred.eq(operands.in_burst),
+            operands.is_overwritten.eq(parts.issue.is_overwritten),
+            parts.float_csrs.collecting.eq(operands.warp),
+            operands.reserved_modes.eq(parts.float_csrs.reserved_modes),
             operands.group.eq(parts.reconvergence.group),
             operands.place.eq(parts.launcher.place),
             operands.faulted.eq(parts.first_fault.found),
@@ -188,7 +189,8 @@ class Core(wiring.Component):
         m.d.comb += [
             parts.operands.pause[Pipe.FPU.value].eq(fpu.pause),
             *(returned[f"unit_{n}"].eq(fpu.returned[n]) for n in range(1, len(fpu.returned))),
-            parts.float_csrs.lookup.eq(fpu.work.p.context.instruction.warp),
+            parts.float_csrs.executing.warp.eq(fpu.work.p.context.instruction.warp),
+            parts.float_csrs.executing.beat.eq(fpu.work.p.step.beat),
             fpu.modes.eq(parts.float_csrs.modes),
             fpu.highs.eq(parts.operands.highs[Pipe.FPU.value]),
             load_store.highs.eq(parts.operands.highs[Pipe.LOAD_STORE.value]),

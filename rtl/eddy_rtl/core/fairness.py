@@ -13,7 +13,7 @@ PATIENCE = 255
 
 
 class Fairness(wiring.Component):
-    """Lets the `preferred` warps go first, but lets no warp wait for a pipe for ever.
+    """Lets no warp wait for a pipe for ever.
 
     A warp is runnable only in the cycles in which its pipe comes free. Even a fair scheduler may be
     looking elsewhere in each of them, if other warps spin with the right rhythm. So this
@@ -22,7 +22,6 @@ class Fairness(wiring.Component):
     """
 
     runnable: Signal
-    preferred: Signal
     waiting: Signal
     queue_is_full: Signal
     needs: list[Signal]
@@ -33,7 +32,6 @@ class Fairness(wiring.Component):
         super().__init__(
             {
                 "runnable": In(warps),
-                "preferred": In(warps),
                 "waiting": In(warps),  # Warps that have their operands, and do not issue now.
                 "queue_is_full": In(warps),  # Warps that a free pipe would not help.
                 "needs": In(warps).array(len(Pipe)),  # The warps that need each pipe next.
@@ -51,9 +49,5 @@ class Fairness(wiring.Component):
 
         overdue = sets.when(waited == PATIENCE, watched & ~self.queue_is_full)
         rivals = sets.union(sets.when((needs & overdue).any(), needs) for needs in self.needs)
-        m.d.comb += self.eligible.eq(self.runnable)
-        with m.If(overdue.any()):
-            m.d.comb += self.eligible.eq(self.runnable & (watched | ~rivals))
-        with m.Elif((self.runnable & self.preferred).any()):
-            m.d.comb += self.eligible.eq(self.runnable & self.preferred)
+        m.d.comb += self.eligible.eq(self.runnable & (watched | ~rivals))
         return m

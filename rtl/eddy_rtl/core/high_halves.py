@@ -1,6 +1,6 @@
 """The upper 32 bits of the float registers, which are built only with `Config.fp64`."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.memory import Memory
@@ -18,30 +18,41 @@ def high_halves(lanes: int) -> data.StructLayout:
     return data.StructLayout({"words": data.ArrayLayout(32, lanes), "double": lanes})
 
 
+def register_read(lanes: int, address_bits: int) -> data.StructLayout:
+    return data.StructLayout(
+        {
+            "address": address_bits,  # The register's bits are lowest.
+            "used": 1,
+            "lanes": lanes,  # Those whose low words are needed from here.
+            "double": 1,  # The high words are needed.
+        }
+    )
+
+
+def register_write(lanes: int, address_bits: int) -> data.StructLayout:
+    """A result, with its ticket's `double` and `second`."""
+    fields = {"words": data.ArrayLayout(32, lanes), "mask": lanes, "address": address_bits}
+    return data.StructLayout(fields | {"keeps_low_half": 1, "double": 1, "second": 1})
+
+
 class HighHalves(wiring.Component):
-    """Stands beside a bank, or the scalar registers, and has the same addresses and timing.
+    """Stands beside the low halves of a `RegisterRam`, and has the same addresses and timing.
 
     A float's high half is all ones, which makes it a NaN as a double. That is not stored: a bit for
     each register and lane says whether it holds anything else. So only doubles use the wide RAM.
     """
 
-    sources: data.View
-    used: Signal
-    doubles: Signal
-    read: list[data.View]
+    reads: list[data.View]
+    highs: list[data.View]
     write: stream.Interface
 
     def __init__(self, lanes: int, address_bits: int) -> None:
         self._lanes, self._address_bits = lanes, address_bits
-        write = {"words": 32 * lanes, "mask": lanes, "address": address_bits}
         super().__init__(
             {
-                "sources": In(data.ArrayLayout(address_bits, 3)),  # The register's bits are lowest.
-                "used": In(3),
-                "doubles": In(3),  # The sources whose `words` are needed.
-                "read": Out(high_halves(lanes)).array(3),
-                # Every result comes here, with its ticket's `double` and `second`.
-                "write": In(pulses(data.StructLayout(write | {"double": 1, "second": 1}))),
+                "reads": In(register_read(lanes, address_bits)).array(3),
+                "highs": Out(high_halves(lanes)).array(3),
+                "write": In(pulses(register_write(lanes, address_bits))),  # Every result.
             }
         )
 
@@ -52,9 +63,9 @@ class HighHalves(wiring.Component):
         m.submodules.kinds = kinds = Memory(shape=lanes, depth=depth, init=[])
 
         new_words, new_kinds = words.write_port(granularity=32), kinds.write_port(granularity=1)
-        is_double = Cat(~write.words.word_select(lane, 32).all() for lane in range(lanes))
+        is_double = Cat(~word.all() for word in write.words)
         m.d.comb += [
-            new_words.addr.eq(Cat(write.address[:NUMBER_BITS], write.address[NUMBER_BITS + 1 :])),
+            new_words.addr.eq(_among_floats(write.address)),
             new_words.data.eq(write.words),
             new_words.en.eq(sets.when(self.write.valid & write.second, write.mask)),
             new_kinds.addr.eq(write.address),
@@ -64,14 +75,18 @@ class HighHalves(wiring.Component):
                 sets.when(self.write.valid & (write.double == write.second), write.mask)
             ),
         ]
-        for source, (address, read) in enumerate(zip(self.sources, self.read, strict=True)):
+        for read, high in zip(self.reads, self.highs, strict=True):
             of_words, of_kinds = words.read_port(), kinds.read_port()
             m.d.comb += [
-                of_words.addr.eq(Cat(address[:NUMBER_BITS], address[NUMBER_BITS + 1 :])),
-                of_words.en.eq(self.used[source] & self.doubles[source]),
-                of_kinds.addr.eq(address),
-                of_kinds.en.eq(self.used[source]),
-                read.words.eq(of_words.data),
-                read.double.eq(of_kinds.data),
+                of_words.addr.eq(_among_floats(read.address)),
+                of_words.en.eq(read.used & read.double),
+                of_kinds.addr.eq(read.address),
+                of_kinds.en.eq(read.used),
+                high.words.eq(of_words.data),
+                high.double.eq(of_kinds.data),
             ]
         return m
+
+
+def _among_floats(address: Value) -> Value:
+    return Cat(address[:NUMBER_BITS], address[NUMBER_BITS + 1 :])

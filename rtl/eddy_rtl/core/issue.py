@@ -34,19 +34,18 @@ class Issue(wiring.Component):
     busy: list[Signal]
     room: list[data.View]
     reading: list[Signal]
-    preferred: Signal
     launched: Signal
     halt: Signal
     issued: stream.Interface
     issued_plan: data.View
-    successor: data.View
+    is_overwritten: Signal
     queued: Signal
     has_room: Signal
     waits: data.View
 
     def __init__(self, config: Config, scheduler: wiring.Component, resources: int) -> None:
         self._config, self._scheduler = config, scheduler
-        demand = {"tags": layouts.tags(config), "resources": resources, "chain": payloads.CHAIN}
+        demand = {"tags": layouts.tags(config), "resources": resources, "overwrites": 1}
         waits = {"scheduler": 1, "load": 1, "arithmetic": 1, "resources": resources}
         super().__init__(
             {
@@ -56,12 +55,11 @@ class Issue(wiring.Component):
                 "busy": In(config.warps).array(layouts.tags(config)),  # Warps, for each tag.
                 "room": In(ROOM).array(resources),  # The first resources are the pipes.
                 "reading": In(config.warps).array(len(Pipe)),  # The warp that each pipe still has.
-                "preferred": In(config.warps),  # They go first, if any of them can.
                 "launched": In(config.warps),
                 "halt": In(1),
                 "issued": Out(pulses(payloads.instruction(config))),
                 "issued_plan": Out(payloads.plan(config)),
-                "successor": Out(payloads.CHAIN),  # Of the instruction behind it, if it is here.
+                "is_overwritten": Out(1),  # The instruction behind it is here, and `overwrites`.
                 "queued": Out(config.warps),  # Warps that have an instruction here.
                 "has_room": Out(config.warps),  # Warps with space for one on its way and one more.
                 # If nothing issues, what at least one warp's next instruction was waiting for.
@@ -114,7 +112,7 @@ class Issue(wiring.Component):
             choice.ready.eq(1),
             popped.eq(sets.when(~self.halt, offered & ready & ~just_read & ~sets.union(full_now))),
             self.issued.valid.eq(popped.any()),
-            self.successor.eq(sets.when(advances.any(), second_demand.chain)),
+            self.is_overwritten.eq(advances.any() & second_demand.overwrites),
             self.queued.eq(holds[0]),
             self.has_room.eq(~holds[DEPTH - 2]),
         ]
@@ -141,7 +139,6 @@ class Issue(wiring.Component):
         m.submodules.fairness = fairness = Fairness(self._config.warps)
         m.d.comb += [
             fairness.runnable.eq(runnable),
-            fairness.preferred.eq(self.preferred),
             fairness.waiting.eq(waiting),
             fairness.queue_is_full.eq(sets.union(full[len(Pipe) :])),
             *(port.eq(each) for port, each in zip(fairness.needs, needs, strict=False)),

@@ -86,6 +86,7 @@ def wire_counters(
         events.warps_launched.eq(parts.launcher.start.valid),
         events.divergences.eq(parts.resolve.diverges),
         events.turns.eq(parts.reconvergence.turn_begins),
+        events.rounds.eq(parts.reconvergence.ranks),
         events.icache_misses.eq(fetch.refill),
         events.memory_instructions.eq(parts.load_store.accessing),
         *(events[name].eq(parts.operands.events[name]) for name in OPERAND_EVENTS),

@@ -12,11 +12,11 @@ from ..lib import sets
 from ..lib.credits import ROOM
 from ..lib.words import delayed, registered
 from ..ports import layouts, payloads
-from ..ports.fields import extract, sources, uses_sources
+from ..ports.fields import extract, sources
 from ..ports.layouts import pulses
 from ..ports.payloads import Pipe
-from .bursts import Bursts
 from .collector import OperandCollector
+from .latches import LatchOwners
 from .register_file import EVENTS as REGISTER_EVENTS
 from .register_file import RegisterFile
 
@@ -27,18 +27,18 @@ EVENTS = "alu_beats", "fpu_beats", "load_store_beats", *REGISTER_EVENTS
 class Operands(wiring.Component):
     """Hands an instruction to the collector of its pipe, and looks up what all its beats share.
 
-    `group` and `place` must be those of `warp`, in the same cycle. An instruction is
-    `executed` as its first beat would reach its pipe, unless the core has `faulted` by then. It
+    `group`, `place` and `reserved_modes` must be those of `warp`, in the same cycle. An instruction
+    is `executed` as its first beat would reach its pipe, unless the core has `faulted` by then. It
     will then finish, however long its beats take. `collector.OperandCollector` has the other ports.
     """
 
     issued: stream.Interface
     plan: data.View
-    successor: data.View
-    in_burst: Signal
+    is_overwritten: Signal
     warp: Signal
     group: data.View
     place: data.View
+    reserved_modes: Signal
     faulted: Signal
     executed: stream.Interface
     writes: list[stream.Interface]
@@ -65,11 +65,11 @@ class Operands(wiring.Component):
             {
                 "issued": In(pulses(payloads.instruction(config))),
                 "plan": In(payloads.plan(config)),
-                "successor": In(payloads.CHAIN),
-                "in_burst": Out(config.warps),  # Warps that hold a latch.
+                "is_overwritten": In(1),  # The next instruction of its warp replaces its result.
                 "warp": Out(range(config.warps)),
                 "group": In(payloads.group(config)),
                 "place": In(payloads.place(config)),
+                "reserved_modes": In(config.lanes),
                 "faulted": In(1),
                 "executed": Out(pulses(payloads.context(config))),
                 **{name: member.array(len(Pipe)) for name, member in for_each_pipe.items()},
@@ -83,21 +83,19 @@ class Operands(wiring.Component):
         config, issued = self._config, self.issued
         m.submodules.registers = registers = RegisterFile(config)
         context = self._context(m)
-        request, bits = Signal.like(registers.scalar_request), layouts.register_bits(config)
+        request, bits = registers.offered, layouts.register_bits(config)
         m.d.comb += [
             request.registers.eq(Cat(each[:bits] for each in sources(issued.p))),
             request.used.eq(self.plan.vector_sources),
             request.doubles.eq(issued.p.form.doubles),
             request.warp.eq(issued.p.warp),
+            request.vector_lanes.eq(self.plan.vector_lanes),
+            request.routes.eq(self.plan.routes),
+            request.beat.eq(sets.lowest(self.plan.steps)),
+            registers.scalar_sources.eq(sets.when(issued.valid, self.plan.scalar_sources)),
         ]
-        if config.has_scalar_registers:
-            in_scalars = uses_sources(issued.p) & Cat(each.any() for each in self.plan.scalar_lanes)
-            m.d.comb += registers.scalar_request.eq(request)
-            m.d.comb += registers.scalar_request.used.eq(sets.when(issued.valid, in_scalars))
-        first_step = sets.lowest(self.plan.steps)
-        m.d.comb += [request.beat.eq(first_step), registers.offered.eq(request)]
         if config.has_latches:
-            self._bursts(m, registers, request)
+            self._latch_owners(m, registers)
 
         collectors = [OperandCollector(config, pipe) for pipe in Pipe]
         for pipe, collector in zip(Pipe, collectors, strict=True):
@@ -109,7 +107,7 @@ class Operands(wiring.Component):
                 collector.issued.valid.eq(issued.valid & (issued.p.form.pipe == pipe)),
                 collector.issued.p.eq(issued.p),
                 collector.request.eq(request),
-                collector.plan.eq(self.plan),
+                collector.steps.eq(self.plan.steps),
                 collector.scalars.eq(registers.scalars),
                 collector.scalar_highs.eq(registers.scalar_highs),
                 collector.context.eq(context),
@@ -138,28 +136,22 @@ class Operands(wiring.Component):
             context.serial.eq(serial),
             context.group.eq(self.group),
             context.place.eq(self.place),
+            context.reserved_modes.eq(self.reserved_modes),
             self.executed.valid.eq(begins & ~self.faulted),
             self.executed.p.eq(registered(m, context, valid, "executed")),
         ]
         with m.Switch(instruction.form.immediate):
-            for place, field in enumerate(IMMEDIATES.values(), 1):
-                with m.Case(place):
+            for number, field in enumerate(IMMEDIATES.values(), 1):
+                with m.Case(number):
                     m.d.comb += context.immediate.eq(extract(instruction.word, field))
         return context
 
-    def _bursts(self, m: Module, registers: RegisterFile, request: data.View) -> None:
-        m.submodules.bursts = bursts = Bursts(self._config)
-        connect(m, flipped(self.issued), bursts.issued)
-        m.d.comb += [
-            bursts.chained.eq(self.plan.chained),
-            bursts.successor.eq(self.successor),
-            bursts.reading.eq(sets.union(self.reading)),
-            request.latch.eq(bursts.latch),
-            request.from_latch.eq(bursts.from_latch),
-            self.in_burst.eq(bursts.holders),
-        ]
+    def _latch_owners(self, m: Module, registers: RegisterFile) -> None:
+        m.submodules.latch_owners = owners = LatchOwners(self._config)
+        connect(m, flipped(self.issued), owners.issued)
+        m.d.comb += owners.is_overwritten.eq(self.is_overwritten)
         for pipe, write in enumerate(self.writes):
             m.d.comb += [
-                bursts.tickets[pipe].eq(write.p.ticket),
-                registers.destinations[pipe].eq(bursts.writes[pipe]),
+                owners.tickets[pipe].eq(write.p.ticket),
+                registers.destinations[pipe].eq(owners.destinations[pipe]),
             ]

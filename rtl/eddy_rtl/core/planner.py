@@ -9,12 +9,11 @@ from eddy_arch import Config
 from eddy_arch.operations import ControlOp, Unit
 
 from ..lib import sets
-from ..lib.warp_state import WarpTable
 from ..lib.words import named
 from ..ports import beats, payloads
-from ..ports.fields import destination, is_vote, sources, uses_sources
+from ..ports.fields import is_vote, uses_sources
 from ..ports.layouts import pulses
-from ..ports.payloads import Pipe
+from .bursts import Bursts
 from .uniformity import Uniformity
 
 
@@ -29,7 +28,7 @@ class Planner(wiring.Component):
     launched: Signal
     planned: stream.Interface
     plan: data.View
-    chain: data.View
+    overwrites: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -40,7 +39,7 @@ class Planner(wiring.Component):
                 "launched": In(config.warps),
                 "planned": Out(pulses(payloads.instruction(config))),
                 "plan": Out(payloads.plan(config)),
-                "chain": Out(payloads.CHAIN),
+                "overwrites": Out(1),  # Its result replaces that of the instruction before it.
             }
         )
 
@@ -58,14 +57,23 @@ class Planner(wiring.Component):
             m.d.comb += [
                 uniformity.mask.eq(self.mask),
                 uniformity.launched.eq(self.launched),
-                plan.scalar_lanes.eq(uniformity.scalar_lanes),
+                plan.vector_lanes.eq(uniformity.vector_lanes),
+                plan.scalar_sources.eq(uniformity.scalar_sources),
                 plan.vector_sources.eq(uniformity.vector_sources),
                 planned.uniform.eq(uniformity.uniform),
                 planned.scalar_result.eq(uniformity.scalar_result),
             ]
 
         if config.has_latches:
-            self._chain(m)
+            m.submodules.bursts = bursts = Bursts(config)
+            m.d.comb += [
+                bursts.planned.valid.eq(self.planned.valid),
+                bursts.planned.p.eq(planned),
+                bursts.vector_sources.eq(plan.vector_sources),
+                bursts.launched.eq(self.launched),
+                plan.routes.eq(bursts.routes),
+                self.overwrites.eq(bursts.overwrites),
+            ]
 
         active = named(m, beats.active(config, self.mask) if config.beats > 1 else Const(1))
         gathered, executed = self._steps(m, active)
@@ -76,22 +84,6 @@ class Planner(wiring.Component):
             )
         m.d.comb += plan.steps.eq(Cat(gathered, executed))
         return m
-
-    def _chain(self, m: Module) -> None:
-        """Compares the operands with the result before them, unless that may take long to come."""
-        planned, form = self.planned.p, self.planned.p.form
-        m.submodules.previous = table = WarpTable(len(destination(planned)), self._config.warps)
-        previous = table.read(planned.warp)
-        same = Cat(source == previous for source in sources(planned))
-        m.d.comb += [
-            self.plan.chained.eq(sets.when(previous.any(), same & self.plan.vector_sources)),
-            self.chain.reads.eq(self.plan.chained.any()),
-            self.chain.overwrites.eq(planned.has_result & (destination(planned) == previous)),
-        ]
-        is_prompt = (form.pipe != Pipe.LOAD_STORE) & (form.fpu_unit == 0)
-        # After an instruction that steers, the mask may be another.
-        passes_on = planned.has_result & is_prompt & ~planned.scalar_result & ~planned.steers
-        table.write(planned.warp, sets.when(passes_on, destination(planned)), self.planned.valid)
 
     def _steps(self, m: Module, active: Value) -> tuple[Signal, Signal]:
         """The beats that are only gathered, and then those that execute."""

@@ -53,6 +53,7 @@ class Reconvergence(wiring.Component):
     lane_state: Signal
     lane_pc: Signal
     turn_begins: Signal
+    ranks: Signal
     busy: Signal
 
     def __init__(self, config: Config) -> None:
@@ -73,6 +74,7 @@ class Reconvergence(wiring.Component):
                 "lane_state": Out(LaneState),
                 "lane_pc": Out(payloads.pc_bits(config)),
                 "turn_begins": Out(1),  # For the counter.
+                "ranks": Out(1),  # Stage 3 has a round.
                 "busy": Out(1),  # A move is on its way to a selection.
             }
         )
@@ -183,6 +185,7 @@ class Reconvergence(wiring.Component):
 
         probed_round = self.lookup_lane[self._round_bits :]
         m.d.comb += [
+            self.ranks.eq(first.valid),
             positions.lookup.eq(Mux(self.probing, self.lookup, ranking.warp)),
             positions.lookup_round.eq(Mux(self.probing, probed_round, number)),
             self.lane_pc.eq(Array(positions.pcs)[self.lookup_lane[: self._round_bits]]),

@@ -1,37 +1,39 @@
 """The register file: banks with a word for each thread, scalar registers and latches."""
 
+from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
-from amaranth import Array, Cat, Module, Mux, Signal, Value
+from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from eddy_arch import Config
 
 from ..lib import sets
-from ..lib.words import delayed, registered
-from ..ports import layouts, payloads
+from ..lib.words import delayed, named, registered
+from ..ports import beats, layouts, payloads
 from ..ports.layouts import per_lane, pulses
-from ..ports.payloads import Pipe
-from .bursts import LATCH_WRITE, LATCHES
-from .high_halves import HighHalves, high_halves
+from ..ports.payloads import Pipe, Route
+from .high_halves import high_halves
+from .latches import DESTINATION, Latches
+from .register_ram import RegisterRam
 
 EVENTS = "register_reads", "register_writes", "register_conflicts", "latch_reads"
 """The counters that the register file drives."""
 
 
 def sources_of_beat(config: Config) -> data.StructLayout:
-    """Three `registers`, of which those in `used` are read: some of them `from_latch`."""
+    """Three `registers`, of which those in `used` are read. `payloads.plan` says how."""
     return data.StructLayout(
         {
+            "vector_lanes": payloads.vector_lanes(config),
             "registers": data.ArrayLayout(layouts.register_bits(config), 3),
             "used": 3,
             "doubles": 3 * config.has_fp64,  # Those whose high halves are read too.
-            "from_latch": 3,
-            "latch": range(LATCHES),
+            "routes": payloads.routes(config),
             "beat": range(config.beats),
             "warp": range(config.warps),
         }
@@ -60,6 +62,13 @@ def bank_of(config: Config, beat: Value) -> Value:
     return beat[: exact_log2(min(config.register_banks, config.beats))]
 
 
+class _Read(NamedTuple):
+    """What a bank has read for each source."""
+
+    words: Sequence[Sequence[Value]]
+    highs: Sequence[data.View]
+
+
 class RegisterFile(wiring.Component):
     """Each bank reads three registers of one beat a cycle, and writes one.
 
@@ -72,7 +81,7 @@ class RegisterFile(wiring.Component):
 
     reads: list[wiring.PureInterface]
     offered: data.View
-    scalar_request: data.View
+    scalar_sources: Signal
     scalars: data.View
     scalar_highs: data.View
     writes: list[stream.Interface]
@@ -88,11 +97,11 @@ class RegisterFile(wiring.Component):
                 "reads": In(read_port(config)).array(len(Pipe)),
                 # The request that is `first`, if any is. That is known late in the cycle.
                 "offered": In(sources_of_beat(config)),
-                "scalar_request": In(sources_of_beat(config)),
+                "scalar_sources": In(3),  # Those of `offered` that the scalar registers read.
                 "scalars": Out(data.ArrayLayout(32, 3)),  # They come when `words` would.
                 "scalar_highs": Out(scalar_highs(config)),
                 "writes": In(pulses(layouts.result(config))).array(len(Pipe)),
-                "destinations": In(LATCH_WRITE, init={"to_bank": 1}).array(len(Pipe)),
+                "destinations": In(DESTINATION, init={"to_bank": 1}).array(len(Pipe)),
                 "events": Out(data.StructLayout({name: events[name] for name in EVENTS})),
             }
         )
@@ -100,14 +109,14 @@ class RegisterFile(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         self._arbitrate(m)
-        banks, highs = zip(*(self._bank(m, n) for n in range(1 << self._bank_bits)), strict=True)
+        banks = [self._bank(m, number) for number in range(1 << self._bank_bits)]
         for read in self.reads:
             bank = delayed(m, bank_of(self._config, read.request.beat), 1 + self._config.read_delay)
             for source, words in enumerate(read.words):
                 for lane, word in enumerate(words):
-                    m.d.comb += word.eq(Array(each[lane][source] for each in banks)[bank])
+                    m.d.comb += word.eq(Array(each.words[source][lane] for each in banks)[bank])
                 if self._config.has_fp64:
-                    of_banks = Array(each[source].as_value() for each in highs)
+                    of_banks = Array(each.highs[source].as_value() for each in banks)
                     m.d.comb += read.highs[source].eq(of_banks[bank])
         if self._config.has_scalar_registers:
             self._scalars(m)
@@ -128,9 +137,9 @@ class RegisterFile(wiring.Component):
                 with m.Else():
                     m.d.comb += one.granted.eq(0)
 
-    def _bank(self, m: Module, bank: int) -> tuple[list[list[Value]], list[data.View]]:
-        """A RAM for each lane. Gives the three words that each has read, and the high halves."""
-        config, bits = self._config, self._bank_bits
+    def _request(self, m: Module, bank: int) -> data.View:
+        """The one that a bank serves."""
+        config = self._config
         request = Signal(sources_of_beat(config), name=f"request_{bank}")
         m.d.comb += request.eq(self.offered)
         if config.beats == 1:
@@ -142,77 +151,122 @@ class RegisterFile(wiring.Component):
                 here = bank_of(config, read.request.beat) == bank
                 with m.If(read.later & read.request.used.any() & read.granted & here):
                     m.d.comb += request.eq(read.request)
-        request = delayed(m, request, config.read_delay)
+        return delayed(m, request, config.read_delay)
 
-        writes = [
+    def _bank(self, m: Module, bank: int) -> _Read:
+        config, request = self._config, self._request(m, bank)
+        row = Cat(request.beat[self._bank_bits :], request.warp)
+        ram = self._ram(m, f"bank_{bank}", config.beat_lanes, request, row)
+        for source, read in enumerate(ram.reads):
+            m.d.comb += read.lanes.eq(self._lanes(request, source, Route.BANK))
+
+        pipes = [
             each.valid & ~each.p.ticket.scalar & (bank_of(config, each.p.ticket.beat) == bank)
             for each in self.writes
         ]
-        write = self._chosen(m, writes, f"write_{bank}")
-        destination = LATCH_WRITE(_first(writes, self.destinations))
-        ticket, words = write.ticket, []
-        register = ticket.register[: layouts.register_bits(config)]
-        sources = [Cat(each, request.beat[bits:], request.warp) for each in request.registers]
-        from_latch = registered(m, request.from_latch, name=f"from_latch_{bank}")
-        target = Cat(register, ticket.beat[bits:], ticket.warp)
-        for lane, word in enumerate(write.value):
-            changes = Cat(writes).any() & register.any() & write.mask[lane] & ~ticket.second.any()
-            read = _ram(
-                m,
-                f"bank_{bank}_{lane}",
-                (sources, request.used & ~request.from_latch),
-                (target, word, changes & destination.to_bank),
-            )
-            if config.has_latches:
-                [latched] = _ram(
-                    m,
-                    f"latches_{bank}_{lane}",
-                    ([Cat(request.beat[bits:], request.latch)], request.from_latch.any()),
-                    (
-                        Cat(ticket.beat[bits:], destination.latch),
-                        word,
-                        changes & destination.to_latch,
-                    ),
-                )
-                read = [Mux(from_latch[n], latched, each) for n, each in enumerate(read)]
-            words.append(read)
-        if not config.has_fp64:
-            return words, []
-        m.submodules[f"high_halves_{bank}"] = high = HighHalves(config.beat_lanes, len(target))
-        return words, _connect(m, high, (sources, request), (target, write, Cat(writes).any()))
+        write = self._chosen(m, pipes, f"write_{bank}")
+        target = Cat(write.ticket.beat[self._bank_bits :], write.ticket.warp)
+        self._write(m, ram, Cat(pipes).any(), write, target)
+        m.d.comb += ram.write.p.keeps_low_half.eq(
+            _first(pipes, [each.to_bank for each in self.destinations])
+        )
+        if not config.has_latches:
+            return _Read(ram.words, ram.highs)
+
+        others = {Route.FIRST_SOURCE: ram.words[0]}
+        for pipe, is_writing, to in zip(Pipe, pipes, self.destinations, strict=True):
+            route, latches = Route.latch_of(pipe), Latches(config.beat_lanes, len(row))
+            m.submodules[f"{pipe.name.lower()}_latches_{bank}"] = latches
+            changes = is_writing & to.to_latch & ~write.ticket.second.any()
+            m.d.comb += [
+                latches.source.eq(row),
+                latches.read.eq((request.used & Cat(x == route for x in request.routes)).any()),
+                latches.target.eq(target),
+                latches.lanes.eq(sets.when(changes, write.mask)),
+                latches.new.eq(write.value),
+            ]
+            others[route] = latches.words
+
+        routes, routed = registered(m, request.routes, name=f"routes_{bank}"), []
+        for source, words in enumerate(ram.words):
+            for route, other in others.items():
+                words = [Mux(routes[source] == route, *x) for x in zip(other, words, strict=True)]
+            routed.append(words)
+        return _Read(routed, ram.highs)
+
+    def _lanes(self, request: data.View, source: int, route: Route) -> Value:
+        """The lanes that read a source by `route`. Without scalar registers, all or none do."""
+        config = self._config
+        lanes = Const(1).replicate(config.beat_lanes)
+        if config.has_scalar_registers:
+            lanes = beats.part(config, request.vector_lanes[source], request.beat)
+        return sets.when(request.used[source] & (request.routes[source] == route), lanes)
 
     def _scalars(self, m: Module) -> None:
-        request = delayed(m, self.scalar_request, self._config.read_delay)
-        writes = [each.valid & each.p.ticket.scalar for each in self.writes]
-        write = self._chosen(m, writes, "scalar_write")
-        register = write.ticket.register[: layouts.register_bits(self._config)]
-        sources = [Cat(each, request.warp) for each in request.registers]
-        target = Cat(register, write.ticket.warp)
-        changes = Cat(writes).any() & register.any() & ~write.ticket.second.any()
-        words = _ram(m, "scalars", (sources, request.used), (target, write.value[0], changes))
-        m.d.comb += self.scalars.eq(Cat(words))
-        if self._config.has_fp64:
-            m.submodules.scalar_high_halves = high = HighHalves(1, len(target))
-            read = _connect(m, high, (sources, request), (target, write, Cat(writes).any()))
-            m.d.comb += [high.write.p.mask.eq(1), self.scalar_highs.eq(Cat(read))]
+        request = Signal.like(self.offered)
+        m.d.comb += [request.eq(self.offered), request.used.eq(self.scalar_sources)]
+        request = delayed(m, request, self._config.read_delay)
+        ram = self._ram(m, "scalars", 1, request, request.warp)
+        pipes = [each.valid & each.p.ticket.scalar for each in self.writes]
+        write = self._chosen(m, pipes, "scalar_write")
+        self._write(m, ram, Cat(pipes).any(), write, write.ticket.warp)
+        m.d.comb += [
+            *(read.lanes.eq(read.used) for read in ram.reads),
+            ram.write.p.mask.eq(1),
+            ram.write.p.keeps_low_half.eq(1),
+            self.scalars.eq(Cat(ram.words)),
+            self.scalar_highs.eq(Cat(ram.highs)),
+        ]
+
+    def _ram(self, m: Module, name: str, lanes: int, request: data.View, row: Value) -> RegisterRam:
+        """One that reads the registers of `request` in a `row`: a warp, or a beat of one."""
+        address_bits = layouts.register_bits(self._config) + len(row)
+        m.submodules[name] = ram = RegisterRam(lanes, address_bits, self._config.has_fp64)
+        for source, read in enumerate(ram.reads):
+            m.d.comb += [
+                read.address.eq(Cat(request.registers[source], row)),
+                read.used.eq(request.used[source]),
+                read.double.eq(request.doubles >> source),
+            ]
+        return ram
+
+    def _write(
+        self, m: Module, ram: RegisterRam, valid: Value, result: data.View, row: Value
+    ) -> None:
+        register = result.ticket.register[: layouts.register_bits(self._config)]
+        m.d.comb += [
+            ram.write.valid.eq(valid & register.any()),
+            ram.write.p.address.eq(Cat(register, row)),
+            ram.write.p.words.eq(result.value),
+            ram.write.p.mask.eq(result.mask),
+            ram.write.p.double.eq(result.ticket.double),
+            ram.write.p.second.eq(result.ticket.second),
+        ]
 
     def _count_words(self, m: Module) -> None:
-        """A bank reads all its lanes, and writes only those of the mask."""
-        width, events = self._config.beat_lanes, self.events
-        used = [(sets.when(r.granted, r.request.used), r.request.from_latch) for r in self.reads]
+        """The high halves of a double are read in all lanes of a beat, and never from a latch."""
+        config, events = self._config, self.events
+        from_banks, from_latches = [], []
+        for read in self.reads:
+            request = read.request
+            of_bank, of_latches = (
+                Cat(sets.union(self._lanes(request, n, x) for x in routes) for n in range(3))
+                for routes in ([Route.BANK], [Route.latch_of(pipe) for pipe in Pipe])
+            )
+            highs = config.beat_lanes * sets.count(request.used & request.doubles)
+            from_banks.append(named(m, Mux(read.granted, sets.count(of_bank) + highs, 0)))
+            from_latches.append(named(m, Mux(read.granted, sets.count(of_latches), 0)))
+        from_scalars = Cat(self.scalar_sources, self.scalar_sources & self.offered.doubles)
         written = (
-            sets.when(write.valid & to.to_bank, Mux(write.p.ticket.scalar, 1, write.p.mask))
+            sets.when(
+                write.valid & (to.to_bank | write.p.ticket.second.any()),
+                Mux(write.p.ticket.scalar, 1, write.p.mask),
+            )
             for write, to in zip(self.writes, self.destinations, strict=True)
         )
-        from_banks = sum(sets.count(sources & ~latched) for sources, latched in used)
-        from_scalars = sets.count(self.scalar_request.used)
-        if self._config.has_fp64:
-            for read, (sources, _) in zip(self.reads, used, strict=True):
-                from_banks += sets.count(sources & read.request.doubles)
-            from_scalars += sets.count(self.scalar_request.used & self.scalar_request.doubles)
         m.d.comb += [
-            events.register_reads.eq(width * from_banks + from_scalars),
-            events.latch_reads.eq(width * sum((each & latched).any() for each, latched in used)),
+            events.register_reads.eq(sum(from_banks) + sets.count(from_scalars)),
+            events.latch_reads.eq(sum(from_latches)),
             events.register_writes.eq(sum(map(sets.count, written))),
             events.register_conflicts.eq(sum(~read.granted for read in self.reads)),
         ]
@@ -227,44 +281,5 @@ class RegisterFile(wiring.Component):
         return write
 
 
-def _connect(
-    m: Module,
-    high: HighHalves,
-    reads: tuple[list[Value], data.View],
-    write: tuple[Value, data.View, Value],
-) -> list[data.View]:
-    """`reads` are addresses and their request. `write` is an address, a result and an enable."""
-    (sources, request), (target, result, enable) = reads, write
-    m.d.comb += [
-        high.sources.eq(Cat(sources)),
-        high.used.eq(request.used),
-        high.doubles.eq(request.doubles),
-        high.write.valid.eq(enable),
-        high.write.p.address.eq(target),
-        high.write.p.words.eq(result.value),
-        high.write.p.mask.eq(result.mask),
-        high.write.p.double.eq(result.ticket.double),
-        high.write.p.second.eq(result.ticket.second),
-    ]
-    return high.read
-
-
 def _first(wanted: list[Value], values: list[Value]) -> Value:
     return Mux(wanted[0], values[0], _first(wanted[1:], values[1:])) if values[1:] else values[0]
-
-
-def _ram(
-    m: Module, name: str, reads: tuple[list[Value], Value], write: tuple[Value, Value, Value]
-) -> list[Value]:
-    """`reads` are addresses and their enables. `write` is an address, a word and an enable."""
-    m.submodules[name] = ram = Memory(shape=32, depth=1 << len(write[0]), init=[])
-    port = ram.write_port()
-    m.d.comb += [
-        wire.eq(each) for wire, each in zip((port.addr, port.data, port.en), write, strict=True)
-    ]
-    words = []
-    for address, enable in zip(*reads, strict=True):
-        port = ram.read_port()
-        m.d.comb += [port.addr.eq(address), port.en.eq(enable)]
-        words.append(port.data)
-    return words

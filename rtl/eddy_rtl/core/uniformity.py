@@ -33,7 +33,8 @@ class Uniformity(wiring.Component):
     decoded: stream.Interface
     mask: Signal
     launched: Signal
-    scalar_lanes: data.View
+    vector_lanes: data.View
+    scalar_sources: Signal
     vector_sources: Signal
     uniform: Signal
     scalar_result: Signal
@@ -45,7 +46,8 @@ class Uniformity(wiring.Component):
                 "decoded": In(pulses(payloads.instruction(config))),
                 "mask": In(config.lanes),
                 "launched": In(config.warps),
-                "scalar_lanes": Out(data.ArrayLayout(config.lanes, 3)),
+                "vector_lanes": Out(payloads.vector_lanes(config)),  # As in `payloads.plan`.
+                "scalar_sources": Out(3),
                 "vector_sources": Out(3),
                 "uniform": Out(1),
                 "scalar_result": Out(1),
@@ -63,11 +65,12 @@ class Uniformity(wiring.Component):
 
         used = uses_sources(instruction)
         for index, register in enumerate(sources(instruction)):
-            lanes = table.read(row(register))
-            in_banks = used[index] & register.any() & (self.mask & ~lanes).any()
+            in_scalar = named(m, Mux(register.any(), table.read(row(register)), -1))
+            readers = sets.when(used[index], self.mask)
             m.d.comb += [
-                self.vector_sources[index].eq(in_banks),
-                self.scalar_lanes[index].eq(Mux(in_banks, lanes & self.mask, -1)),
+                self.vector_lanes[index].eq(readers & ~in_scalar),
+                self.vector_sources[index].eq(self.vector_lanes[index].any()),
+                self.scalar_sources[index].eq((readers & in_scalar).any()),
             ]
 
         written, whole = destination(instruction), self.mask.all()

@@ -6,11 +6,12 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
+from eddy_arch.operations import Rounding
 
 from ..lib import sets
 from ..lib.warp_state import WarpTable
 from ..ports import beats, layouts
-from ..ports.layouts import FLAG_BITS, MODE_BITS, per_lane, per_thread, pulses
+from ..ports.layouts import FLAG_BITS, MODE_BITS, per_lane, pulses
 from .csr import fcsr_port
 
 
@@ -21,18 +22,23 @@ class FloatCsrs(wiring.Component):
     """
 
     access: wiring.PureInterface
-    lookup: Signal
+    collecting: Signal
+    reserved_modes: Signal
+    executing: data.View
     modes: data.View
     result: stream.Interface
     launched: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        beat = data.StructLayout({"warp": range(config.warps), "beat": range(config.beats)})
         super().__init__(
             {
                 "access": In(fcsr_port(config)),  # By a CSR instruction.
-                "lookup": In(range(config.warps)),
-                "modes": Out(per_thread(config, MODE_BITS)),  # Of the warp `lookup`.
+                "collecting": In(range(config.warps)),
+                "reserved_modes": Out(config.lanes),  # Of the warp `collecting`.
+                "executing": In(beat),
+                "modes": Out(per_lane(config, MODE_BITS)),  # Of the beat `executing`.
                 "result": In(pulses(layouts.result(config))),
                 "launched": In(config.warps),  # Warps that have just started.
             }
@@ -42,21 +48,33 @@ class FloatCsrs(wiring.Component):
         m = Module()
         if self._config.fpu:
             self._modes(m)
+            self._reserved_modes(m)
             self._flags(m)
         return m
 
     def _modes(self, m: Module) -> None:
+        """A row for each beat."""
+        config, access = self._config, self.access
+        m.submodules.modes = table = WarpTable(self.modes.shape().size, config.warps * config.beats)
+        row = Cat(access.warp, access.beat)
+        m.d.comb += [
+            self.modes.eq(table.read(self.executing.as_value())),
+            Cat(each.mode for each in access.old).eq(table.read(row)),
+        ]
+        table.write(row, Cat(each.mode for each in access.new), access.write)
+        table.clear(self.launched.replicate(config.beats))
+
+    def _reserved_modes(self, m: Module) -> None:
         """A row for each warp: all its modes must be valid before any of its beats may execute."""
         config, access = self._config, self.access
-        m.submodules.modes = table = WarpTable(len(self.modes.as_value()), config.warps)
-        old, new = table.read(access.warp), Signal.like(self.modes.as_value())
+        m.submodules.reserved = table = WarpTable(config.lanes, config.warps)
+        lanes, of_beat = Signal(config.lanes), Cat(each.mode > Rounding.RMM for each in access.new)
         m.d.comb += [
-            self.modes.eq(table.read(self.lookup)),
-            Cat(each.mode for each in access.old).eq(beats.part(config, old, access.beat)),
-            new.eq(old),
-            beats.part(config, new, access.beat).eq(Cat(each.mode for each in access.new)),
+            self.reserved_modes.eq(table.read(self.collecting)),
+            lanes.eq(table.read(access.warp)),
+            beats.part(config, lanes, access.beat).eq(of_beat),
         ]
-        table.write(access.warp, new, access.write)
+        table.write(access.warp, lanes, access.write)
         table.clear(self.launched)
 
     def _flags(self, m: Module) -> None:

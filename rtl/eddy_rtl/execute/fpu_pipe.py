@@ -18,7 +18,7 @@ from ..lib import sets
 from ..lib.words import named
 from ..ports import beats, layouts, payloads
 from ..ports.fields import extract, ticket_of
-from ..ports.layouts import MODE_BITS, per_thread, pulses
+from ..ports.layouts import MODE_BITS, per_lane, pulses
 from .multiply_add import MultiplyAdd
 from .unit import ExecutionUnit
 
@@ -48,7 +48,7 @@ class FpuPipe(wiring.Component):
             {
                 "work": In(pulses(payloads.work(config))),
                 "highs": In(payloads.high_operands(config)),
-                "modes": In(per_thread(config, MODE_BITS)),  # The `frm` of each lane of its warp.
+                "modes": In(per_lane(config, MODE_BITS)),  # The `frm` of each lane of `work`.
                 "due": Out(pulses(layouts.ticket(config))),  # Of the next cycle's `result`.
                 "result": Out(pulses(layouts.result(config))),
                 "returned": Out(len(units)),  # The units that take a beat from their queue.
@@ -120,12 +120,11 @@ class FpuPipe(wiring.Component):
         field = extract(instruction.word, OPERANDS["rm"])
         asked = Mux(instruction.form.rounds, field, Rounding.RNE)
         is_dynamic = asked == Rounding.DYN
-        of_beat = beats.part(config, self.modes.as_value(), step.beat)
-        reserved = Cat(mode > Rounding.RMM for mode in self.modes)
-        wrong = Mux(is_dynamic, reserved, (asked > Rounding.RMM).replicate(config.lanes))
+        is_reserved = (asked > Rounding.RMM).replicate(config.lanes)
+        wrong = Mux(is_dynamic, context.reserved_modes, is_reserved)
         invalid = named(m, context.group.mask & wrong)
         m.d.comb += [
-            modes.eq(Mux(is_dynamic, of_beat, asked.replicate(config.beat_lanes))),
+            modes.eq(Mux(is_dynamic, self.modes, asked.replicate(config.beat_lanes))),
             self.verdict.valid.eq(self.work.valid),
             *(kind.eq(Fault.ILLEGAL_INSTRUCTION) for kind in verdict.kinds),
             verdict.mask.eq(beats.part(config, invalid, step.beat)),

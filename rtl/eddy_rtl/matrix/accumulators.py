@@ -10,8 +10,13 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 
+from ..lib import sets
 from ..lib.words import registered
 from . import layouts
+
+BANKS = 2
+CLAIMS = data.StructLayout({"reads": BANKS, "writes": BANKS})
+"""The sets of banks whose ports a user needs in one cycle."""
 
 
 def locate(m: Module, config: Config, word: Value, allocation: data.View) -> data.View:
@@ -35,6 +40,7 @@ def port(config: Config, words: int) -> wiring.Signature:
             "writes": Out(words),
             "target": Out(layouts.place(config)),
             "new": Out(32).array(words),
+            "upcoming": Out(CLAIMS),  # At least those of the user's next step.
         }
     )
 
@@ -43,12 +49,15 @@ class Accumulators(wiring.Component):
     """Each bank serves one read and one write a cycle, and the lanes come first.
 
     When they take what the array wanted, `advance` is low: that cycle does not count for the array,
-    which must stand still.
+    which must stand still. `advance` enables thousands of flip-flops all over the chip, so it is
+    decided a cycle early, from the `upcoming` claims.
     """
 
     array: Any
     lanes: Any
+    array_has_work: Signal
     advance: Signal
+    conflict: Signal
 
     def __init__(self, config: Config) -> None:
         self._width = max(config.beat_lanes, config.matrix_dim)
@@ -57,19 +66,28 @@ class Accumulators(wiring.Component):
             {
                 "array": In(port(config, config.matrix_dim)),
                 "lanes": In(port(config, config.beat_lanes)),
+                # An idle array stands still too, which saves power and simulation time.
+                "array_has_work": In(1),
                 "advance": Out(1),
+                "conflict": Out(1),  # The lanes have taken what the array wanted.
             }
         )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         array, lanes = self.array, self.lanes
-        same_read = lanes.reads & array.reads & (lanes.source.bank == array.source.bank)
-        same_write = lanes.writes.any() & array.writes.any()
-        same_write &= lanes.target.bank == array.target.bank
-        m.d.comb += self.advance.eq(~same_read & ~same_write)
+        present = Signal(CLAIMS)
+        m.d.comb += [
+            present.reads.eq(sets.only(array.source.bank, BANKS, array.reads)),
+            present.writes.eq(sets.only(array.target.bank, BANKS, array.writes.any())),
+        ]
+        will_meet = (Mux(self.advance, array.upcoming, present) & lanes.upcoming.as_value()).any()
+        m.d.sync += [
+            self.conflict.eq(self.array_has_work & will_meet),
+            self.advance.eq(self.array_has_work & ~will_meet),
+        ]
 
-        banks = [self._bank(m, 0), self._bank(m, 1)]
+        banks = [self._bank(m, bank) for bank in range(BANKS)]
         for old, word in zip(lanes.old, self._select(m, lanes, banks), strict=True):
             m.d.comb += old.eq(word)
         fresh = registered(m, self.advance)

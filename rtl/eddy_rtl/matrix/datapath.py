@@ -4,14 +4,16 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 from eddy_arch.matrix import MAX_ROWS
 
+from ..lib import sets
 from ..lib.words import delayed, delays, registered
 from . import accumulators, layouts
+from .accumulators import BANKS
 from .adder import ColumnAdder
 from .array import SystolicArray, build_array
 from .buffers import OperandBuffers
@@ -81,6 +83,7 @@ class Datapath(wiring.Component):
             port.target.eq(writing.place),
             self.finished.eq(writing.ends_command),
         ]
+        self._announce(m, rows, summed - READ_LATENCY)
         for n in range(self._config.matrix_dim):
             m.submodules[f"adder_{n}"] = adder = ColumnAdder(self._numbers)
             m.d.comb += [
@@ -92,3 +95,14 @@ class Datapath(wiring.Component):
                 port.writes[n].eq(writing.valid & (n < writing.columns)),
             ]
         return m
+
+    def _announce(self, m: Module, rows: list[data.View], reading_stage: int) -> None:
+        """Says which banks the `rows` will need once they have moved on by a stage."""
+        upcoming, writer = self.accumulators.upcoming, rows[-2]
+        m.d.comb += upcoming.writes.eq(sets.only(writer.place.bank, BANKS, writer.valid))
+        if reading_stage == 0:  # The array is so short that the next row is not known yet.
+            m.d.comb += upcoming.reads.eq(-1)
+        else:
+            reader = rows[reading_stage - 1]
+            reads = reader.valid & ~reader.overwrite
+            m.d.comb += upcoming.reads.eq(sets.only(reader.place.bank, BANKS, reads))

@@ -12,6 +12,7 @@ from eddy_arch.faults import Fault
 from eddy_arch.memory_map import ACCUMULATOR_BASE
 from eddy_arch.operations import AccumulatorOp
 
+from ..lib import sets
 from ..lib.words import delayed, registered
 from ..ports import beats
 from ..ports.layouts import pulses, queue_beats, result, trace_record
@@ -59,7 +60,8 @@ class Moves(wiring.Component):
         move = registered(m, move, self.move.valid)
         word = move.pointer[2 : config.accumulator_bytes.bit_length() - 1]
         word |= beats.first_lane(config, move.ticket.beat)
-        place = registered(m, accumulators.locate(m, config, word, move.accumulators))
+        located = accumulators.locate(m, config, word, move.accumulators)
+        bank = sets.only(located.bank, accumulators.BANKS, placing)
         loads = move.op == AccumulatorOp.LOAD
         m.d.sync += [
             port.reads.eq(placing & loads),
@@ -68,7 +70,12 @@ class Moves(wiring.Component):
             self.record.payload.warp.eq(move.ticket.warp),
             self.record.payload.mask.eq(beats.in_warp(config, move.ticket, move.mask)),
         ]
-        m.d.comb += [port.source.eq(place), port.target.eq(place)]
+        m.d.comb += [
+            port.source.eq(registered(m, located)),
+            port.target.eq(port.source),
+            port.upcoming.reads.eq(sets.when(loads, bank)),
+            port.upcoming.writes.eq(sets.when(~loads, bank)),
+        ]
         for new, value in zip(port.new, move.data, strict=True):
             m.d.comb += new.eq(registered(m, value, placing))
 

@@ -137,14 +137,14 @@ class MatrixUnit(wiring.Component):
         m.d.comb += [
             commands.accessing.eq(self.accessing),
             copier.stop.eq(self.stop),
-            # An idle array stands still too, which saves power and simulation time.
-            multiplier.advance.eq(accumulators.advance & multiplies.occupied),
+            accumulators.array_has_work.eq(multiplies.occupied),
+            multiplier.advance.eq(accumulators.advance),
             self.released.eq(commands.released | copies.released | multiplies.released),
             self.move_fault.eq(moves.fault),
             self.busy.eq(copies.busy | multiplies.busy),
             self.quiet.eq(copier.quiet & moves.quiet & ~copies.occupied & ~multiplies.occupied),
             self.events.matrix_rows.eq(row.valid),
-            self.events.accumulator_conflicts.eq(~accumulators.advance),
+            self.events.accumulator_conflicts.eq(accumulators.conflict),
             self.events.copy_writes.eq(copier.written.valid),
         ]
         return m

@@ -120,13 +120,8 @@ class SerialAtomics(wiring.Component):
         return m
 
 
-class ParallelAtomics(wiring.Component):
-    """Applies the lanes of an atomic in rounds, with an ALU and a float adder for each lane.
-
-    A round has the lowest lane that is left on each word. So a part takes as many rounds as its
-    most popular word has lanes, and one if they all differ. A round of integers takes one `active`
-    cycle, and a round of floats three.
-    """
+class BeatAtomics(wiring.Component):
+    """The ports of a block that applies the `operands` of a part, some lanes in each round."""
 
     active: Signal
     operands: data.View
@@ -150,6 +145,15 @@ class ParallelAtomics(wiring.Component):
                 "done": Out(1),
             }
         )
+
+
+class ParallelAtomics(BeatAtomics):
+    """Applies the lanes of an atomic in rounds, with an ALU and a float adder for each lane.
+
+    A round has the lowest lane that is left on each word. So a part takes as many rounds as its
+    most popular word has lanes, and one if they all differ. A round of integers takes one `active`
+    cycle, and a round of floats three.
+    """
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

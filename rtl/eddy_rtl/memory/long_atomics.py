@@ -2,46 +2,22 @@
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.build import Platform
-from amaranth.lib import data, wiring
-from amaranth.lib.wiring import In, Out
 
-from eddy_arch import Config
 from eddy_arch.operations import MemoryOp
 
 from ..lib import sets
 from ..lib.floats.adder import FloatAdder
 from ..lib.floats.numbers import DOUBLE
 from ..lib.words import named
-from ..ports import layouts
-from . import shapes
-from .atomics import update
+from .atomics import BeatAtomics, update
 
 
-class LongAtomics(wiring.Component):
+class LongAtomics(BeatAtomics):
     """Applies the threads of `operands` one after another, lowest first. Each has a pair of lanes.
 
     A thread takes one cycle to fetch its operands, and one to write. A sum of doubles waits for the
-    adder between those. The ports are those of `atomics.ParallelAtomics`.
+    adder between those.
     """
-
-    active: Signal
-    operands: data.View
-    old: data.View
-    lanes: Signal
-    new: data.View
-    done: Signal
-
-    def __init__(self, config: Config) -> None:
-        super().__init__(
-            {
-                "active": In(1),
-                "operands": In(shapes.operands(config)),
-                "old": In(layouts.per_lane(config, 32)),
-                "lanes": Out(config.beat_lanes),
-                "new": Out(layouts.per_lane(config, 32)),
-                "done": Out(1),
-            }
-        )
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()

@@ -97,14 +97,10 @@ class Lookup(wiring.Component):
         reserved = Mux(is_shared, in_shared.held, in_memory.held)
         words, failed = self._writers(m, reserved, kind.conditional)
 
-        store, needs_line = kind.store, kind.needs_line
         writes = kind.always_writes | kind.conditional & (operands.mask & reserved).any()
         sweeps_done = in_memory.written.ready & in_shared.written.ready
         active = valid & (sweeps_done | ~kind.linked)
 
-        fetched = is_global & needs_line & ~tags.hit
-        through = is_global & writes
-        kept = fetched | through & (tags.hit | kind.covers)
         # Once a part is queued, the rest of its instruction follows, so that `last` arrives last.
         # Only parts of device memory can join the queue. The others wait for it to empty.
         follows = Signal()
@@ -112,30 +108,22 @@ class Lookup(wiring.Component):
             m.d.sync += follows.eq(self.queued.valid & ~operands.last)
         may_overtake = ~follows | (self.waiting == 0)
 
-        # Whether to write does not depend on the tags, as other cores' tags depend on it.
-        may_request = active & self.queued.ready & (self.may_fetch | ~needs_line)
+        queues, hits = self._to_device_memory(m, tags, kind, active & is_global, writes, follows)
+        # A write to shared memory waits for the sweep of the last. `sc.w` has waited already.
+        may_sweep = in_shared.written.ready | ~kind.always_writes
+        to_banks = is_shared & active & may_overtake & self.banks_free & may_sweep
+        is_io = valid & ~is_shared & ~is_global
         m.d.comb += [
-            self.bus_request.read.eq(may_request & fetched),
-            self.bus_request.write.eq(may_request & through),
+            self.queued.valid.eq(queues),
+            self.direct.valid.eq(hits | to_banks | is_io & ~kind.store & may_overtake),
+            self.io.valid.eq(is_io & kind.store),
             self.bus_request.line.eq(part.line),
             self.bus_request.words.eq(words),
         ]
-        banks_allow = active & may_overtake & self.banks_free & (in_shared.written.ready | ~writes)
-        # The ways out are settled for a hit and for a miss, while the tags work out which it is.
-        may_write = self.bus_request.may_write | ~writes
-        writes_through = is_global & writes & may_request & may_write
-        fetches = is_global & may_request & self.bus_request.may_read & may_write
-        only_reads = is_global & ~writes & active
-        waits = tags.pending | follows
-        queues_if_hit = writes_through | only_reads & waits & self.queued.ready
-        queues = Mux(needs_line & ~tags.hit, fetches, queues_if_hit)
-        elsewhere = Mux(is_shared, banks_allow, ~is_global & valid & ~store & may_overtake)
-        m.d.comb += [
-            self.queued.valid.eq(queues),
-            self.direct.valid.eq(elsewhere | only_reads & ~waits & (tags.hit | ~needs_line)),
-            self.io.valid.eq(~is_shared & ~is_global & valid & store),
-        ]
 
+        fetched = is_global & kind.needs_line & ~tags.hit
+        through = is_global & writes
+        kept = fetched | through & (tags.hit | kind.covers)
         job = self.direct.payload
         m.d.comb += [
             leaves.eq(queues | Cat(way.valid & way.ready for way in (self.direct, self.io)).any()),
@@ -146,7 +134,7 @@ class Lookup(wiring.Component):
             job.kept.eq(kept),
             job.through.eq(through),
             self.queued.payload.eq(job),
-            self.rows.valid.eq(is_shared & banks_allow),
+            self.rows.valid.eq(to_banks),
             self.rows.payload.eq(part.rows),
             tags.next_line.eq(self.part.payload.line),
             tags.advance.eq(advances),
@@ -164,8 +152,33 @@ class Lookup(wiring.Component):
             ]
 
         self._write_io(m)
-        self._report(m, ~store & ~kind.conditional)
+        self._report(m, ~kind.store & ~kind.conditional)
         return m
+
+    def _to_device_memory(
+        self, m: Module, tags: Tags, kind: data.View, active: Value, writes: Value, follows: Value
+    ) -> tuple[Value, Value]:
+        """Asks for the bus. Gives whether an `active` part is queued, and whether it goes direct.
+
+        A part that                    leaves for      once
+        misses a line that it needs    the queue       the bus grants its read, and any write
+        writes                         the queue       the bus grants its write
+        reads behind a queued job      the queue       that has room
+        reads                          the data stage  that takes it
+
+        `tags.hit` comes late in the cycle, so it only chooses among cases that are settled.
+        """
+        bus, misses = self.bus_request, kind.needs_line & ~tags.hit
+        # Whether to write does not depend on the tags, as other cores' tags depend on it.
+        may_request = active & self.queued.ready & (self.may_fetch | ~kind.needs_line)
+        m.d.comb += [bus.read.eq(may_request & misses), bus.write.eq(may_request & writes)]
+
+        only_reads, is_behind = active & ~writes, tags.pending | follows
+        miss_leaves = may_request & bus.may_read & (bus.may_write | ~writes)
+        write_leaves = may_request & writes & bus.may_write
+        read_queues = only_reads & is_behind & self.queued.ready
+        queues = Mux(misses, miss_leaves, write_leaves | read_queues)
+        return queues, only_reads & ~is_behind & ~misses
 
     def _classify(self, m: Module, part: data.View) -> data.View:
         geometry, operands, op = self._geometry, part.operands, part.operands.op

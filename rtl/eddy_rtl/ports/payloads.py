@@ -40,6 +40,20 @@ class Pipe(Enum):
     LOAD_STORE = 2
 
 
+class Route(Enum):
+    """Where an operand that is not a scalar comes from."""
+
+    BANK = 0
+    FIRST_SOURCE = 1  # It is the same register, so one read serves both.
+    ALU_LATCH = 2
+    FPU_LATCH = 3
+    LOAD_STORE_LATCH = 4
+
+    @classmethod
+    def latch_of(cls, pipe: Pipe) -> "Route":
+        return cls[f"{pipe.name}_LATCH"]
+
+
 def pc_bits(config: Config) -> int:
     """Inside a core, a PC counts words from the start of device memory."""
     return config.offset_bits - 2
@@ -69,9 +83,6 @@ FORM = data.StructLayout(
 )
 """An instruction's row of the table."""
 
-CHAIN = data.StructLayout({"reads": 1, "overwrites": 1})
-"""What an instruction does with the result of the one before it, if a latch could hold that."""
-
 FCSR = data.StructLayout({"flags": FLAG_BITS, "mode": MODE_BITS})
 
 
@@ -92,19 +103,28 @@ def instruction(config: Config) -> data.StructLayout:
     )
 
 
+def vector_lanes(config: Config) -> data.ArrayLayout:
+    """For each source, the active lanes that do not find it in the scalar registers."""
+    return data.ArrayLayout(config.lanes if config.has_scalar_registers else 0, 3)
+
+
+def routes(config: Config) -> data.ArrayLayout:
+    """A `Route` for each source. Without latches it is always `BANK`, which takes no bits."""
+    return data.ArrayLayout(Route if config.has_latches else 0, 3)
+
+
 def plan(config: Config) -> data.StructLayout:
     """How an instruction's operands are read.
 
     `steps` has a bit for each beat that is only gathered, then one for each that executes.
-    `scalar_lanes` has, for each source, the lanes that find it in the scalar registers.
     """
-    scalar_lanes = config.lanes if config.has_scalar_registers else 0
     return data.StructLayout(
         {
-            "scalar_lanes": data.ArrayLayout(scalar_lanes, 3),
+            "vector_lanes": vector_lanes(config),
             "steps": 2 * config.beats,
-            "vector_sources": 3,  # Those that some active lane needs from a bank.
-            "chained": 3,  # Of those, the ones that the instruction before it wrote.
+            "vector_sources": 3,  # Those that some active lane needs from a bank or a latch.
+            "scalar_sources": 3,  # Those that some active lane finds in the scalar registers.
+            "routes": routes(config),
             "outputs": range(config.beats + 1),  # Beats that it may add to a queue.
         }
     )
@@ -160,6 +180,7 @@ def context(config: Config) -> data.StructLayout:
             "group": group(config),
             "place": place(config),
             "serial": SERIAL_BITS,
+            "reserved_modes": config.lanes,  # The lanes whose `frm` is no rounding mode.
         }
     )
 
@@ -340,7 +361,7 @@ def events(config: Config) -> data.StructLayout:
         "thread_instructions": config.lanes,
         **dict.fromkeys(["skipped_beats", "saved_beats"], config.beats),
         "register_reads": 3 * (len(Pipe) * config.beat_lanes + 1) << config.has_fp64,
-        "latch_reads": len(Pipe) * config.beat_lanes,
+        "latch_reads": 3 * len(Pipe) * config.beat_lanes,
         "register_writes": len(Pipe) * config.beat_lanes,
         "register_conflicts": len(Pipe),
     }
