@@ -7,12 +7,13 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
+from eddy_arch.trace import ARITHMETIC_TAGS
 
 from ..lib import sets
 from ..lib.credits import ROOM
 from ..lib.warp_state import WarpTable
 from ..ports import layouts, payloads
-from ..ports.layouts import ARITHMETIC_TAGS, pulses
+from ..ports.layouts import pulses
 from ..ports.payloads import Pipe
 from .fairness import Fairness
 

@@ -8,12 +8,13 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.isa import RD, RS1, RS2, RS3
 from eddy_arch.operations import Unit
+from eddy_arch.trace import ARITHMETIC_TAGS
 
 from ..lib import sets
 from ..lib.warp_state import WarpTable
 from ..ports import layouts, payloads
 from ..ports.fields import destination, extract
-from ..ports.layouts import ARITHMETIC_TAGS, pulses
+from ..ports.layouts import pulses
 from ..ports.payloads import Pipe, RegisterKind
 
 

@@ -13,6 +13,7 @@ from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.isa import OPERANDS
 from eddy_arch.operations import Rounding
+from eddy_arch.trace import ARITHMETIC_TAGS
 
 from ..lib import sets
 from ..lib.words import named
@@ -96,7 +97,7 @@ class FpuPipe(wiring.Component):
             ]
         self._merge(m, first, others)
 
-        in_flight = Signal(range(config.warps * layouts.ARITHMETIC_TAGS * config.beats + 1))
+        in_flight = Signal(range(config.warps * ARITHMETIC_TAGS * config.beats + 1))
         ticket = self.result.p.ticket
         finishes = self.result.valid & (ticket.double == ticket.second)
         m.d.sync += in_flight.eq(in_flight + sends - finishes)

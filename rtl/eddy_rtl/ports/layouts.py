@@ -6,12 +6,10 @@ from amaranth.lib import data, stream
 from eddy_arch import Config
 from eddy_arch.memory_map import Space
 from eddy_arch.operations import OPERATION_BITS, MemoryOp, Unit
-from eddy_arch.trace import SERIAL_BITS, Channel
+from eddy_arch.trace import ARITHMETIC_TAGS, SERIAL_BITS, Channel
 
 FLAG_BITS = 5
 MODE_BITS = 3
-ARITHMETIC_TAGS = 4
-"""Results of arithmetic that a warp can have in flight."""
 
 
 def tags(config: Config) -> int:
