@@ -3,20 +3,17 @@
 import tracemalloc
 from contextlib import closing, nullcontext
 
-import numpy as np
 import pytest
 
 from eddy.base.errors import Mismatch
 from eddy.model import Lockstep
-from eddy.sim.native import NativeTransport
 from eddy.verify.programs import DATA, assemble, finish, read_words, run, start
-from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Command, Register, Status
-from eddy_arch.trace import ACCESS, HEADER_WORDS, ISSUE, LAUNCH, WRITE, channels
+from eddy_arch.trace import ACCESS, HEADER_WORDS, ISSUE, LAUNCH, WRITE
+from verif.model.doctored import TINY, Doctored
 
-TINY = Config.preset("tiny")
 KERNEL = """
     csrr s0, mscratch; csrr a0, thread_x; sh2add s0, a0, s0; andi a1, a0, 1
     beqz a1, even
@@ -27,59 +24,6 @@ KERNEL = """
 """
 XORI, EVEN, CONVERT, SYNC, STORE, EXIT = (MEMORY_BASE + 4 * at for at in (5, 6, 7, 9, 10, 11))
 A2, A3, FA1 = 12, 13, 43
-
-
-class Doctored(NativeTransport):
-    """Holds the trace back until the launch is over, and then passes it through `doctor`."""
-
-    def __init__(self):
-        super().__init__(TINY, trace=True)
-        self.doctor, self.registers = None, {}
-
-    def read_register(self, address):
-        return self.registers.get(address, super().read_register(address))
-
-    def take_trace(self):
-        if self.doctor and super().read_register(Register.STATUS) & Status.BUSY:
-            return np.empty((0, 0), np.uint32)
-        rows = super().take_trace()
-        if self.doctor and len(rows):
-            doctor, self.doctor = self.doctor, None
-            doctor(trace := Trace(rows))
-            return np.array(trace.rows, np.uint32)
-        return rows
-
-
-class Trace:
-    def __init__(self, rows):
-        self.rows = rows.tolist()
-
-    def find(self, channel, **fields):
-        """The indices of the rows of a channel that have these values."""
-        wanted = {column(channel, name): value for name, value in fields.items()}
-        return [
-            at
-            for at, row in enumerate(self.rows)
-            if channels(TINY)[row[2]] is channel and all(row[c] == wanted[c] for c in wanted)
-        ]
-
-    def flip(self, channel, name, bits, which=0, lane=0, **fields):
-        self.rows[self.find(channel, **fields)[which]][column(channel, name) + lane] ^= bits
-
-    def drop(self, channel, which=-1, **fields):
-        del self.rows[self.find(channel, **fields)[which]]
-
-    def repeat(self, channel, **fields):
-        self.rows.append(self.rows[self.find(channel, **fields)[0]])
-
-    def move(self, at, before):
-        self.rows.insert(before, self.rows.pop(at))
-
-
-def column(channel, name):
-    if name in channel.fields:
-        return HEADER_WORDS + channel.fields.index(name)
-    return HEADER_WORDS + len(channel.fields) + channel.lane_fields.index(name) * TINY.lanes
 
 
 @pytest.fixture
@@ -105,7 +49,7 @@ def test_a_mismatch_shows_cycle_warp_lane_instruction_line_and_both_values(rtl, 
     rtl.doctor = doctor
     with pytest.raises(Mismatch) as caught:
         launch(device)
-    assert str(caught.value).splitlines() == [
+    assert str(caught.value).splitlines()[:5] == [
         "the RTL and the model disagree at cycle 1234: the value written to a2",
         "  core 0, warp 1, lane 3, in block (0, 0, 0)",
         "  0x80000014: xori a2, a0, 112  (kernel.cu:5)",

@@ -40,3 +40,8 @@ def test_a_fused_sum_that_rounds_onto_a_tie_is_left_to_the_slow_path():
     # (1 + 2**-12)**2 is exactly a tie, which an addend too small for a float64 must break.
     a, c = np.array([1 + 2**-12, 2**-80], np.float32).view(np.uint32).tolist()
     assert trusted_lanes(ISA["fmadd.s"], [(a, a, c), (a, a, 0)]) == 1
+
+
+def test_a_fused_sum_with_bits_to_spare_in_every_lane_is_rounded_rightly(seed):
+    rows = np.random.default_rng(seed).normal(size=(300, 3)).astype(np.float32).view(np.uint32)
+    assert all(trusted_lanes(ISA["fmadd.s"], [row]) for row in rows.tolist())

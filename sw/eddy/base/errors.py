@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from pathlib import Path
 
 from eddy_arch.errors import ConfigError, Error
 
@@ -95,7 +96,28 @@ class StuckHardware(Error):
 
 
 class Mismatch(Error):
-    """The RTL and the model disagree."""
+    """The RTL and the model disagree. What does not apply, or is not known, is None or empty."""
+
+    key: str = ""
+    """The same for mismatches that have one cause, as far as lockstep can tell."""
+    launch: int | None = None
+    """Its number among those of the device, from 1."""
+    cycle: int | None = None
+    pc: int | None = None
+    instruction: str | None = None
+    location: str | None = None
+    """The source, as `file:line`."""
+    address: int | None = None
+    last_writer: str | None = None
+    """Of the address if its contents differ, and else of each register that was read."""
+    history: tuple[str, ...] = ()
+    """The warp's last instructions, oldest first."""
+    unit_file: str | None = None
+    """The Amaranth source of the hardware to suspect first."""
+    scopes: tuple[str, ...] = ()
+    """Its modules in waves, below `eddy_gpu`. A `*` stands for a number."""
+    saved: Path | None = None
+    """The file from which `eddy replay` runs the launch again."""
 
 
 class LinkError(Error):

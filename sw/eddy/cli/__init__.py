@@ -31,6 +31,7 @@ from .fpga import fpga
 from .lab import lab
 from .profile import profile
 from .regress import regress
+from .replay import replay
 from .run import run
 from .sweep import sweep
 from .verilog import verilog
@@ -49,6 +50,7 @@ app.command("compile")(compile_file)
 # What follows the program's name is the program's.
 app.command(context_settings=CC_SETTINGS)(cc)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)
+app.command()(replay)
 app.command()(verilog)
 app.add_typer(fpga, name="fpga")
 app.command()(profile)

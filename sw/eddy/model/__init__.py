@@ -8,7 +8,10 @@ Meaning    `integer`, `floating`, `cross_lane`, `csr`, `control` and `access` de
            `special` is the special-function unit, and `matrix` the matrix unit
 Alone      `transport` has the control registers, and `scheduler` picks what issues
 Lockstep   `lockstep` wraps the RTL, `checker` follows its trace, `writes` holds the results that it
-           still owes, `blocks` checks its dispatcher, `recovery` makes both agree again afterwards
+           still owes, `accesses` follows its loads and stores, `blocks` checks its dispatcher,
+           `recovery` makes both agree again afterwards
+Cause      `explanation` turns a `difference` into a `Mismatch`, with the `parts` of the RTL and the
+           `past`: each warp's `history`, and the last `writers` of memory
 Sanitizer  `sanitizer` watches the model alone for a kernel's mistakes, with `races`
 """
 

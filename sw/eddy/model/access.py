@@ -4,8 +4,8 @@ An instruction checks and translates its pointers when it issues. Its lanes take
 at a time: straight away on the model alone, and when the RTL says so in lockstep.
 """
 
-from functools import partial
-from operator import add
+from functools import partial, reduce
+from operator import add, or_
 
 import numpy as np
 
@@ -68,18 +68,27 @@ class Access:
         self.warp, self.decoded = warp, decoded
         self.remaining = warp.mask
         self.size, self.atomic = decoded.instruction.access_bytes, decoded.op in _ATOMICS
-        plain = self.size <= 4 and not self.atomic
         base, *others = [warp.registers[source].tolist() for source in decoded.sources]
         self.data: list[int] | None = others[0] if others else None
         self._expected: list[int] | None = others[1] if decoded.op is MemoryOp.CAS else None
-        self.locations = [0] * warp.lanes
+        self.locations = self._locate(launch, base, decoded.immediate)
+
+    def _locate(self, launch: Launch, bases: list[int], immediate: int) -> list[int]:
+        memory, warp, size = self._memory, self.warp, self.size
+        # Most often all lanes are active, aligned, and in the heap or in shared memory.
+        if warp.mask == warp.all_lanes and not reduce(or_, bases, immediate) % size:
+            ends = min(bases) + immediate, max(bases) + immediate
+            if (added := memory.displacement(launch, warp, *ends)) is not None:
+                return [base + immediate + added for base in bases]
+        locations, plain = [0] * warp.lanes, size <= 4 and not self.atomic
         for lane in lanes_of(warp.mask):
-            pointer = base[lane] + decoded.immediate & WORD
-            if pointer % self.size:
+            pointer = bases[lane] + immediate & WORD
+            if pointer % size:
                 raise LaneFault(Fault.MISALIGNED_ACCESS, lane, pointer)
-            self.locations[lane] = memory.locate(launch, warp, lane, pointer, plain)
-            if self.atomic and self.size > 4 and memory.is_in_stack(self.locations[lane]):
+            locations[lane] = memory.locate(launch, warp, lane, pointer, plain)
+            if self.atomic and size > 4 and memory.is_in_stack(locations[lane]):
                 raise LaneFault(Fault.OUT_OF_RANGE, lane, pointer)
+        return locations
 
     def perform(self, mask: int) -> Words:
         """Lanes take effect, lowest first."""

@@ -4,8 +4,11 @@ The trace decides only which warp issues next, when an access takes effect, when
 and what a clock reads. The model computes everything else, and compares.
 """
 
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from numpy.typing import NDArray
 
 from eddy_arch import trace
 from eddy_arch.csrs import TIMING_DEPENDENT
@@ -13,138 +16,173 @@ from eddy_arch.disassemble import REGISTER_NAMES
 from eddy_arch.faults import Fault
 from eddy_arch.isa import HIGH_HALF
 from eddy_arch.matrix import COMMANDS
-from eddy_arch.operations import MemoryOp, Unit
+from eddy_arch.operations import Unit
 
-from .access import Access, LongAccess
+from .access import Access
+from .accesses import Accesses
 from .blocks import Blocks
 from .decode import Decoded
 from .difference import Difference
-from .lanes import WORD, lanes_of
+from .history import Issued, NamedLaunch, Step
+from .lanes import lanes_of
 from .launch import Block, FaultRecord
 from .machine import Machine
+from .matrix.deadline import Deadline
 from .matrix.follower import Follower
 from .matrix.instructions import MatrixEffect
+from .parts import Part
+from .past import Past
 from .units import Result
 from .warp import Place, Warp
-from .writes import Write, Writes, same_lanes
+from .writes import Write, Writes
 
-Row = list[int]
 _HEADER = trace.HEADER_WORDS
+_ISSUE_WORDS = _HEADER + len(trace.ISSUE.fields)
+_WRITE_WORDS = _HEADER + len(trace.WRITE.fields)
 _SILENT_ON_X0 = frozenset({Unit.ALU, Unit.CROSS_LANE, Unit.CONTROL})
 
 
 class Checker:
-    """Raises `Difference` at the first row that the architecture does not allow.
+    """Raises `Difference` at the first row that the architecture does not allow."""
 
-    The rows of channel `name` go to the method `_on_name`, with the core and the channel's fields,
-    and then a list for each of its lane fields, with a word for every lane of the warp.
-    """
-
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
+    def __init__(self, machine: Machine, past: Past, launch: NamedLaunch) -> None:
+        self._machine, self._past, self.launch = machine, past, launch
+        config, cores = machine.config, range(machine.config.cores)
         self.cycle = 0
         self._blocks = Blocks(machine)
-        self._writes = {warp: Writes(warp) for core in machine.cores for warp in core.warps}
-        # Those of each core that are unfinished, oldest first, with their serial and PC.
-        self._accesses: list[deque[tuple[int, int, Access]]] = [deque() for _ in machine.cores]
-        self._no_flags = [0] * machine.config.lanes
-        self._matrix = [Follower(machine, self._writes) for _ in machine.cores]
-        self._channels = [self._reader(channel) for channel in trace.channels(machine.config)]
+        writes = self._writes = {warp: Writes(warp, config.beat_lanes) for warp in past.warps}
+        self._accesses = [Accesses(machine, core, writes, past.memory) for core in cores]
+        self._matrix = [Follower(machine, writes, past.memory, each) for each in past.accumulators]
+        self._deadlines: list[Deadline] = []  # One for each faulty command.
+        self._channels = trace.channels(config)
 
-    def _reader(
-        self, channel: trace.Channel
-    ) -> tuple[Callable[..., None], slice, list[slice], int]:
-        """The handler, where its numbers and its lists are, and how often each list repeats."""
-        lanes, end = self._machine.config.beat_lanes, _HEADER + len(channel.fields)
-        if channel in trace.MATRIX_CHANNELS:
-            steps = [getattr(follower, f"on_{channel.name}") for follower in self._matrix]
-            columns = [slice(end, None)] * len(channel.column_fields)
-            return lambda core, *fields: steps[core](*fields), slice(_HEADER, end), columns, 1
-        starts = range(end, end + lanes * len(channel.lane_fields), lanes)
-        handler = getattr(self, f"_on_{channel.name}")
-        lists = [slice(start, start + lanes) for start in starts]
-        return handler, slice(_HEADER, end), lists, self._machine.config.beats
+    def follow(self, rows: NDArray[np.uint32]) -> None:
+        """Most rows are writes, whose lanes are compared as bytes, and so are never unpacked."""
+        channels, deadlines, data = self._channels, self._deadlines, rows.tobytes()
+        writes = [[self._writes[warp] for warp in core.warps] for core in self._machine.cores]
+        row_bytes, beat_bytes = 4 * rows.shape[1], 4 * self._machine.config.beat_lanes
+        for index, row in enumerate(rows[:, :_ISSUE_WORDS].tolist()):
+            self.cycle, core, channel = row[0], row[1], channels[row[2]]
+            for each in deadlines:
+                each.advance(self.cycle)
+            if channel is trace.WRITE:
+                start = index * row_bytes + 4 * _WRITE_WORDS
+                middle = start + beat_bytes
+                values, flags = data[start:middle], data[middle : middle + beat_bytes]
+                warp, register, mask = row[_HEADER:_WRITE_WORDS]
+                writes[core][warp].check(register, mask, values, flags)
+            elif channel is trace.ISSUE:
+                self._on_issue(core, *row[_HEADER:])
+            else:
+                self._on_other(core, channel, rows[index, _HEADER:].tolist())
 
-    def follow(self, rows: list[Row]) -> None:
-        for row in rows:
-            self.cycle = row[0]
-            handler, fields, lists, copies = self._channels[row[2]]
-            handler(row[1], *row[fields], *[row[each] * copies for each in lists])
+    def _on_other(self, core: int, channel: trace.Channel, payload: list[int]) -> None:
+        config, count = self._machine.config, len(channel.fields)
+        fields, rest = payload[:count], payload[count:]
+        if channel is trace.ACCESS:
+            serial, mask, failed, lows, highs = fields
+            offsets, data = (
+                rest[: config.beat_lanes],
+                rest[config.beat_lanes :][: config.beat_lanes],
+            )
+            self._accesses[core].on_access(serial, mask, failed, lows, highs, offsets, data)
+        elif channel is trace.LAUNCH:
+            self._on_launch(core, *fields)
+        else:
+            columns = [rest] * len(channel.column_fields)
+            getattr(self._matrix[core], f"on_{channel.name}")(*fields, *columns)
 
-    def finish(self, fault: FaultRecord, aborted: bool) -> None:
+    def finish(self, fault: FaultRecord, aborted_at: int | None) -> None:
         """The RTL says that the launch is over, with this in its fault registers."""
         # Faults that come within a few cycles of each other may be noticed in either order.
         faults = self._machine.faults or [FaultRecord()]
-        # An abort can overtake a faulty command, which is judged only when its queue has room.
-        overtaken = aborted and fault.kind is Fault.NONE and all(map(self._is_of_command, faults))
-        if fault not in faults and not overtaken:
+        if fault not in faults and not self._is_overtaken(fault, aborted_at):
             blamed = faults[0] if self._machine.faults else fault
             core, thread = divmod(blamed.hart, self._machine.config.threads)
             number, lane = divmod(thread, self._machine.config.lanes)
-            warp = self._machine.cores[core].warps[number]
-            raise Difference("the fault", str(fault), str(faults[0]), warp, blamed.pc, lane)
+            where = self._machine.cores[core].warps[number], blamed.pc, lane
+            part = (
+                Part.COMMANDS if _is_command(self._machine.fetch(blamed.pc)) else Part.FIRST_FAULT
+            )
+            raise Difference("the fault", str(fault), str(faults[0]), *where, part=part)
         for accesses in self._accesses:
-            for _, pc, access in accesses:
-                lane = lanes_of(access.remaining)[0]
-                raise Difference("an access never took effect", warp=access.warp, pc=pc, lane=lane)
+            accesses.check_all_finished()
         for writes in self._writes.values():
             writes.check_none_owed()
-        if not aborted and not self._machine.faults:
-            for warp in self._writes:
-                if warp.live:
-                    lane = lanes_of(warp.live)[0]
-                    what = "the launch ended with a live thread"
-                    raise Difference(what, warp=warp, pc=warp.lane(lane)[1], lane=lane)
-            self._blocks.check_all_started()
-            for command in (each for matrix in self._matrix for each in matrix.unfinished()):
-                raise Difference("a command never finished", warp=command.warp, pc=command.pc)
+        if aborted_at is None and not self._machine.faults:
+            self._check_all_ended()
 
-    def _is_of_command(self, fault: FaultRecord) -> bool:
-        decoded = self._machine.fetch(fault.pc)
-        return decoded is not None and decoded.unit is Unit.MATRIX and decoded.op in COMMANDS
+    def _is_overtaken(self, fault: FaultRecord, aborted_at: int | None) -> bool:
+        """Whether every fault is of a command that the RTL need not have judged by the abort."""
+        if aborted_at is None or fault.kind is not Fault.NONE:
+            return False
+        for each in self._deadlines:
+            each.advance(aborted_at)
+        waiting = sum(not each.passed_by(aborted_at) for each in self._deadlines)
+        return waiting == len(self._machine.faults)
+
+    def _check_all_ended(self) -> None:
+        for warp in self._writes:
+            if warp.live:
+                lane, what = lanes_of(warp.live)[0], "the launch ended with a live thread"
+                pc = warp.lane(lane)[1]
+                raise Difference(what, warp=warp, pc=pc, lane=lane, part=Part.BARRIERS)
+        with _blaming_the_launcher():
+            self._blocks.check_all_started()
+        for command in (each for matrix in self._matrix for each in matrix.unfinished()):
+            raise Difference("a command never finished", warp=command.warp, pc=command.pc)
 
     def _on_launch(
         self, core: int, number: int, x: int, y: int, z: int, index: int, *bases: int
     ) -> None:
         warp, matrix = self._machine.cores[core].warps[number], self._matrix[core]
         unfinished = [command.block for command in matrix.unfinished()]
-        self._blocks.start(warp, Block((x, y, z), *bases), index, unfinished)
+        with _blaming_the_launcher():
+            self._blocks.start(warp, Block((x, y, z), *bases), index, unfinished)
 
     def _on_issue(self, core: int, serial: int, number: int, pc: int, mask: int, turn: int) -> None:
-        machine = self._machine
+        machine, matrix = self._machine, self._matrix[core]
         warp = machine.cores[core].warps[number]
         place = self._place(warp, pc, mask, turn)
-        decoded, writes = machine.fetch(pc), self._writes[warp]
-        if decoded is not None and writes.unknown:
+        decoded = machine.fetch(pc)
+        if decoded is not None and self._writes[warp].unknown:
             self._check_operands_arrived(warp, pc, mask, decoded)
-        if warp in self._matrix[core].waits:
-            self._matrix[core].check_wait_is_over(warp)
+        if warp in matrix.waits:
+            matrix.check_wait_is_over(warp)
+        word = machine.word_at(pc)
+        issued = Issued(self.launch, self.cycle, warp, warp.block, warp.index, pc, word, mask)
+        step = self._past.warps[warp].add(issued, decoded)
         effect = machine.execute(warp, place, mask, decoded)
-        if decoded is None or effect is None:
-            return
-        rd = decoded.rd
-        if isinstance(effect, Access):
-            self._accesses[core].append((serial, pc, effect))
-            if rd is not None:
-                writes.forget(rd, mask)
-        elif type(effect) is Result and rd is not None:
-            if decoded.csr in TIMING_DEPENDENT:
-                writes.forget(rd, mask)
-                writes.expect(rd, Write(pc, mask, None, self._no_flags))
-            elif rd != 0 or decoded.unit not in _SILENT_ON_X0:
-                flags = self._no_flags if effect.flags is None else effect.flags.tolist()
-                writes.expect(rd, Write(pc, mask, effect.value.tolist(), flags))
-                if effect.high is not None:
-                    high = Write(pc, mask, effect.high.tolist(), self._no_flags)
-                    writes.expect(rd + HIGH_HALF, high)
+        if type(effect) is Result:
+            self._expect(step, effect)
+        elif isinstance(effect, Access):
+            self._accesses[core].issue(serial, step, effect)
         elif isinstance(effect, MatrixEffect):
-            self._matrix[core].issue(warp, effect)
+            matrix.issue(step, effect)
+        elif _is_command(decoded):  # A sound one has an effect.
+            warps = machine.config.warps
+            self._deadlines.append(Deadline(warps, matrix, self._accesses[core], self.cycle))
+
+    def _expect(self, step: Step, result: Result) -> None:
+        decoded, mask, writes = step.decoded, step.issued.mask, self._writes[step.issued.warp]
+        if decoded is None or (rd := decoded.rd) is None:
+            return
+        if decoded.csr in TIMING_DEPENDENT:
+            writes.forget(rd, mask)
+            writes.expect(rd, Write(step, mask, None, writes.no_flags))
+        elif rd != 0 or decoded.unit not in _SILENT_ON_X0:
+            step.result = result.value
+            flags = writes.no_flags if result.flags is None else result.flags.tobytes()
+            writes.expect(rd, Write(step, mask, result.value.tobytes(), flags))
+            if result.high is not None:
+                high = Write(step, mask, result.high.tobytes(), writes.no_flags)
+                writes.expect(rd + HIGH_HALF, high)
 
     def _place(self, warp: Warp, pc: int, mask: int, turn: int) -> Place:
         """Where the lanes that the RTL issues are, if the SIMT rules let them issue."""
         if warp.parked or not warp.groups:
             what = f"a warp issued while it was {warp.state.name}"
-            raise Difference(what, f"mask {mask:#x}", "no lanes", warp, pc)
+            raise Difference(what, f"mask {mask:#x}", "no lanes", warp, pc, part=Part.BARRIERS)
         place = min(warp.groups)
         if turn:
             for other, lanes in warp.groups.items():
@@ -155,9 +193,12 @@ class Checker:
             for fault in self._machine.faults:
                 if fault.pc == warp.pc and fault.hart - warp.first_hart in range(warp.lanes):
                     what += f", which is a fault: {fault}"
-            raise Difference(what, pc, place[1], warp, warp.pc)
+            last = self._machine.fetch(warp.pc)
+            part = None if last and last.unit is Unit.CONTROL else Part.RECONVERGENCE
+            raise Difference(what, pc, place[1], warp, warp.pc, part=part)
         if differing := warp.groups[place] ^ mask:
-            raise Difference("the mask", mask, warp.groups[place], warp, pc, lanes_of(differing)[0])
+            where = warp, pc, lanes_of(differing)[0]
+            raise Difference("the mask", mask, warp.groups[place], *where, part=Part.RECONVERGENCE)
         return place
 
     def _check_operands_arrived(self, warp: Warp, pc: int, mask: int, decoded: Decoded) -> None:
@@ -165,88 +206,20 @@ class Checker:
         for register in (*decoded.sources, decoded.rd):
             if register in unknown and (early := unknown[register] & mask):
                 what = f"it issued before an earlier result had reached {REGISTER_NAMES[register]}"
-                raise Difference(what, warp=warp, pc=pc, lane=lanes_of(early)[0])
+                lane = lanes_of(early)[0]
+                raise Difference(
+                    what, warp=warp, pc=pc, lane=lane, part=Part.SCOREBOARD, register=register
+                )
 
-    def _on_access(
-        self,
-        core: int,
-        serial: int,
-        mask: int,
-        failed: int,
-        lows: int,
-        highs: int,
-        offsets: Row,
-        data: Row,
-    ) -> None:
-        if not self._accesses[core]:
-            raise Difference(f"core {core} made an access that no instruction asked for")
-        oldest, pc, access = self._accesses[core][0]
-        warp = access.warp
-        if serial != oldest:
-            raise Difference("the serial of the next access in order", serial, oldest, warp, pc)
-        if not mask or mask & ~access.remaining:
-            raise Difference("the lanes of an access", mask, access.remaining, warp, pc)
-        if isinstance(access, LongAccess):
-            self._follow_pairs(access, pc, (lows, highs), offsets, data)
-        else:
-            self._check_request(access, pc, mask, offsets, data)
-            self._follow_words(access, pc, mask, failed)
-        if not access.remaining:
-            self._accesses[core].popleft()
 
-    def _follow_words(self, access: Access, pc: int, mask: int, failed: int) -> None:
-        warp, rd = access.warp, access.decoded.rd
-        values = access.perform(mask).tolist()
-        if access.decoded.op is MemoryOp.SC:
-            for lane in lanes_of(mask):
-                if values[lane] != failed >> lane & 1:
-                    rtl, model = ("success", "failure") if values[lane] else ("failure", "success")
-                    raise Difference("the outcome of sc.w", rtl, model, warp, pc, lane)
-        if rd is not None:
-            self._writes[warp].learn(rd, mask)
-            self._writes[warp].expect(rd, Write(pc, mask, values, self._no_flags))
+def _is_command(decoded: Decoded | None) -> bool:
+    return decoded is not None and decoded.unit is Unit.MATRIX and decoded.op in COMMANDS
 
-    def _follow_pairs(
-        self, access: LongAccess, pc: int, masks: tuple[int, int], offsets: Row, data: Row
-    ) -> None:
-        """`masks` are the lanes whose low words take effect, and those whose high words do."""
-        warp, rd, memory = access.warp, access.decoded.rd, self._machine.memory
-        for lane in lanes_of(masks[0] ^ masks[1]) if self._machine.config.has_long_atomics else ():
-            if not memory.is_in_stack(access.locations[lane]):
-                raise Difference("64 bits took effect in two pieces", warp=warp, pc=pc, lane=lane)
-        for half, mask in enumerate(masks):
-            if mask & ~access.left[half]:
-                raise Difference("the lanes of an access", mask, access.left[half], warp, pc)
-            for lane in lanes_of(mask):
-                at = (2 * lane + half) % warp.lanes
-                if offsets[at] != (offset := memory.offset(access.words[half][lane])):
-                    raise Difference("the offset accessed", offsets[at], offset, warp, pc, lane)
-                if access.data and data[at] != (word := access.data[lane] >> 32 * half & WORD):
-                    raise Difference("the data stored", data[at], word, warp, pc, lane)
-        access.perform_words(*masks)
-        if rd is not None:
-            self._writes[warp].learn(rd, (masks[0] | masks[1]) & ~access.remaining)
-            for register, mask, found in zip(
-                (rd, rd + HIGH_HALF), masks, access.found, strict=True
-            ):
-                if mask:
-                    self._writes[warp].expect(register, Write(pc, mask, [*found], self._no_flags))
 
-    def _check_request(self, access: Access, pc: int, mask: int, offsets: Row, data: Row) -> None:
-        warp = access.warp
-        if not same_lanes(mask, offsets, access.locations):
-            for lane in lanes_of(mask):
-                offset = self._machine.memory.offset(access.locations[lane])
-                if offsets[lane] != offset:
-                    raise Difference("the offset accessed", offsets[lane], offset, warp, pc, lane)
-        if access.data is not None and not same_lanes(mask, data, access.data):
-            stored = (1 << 8 * access.size) - 1
-            for lane in lanes_of(mask):
-                rtl, model = data[lane] & stored, access.data[lane] & stored
-                if rtl != model:
-                    raise Difference("the data stored", rtl, model, warp, pc, lane)
-
-    def _on_write(
-        self, core: int, number: int, register: int, mask: int, values: Row, flags: Row
-    ) -> None:
-        self._writes[self._machine.cores[core].warps[number]].check(register, mask, values, flags)
+@contextmanager
+def _blaming_the_launcher() -> Iterator[None]:
+    try:
+        yield
+    except Difference as difference:
+        difference.part = Part.LAUNCHER
+        raise

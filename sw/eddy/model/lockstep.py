@@ -1,14 +1,13 @@
 """The RTL as a transport, with everything that it does checked against the model."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from eddy.base.errors import Mismatch
 from eddy.transport import PAGE_BYTES, TracedTransport
 from eddy_arch import Config
-from eddy_arch.disassemble import disassemble
 from eddy_arch.faults import Fault
 from eddy_arch.isa import InstructionSet
 from eddy_arch.registers import CONSOLE_VALID, Command, Register, Status
@@ -16,9 +15,14 @@ from eddy_arch.table import ISA
 
 from .checker import Checker
 from .difference import Difference
+from .explanation import Explanation
+from .history import Locate, NamedLaunch
 from .launch import LAUNCH_REGISTERS, FaultRecord, Launch
 from .machine import Machine
-from .recovery import recover
+from .parts import Part
+from .past import Past
+from .recovery import pages_in_doubt, recover
+from .writers import Outsider
 
 SLICE = 512
 """Cycles between looks at the trace, which bounds the memory that it takes."""
@@ -28,6 +32,7 @@ class Lockstep:
     """Raises `Mismatch` as soon as it sees a difference, and then leaves the RTL reset.
 
     `rtl` must be fresh: its registers and memories hold zeros. `locate(pc)` names a source line.
+    `components` are the `eddy_rtl.Components` that it was built with.
     """
 
     def __init__(
@@ -35,17 +40,25 @@ class Lockstep:
         rtl: TracedTransport,
         config: Config,
         isa: InstructionSet = ISA,
-        locate: Callable[[int], str | None] = lambda pc: None,
+        locate: Locate = lambda pc: None,
+        components: Any = None,
     ) -> None:
-        self._rtl, self._isa, self._locate = rtl, isa, locate
+        self._rtl, self._isa, self._components = rtl, isa, components
+        self._name: str | None = None
+        self._locate = locate
         self.machine = Machine(config, isa)
+        self.past = Past(self.machine)
         self._registers: dict[int, int] = dict.fromkeys(
             (*LAUNCH_REGISTERS, Register.MEMORY_BASE), 0
         )
         self._busy = False
         self._agreed = True  # Whether the model has followed all that the RTL has done.
         self._registers_agree = True
-        self._checker = Checker(self.machine)
+        self._aborted_at: int | None = None
+        self._checker = self._new_checker(0)
+
+    def name_next_launch(self, name: str, locate: Locate) -> None:
+        self._name, self._locate = name, locate
 
     def read_memory(self, offset: int, size: int) -> bytes:
         data = self._rtl.read_memory(offset, size)
@@ -59,6 +72,7 @@ class Lockstep:
             self._follow()
         self._rtl.write_memory(offset, data)
         self.machine.memory.write(offset, data)
+        self.past.memory.overwritten(Outsider.HOST, offset, len(data))
 
     def read_register(self, address: int) -> int:
         value = self._rtl.read_register(address)
@@ -79,6 +93,8 @@ class Lockstep:
                 self._registers[address] = value
             elif (address, value) == (Register.COMMAND, Command.START):
                 self._start()
+        elif (address, value) == (Register.COMMAND, Command.ABORT) and self._aborted_at is None:
+            self._aborted_at = self._rtl.read_register(Register.CYCLES)
         self._rtl.write_register(address, value)
 
     def wait(self, limit: int) -> bool:
@@ -105,18 +121,24 @@ class Lockstep:
     def _start(self) -> None:
         if not (self._agreed and self._registers_agree):
             self._rtl.write_register(Register.MEMORY_BASE, self._registers[Register.MEMORY_BASE])
-            recover(self._rtl, self.machine)
+            recover(self._rtl, self.machine, self.past)
             for address, value in self._registers.items():
                 self._rtl.write_register(address, value)
         self.machine.start(Launch.from_registers(self.machine.config, self._registers))
-        self._checker = Checker(self.machine)
+        self.past.begin_launch()
+        self._checker = self._new_checker(self._checker.launch.number + 1)
         self._agreed = self._registers_agree = self._busy = True
+        self._aborted_at = None
+
+    def _new_checker(self, number: int) -> Checker:
+        launch = NamedLaunch(number, self._name, self.machine.launch, self._locate)
+        return Checker(self.machine, self.past, launch)
 
     def _follow(self) -> None:
         rows = self._rtl.take_trace()
         if self._agreed and len(rows):
             with self._checking(), np.errstate(all="ignore"):
-                self._checker.follow(rows.tolist())
+                self._checker.follow(rows)
 
     def _finish(self, status: Status) -> None:
         self._busy = False
@@ -124,14 +146,18 @@ class Lockstep:
         self._agreed &= fault.kind is not Fault.BUS_ERROR
         if not self._agreed:
             return
-        memory = self.machine.memory
+        memory, aborted_at = self.machine.memory, None
+        if Status.ABORTED in status:
+            aborted_at = self._aborted_at or self._rtl.read_register(Register.CYCLES)
         with self._checking():
-            self._checker.finish(fault, aborted=Status.ABORTED in status)
+            self._checker.finish(fault, aborted_at)
             if (exit_status := self._rtl.read_register(Register.EXIT_STATUS)) != memory.exit_status:
-                raise Difference("the exit status", exit_status, memory.exit_status)
-            for offset in sorted(page * PAGE_BYTES for page in memory.written_pages):
-                if offset < self.machine.config.memory_bytes:
-                    self._compare_memory(offset, self._rtl.read_memory(offset, PAGE_BYTES))
+                raise Difference(
+                    "the exit status", exit_status, memory.exit_status, part=Part.CONSOLE
+                )
+            for offset in pages_in_doubt(self._rtl, self.machine):
+                self._compare_memory(offset, self._rtl.read_memory(offset, PAGE_BYTES))
+            self.past.changed_pages |= memory.written_pages
             memory.written_pages.clear()
         # Scalar registers and latches count on instructions that may now never have executed.
         stopped = fault.kind is not Fault.NONE or Status.ABORTED in status
@@ -148,14 +174,15 @@ class Lockstep:
         model = self.machine.memory.read(offset, len(data))
         if data != model:
             at = int(np.argmax(np.frombuffer(data, np.uint8) != np.frombuffer(model, np.uint8)))
-            raise Difference(f"the byte of memory at offset {offset + at:#x}", data[at], model[at])
+            what = f"the byte of memory at offset {offset + at:#x}"
+            raise Difference(what, data[at], model[at], part=Part.BUS, offset=offset + at)
 
     def _compare_character(self, stream: int, byte: int) -> None:
         console = self.machine.memory.console
         expected = next((each for each in console if each[0] == stream), None)
         if expected != (stream, byte):
             what = f"the next character of console stream {stream}"
-            raise Difference(what, byte, expected[1] if expected else "none")
+            raise Difference(what, byte, expected[1] if expected else "none", part=Part.CONSOLE)
         console.remove(expected)
 
     @contextmanager
@@ -168,27 +195,8 @@ class Lockstep:
             # After an AXI error, loads return anything. That is the launch's fault to report.
             if not self._busy or self._fault().kind is not Fault.BUS_ERROR:
                 self.reset()
-                raise Mismatch(self._describe(difference)) from None
+                when = self._checker.cycle, self._checker.launch
+                explanation = Explanation(difference, *when, self.machine, self.past, self._isa)
+                raise explanation.mismatch(self._components) from None
         else:
             self._agreed = True
-
-    def _describe(self, difference: Difference) -> str:
-        lines = [
-            f"the RTL and the model disagree at cycle {self._checker.cycle}: {difference.what}"
-        ]
-        if warp := difference.warp:
-            where = f"core {warp.core}, warp {warp.number}"
-            if difference.lane is not None:
-                where += f", lane {difference.lane}"
-            if not self.machine.launch.bare:
-                where += f", in block {warp.block.position}"
-            lines.append(where)
-        if (pc := difference.pc) is not None:
-            instruction = f"{pc:#010x}: {disassemble(self.machine.word_at(pc), pc, self._isa)}"
-            lines.append(f"{instruction}  ({line})" if (line := self._locate(pc)) else instruction)
-        for side, value in (("RTL:  ", difference.rtl), ("model:", difference.model)):
-            if value is not None:
-                lines.append(
-                    f"{side} {value:#010x}" if isinstance(value, int) else f"{side} {value}"
-                )
-        return "\n  ".join(lines)

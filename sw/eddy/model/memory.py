@@ -29,7 +29,7 @@ class Memory:
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._device_bytes = config.memory_bytes
+        self._device_bytes, self._shared_bytes = config.memory_bytes, config.shared_bytes
         self._heap_end = MEMORY_BASE + config.heap_bytes
         self._stacks = SHARED_BASE - config.stack_area_bytes
         self._io = self.shared_location(config.cores)
@@ -44,7 +44,7 @@ class Memory:
         self._holders: defaultdict[int, set[int]] = defaultdict(set)  # And back.
 
     def shared_location(self, core: int) -> int:
-        return self._device_bytes + core * self._config.shared_bytes
+        return self._device_bytes + core * self._shared_bytes
 
     def offset(self, location: int) -> int:
         """A location as the hardware names it: from the start of its own space."""
@@ -52,7 +52,7 @@ class Memory:
             return location
         if location >= self._io:
             return location - self._io
-        return (location - self._device_bytes) % self._config.shared_bytes
+        return (location - self._device_bytes) % self._shared_bytes
 
     def locate(self, launch: Launch, warp: Warp, lane: int, pointer: int, plain: bool) -> int:
         """Where a pointer leads. See `eddy_arch.memory_map`. Only a `plain` access reaches I/O."""
@@ -67,6 +67,12 @@ class Memory:
         if IO_BASE <= pointer < IO_END and launch.bare and plain:
             return self._io + pointer
         raise LaneFault(Fault.OUT_OF_RANGE, lane, pointer)
+
+    def displacement(self, launch: Launch, warp: Warp, low: int, high: int) -> int | None:
+        """What `locate` adds to every pointer from `low` to `high`, if that is one number."""
+        in_heap = MEMORY_BASE <= low and high < self._heap_end
+        in_shared = SHARED_BASE <= low and high < SHARED_BASE + launch.shared_bytes
+        return self.locate(launch, warp, 0, low, True) - low if in_heap or in_shared else None
 
     def is_in_stack(self, location: int) -> bool:
         return self._config.heap_bytes <= location < self._device_bytes

@@ -4,7 +4,7 @@ Registers and shared memory outlive a launch, and a later kernel may read them, 
 register that it never set. The host can reach neither, so a program clears them on the RTL.
 """
 
-from eddy.transport import TracedTransport
+from eddy.transport import PAGE_BYTES, TracedTransport, written_pages
 from eddy_arch import Config
 from eddy_arch.csrs import Csr
 from eddy_arch.isa import FLOAT_BASE
@@ -15,8 +15,9 @@ from eddy_arch.table import ISA
 
 from .lanes import broadcast
 from .machine import Machine
+from .past import Past
+from .writers import Outsider
 
-_CHUNK_BYTES = 1 << 20
 _SLICE = 1024
 _CYCLES_PER_INSTRUCTION = 64  # Far more than working hardware needs.
 
@@ -86,7 +87,7 @@ def _clear_rtl(rtl: TracedTransport, config: Config) -> None:
     rtl.write_memory(0, displaced)
 
 
-def recover(rtl: TracedTransport, machine: Machine) -> None:
+def recover(rtl: TracedTransport, machine: Machine, past: Past) -> None:
     """The RTL must be idle, and is left reset. Device memory keeps what the RTL made of it."""
     config, memory = machine.config, machine.memory
     _clear_rtl(rtl, config)
@@ -98,8 +99,15 @@ def recover(rtl: TracedTransport, machine: Machine) -> None:
             warp.high_halves.clear()
     memory.bytes[memory.shared_location(0) :] = 0
     memory.console.clear()
-    for offset in range(0, config.memory_bytes, _CHUNK_BYTES):
-        chunk = rtl.read_memory(offset, _CHUNK_BYTES)
-        if chunk != memory.read(offset, _CHUNK_BYTES):
-            memory.write(offset, chunk)
-    memory.written_pages.clear()
+    past.clear_cores()
+    for offset in pages_in_doubt(rtl, machine):
+        if (page := rtl.read_memory(offset, PAGE_BYTES)) != memory.read(offset, PAGE_BYTES):
+            memory.write(offset, page)
+            past.memory.overwritten(Outsider.FORGOTTEN, offset, PAGE_BYTES)
+
+
+def pages_in_doubt(rtl: TracedTransport, machine: Machine) -> list[int]:
+    """The offsets of those that either side has written since they were last found equal."""
+    size, pages = machine.config.memory_bytes, machine.memory.written_pages
+    pages.update(written_pages(rtl, size))
+    return sorted(page * PAGE_BYTES for page in pages if page * PAGE_BYTES < size)

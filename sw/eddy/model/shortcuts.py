@@ -20,8 +20,9 @@ Shortcut = tuple[Words, Words, int]
 _Wide = NDArray[np.float64]
 _Narrow = NDArray[np.float32]
 
-# By sign and exponent: whether an inexact result may have underflowed or overflowed, or is a NaN.
-_EXTREME = np.isin(np.arange(512) % 256, (0, 1, 255))
+# By a float's top byte: whether an inexact result may have underflowed or overflowed, or is a NaN.
+_EXTREME = bytes(top % 128 in (0, 127) for top in range(256))
+_THREE_ZEROS = bytes(3)
 _DROPPED_BITS = np.uint64((1 << 29) - 1)
 _TIE = np.uint64(1 << 28)
 
@@ -31,9 +32,9 @@ def _wide(a: Words) -> _Wide:
 
 
 def _answer(result: _Narrow, inexact: Truths, doubtful: int = 0) -> Shortcut:
-    bits = result.view(np.uint32)
-    doubtful |= mask_of(inexact) & mask_of(_EXTREME.take(bits >> 23))
-    return bits, inexact.astype(np.uint32), doubtful
+    if 1 in (extreme := result.tobytes()[3::4].translate(_EXTREME)):
+        doubtful |= mask_of(inexact & np.frombuffer(extreme, np.bool_))
+    return result.view(np.uint32), inexact.astype(np.uint32), doubtful
 
 
 def _narrow(exact: _Wide) -> Shortcut:
@@ -43,6 +44,10 @@ def _narrow(exact: _Wide) -> Shortcut:
 
 def _sum(a: _Wide, b: _Wide) -> Shortcut:
     total = a + b
+    if _THREE_ZEROS not in total.tobytes():
+        # Each has a 1 among its lowest 24 bits, so it is neither a float32 nor a tie of two.
+        result = total.astype(np.float32)
+        return _answer(result, result != total)
     # Taking the larger term from the total is exact, so it shows whether the total is.
     rounded = (total - a != b) | (total - b != a)
     if doubtful := mask_of(rounded):

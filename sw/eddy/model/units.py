@@ -55,7 +55,7 @@ def _integer(state: State, warp: Warp, decoded: Decoded) -> Effect:
 def _modes(warp: Warp, asked: int) -> tuple[Words, int]:
     """Each lane's rounding mode, and the active lanes in which it is not to nearest even."""
     modes = warp.frm if asked == Rounding.DYN else broadcast(asked, warp.lanes)
-    others = warp.mask & mask_of(modes.astype(np.bool_))
+    others = warp.mask & mask_of(modes.astype(np.bool_)) if np.count_nonzero(modes) else 0
     if others and (invalid := others & mask_of(modes > Rounding.RMM)):
         raise LaneFault(Fault.ILLEGAL_INSTRUCTION, lanes_of(invalid)[0])
     return modes, others

@@ -18,6 +18,7 @@ run            a launch as a task of the queue, and the `Run` that reports it
 launch         watches a launch to its end: limits, deadlock and stuck hardware
 reports        an outcome to an error that names the thread and the source line
 hazards        likewise for what the sanitizer found
+witness        turns a mismatch into a `saved_launch`, which `replay` runs again
 driver         a device's transport, memory and queue; `allocator` hands out its `gaps`
 heap           the memory of `malloc` on the device
 control        the control registers; `console` and `interrupts` serve printing and Ctrl-C

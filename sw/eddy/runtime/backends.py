@@ -17,7 +17,7 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 
 from .checks import flag, shown
-from .driver import Connection, Locate
+from .driver import Connection
 from .profiler.tap import Tap
 
 if TYPE_CHECKING:
@@ -89,13 +89,13 @@ class Backend:
         """What the hardware says that it was built with, if it was built before."""
         return None
 
-    def connect(self, locate: Locate) -> Connection:
+    def connect(self) -> Connection:
         raise NotImplementedError
 
-    def _instrumented(self, transport: Transport, locate: Locate, tapped: bool) -> Connection:
+    def _instrumented(self, transport: Transport, tapped: bool) -> Connection:
         """Puts the profiler's tap and the lockstep checker around simulated RTL."""
-        request, tap = self.request, None
-        design = transport.design.identity if isinstance(transport, NativeTransport) else None
+        request, tap, lockstep = self.request, None, None
+        simulator = transport if isinstance(transport, NativeTransport) else None
         traced = cast(TracedTransport, transport)
         if tapped:
             transport = traced = tap = Tap(
@@ -104,8 +104,9 @@ class Backend:
         if request.check:
             from eddy.model import Lockstep
 
-            transport = Lockstep(traced, request.config, request.isa, locate)
-        return Connection(transport, tap, design=design)
+            own = simulator and simulator.components
+            transport = lockstep = Lockstep(traced, request.config, request.isa, components=own)
+        return Connection(transport, tap, lockstep=lockstep, simulator=simulator)
 
 
 class Simulator(Backend):
@@ -113,7 +114,7 @@ class Simulator(Backend):
 
     options = frozenset({"check", "profile", "waves", "wave_cycles", "components"})
 
-    def connect(self, locate: Locate) -> Connection:
+    def connect(self) -> Connection:
         request = self.request
         rtl = NativeTransport(
             request.config,
@@ -124,7 +125,7 @@ class Simulator(Backend):
             wave_cycles=request.wave_cycles,
             trace=True,
         )
-        return self._instrumented(rtl, locate, tapped=True)
+        return self._instrumented(rtl, tapped=True)
 
 
 class Model(Backend):
@@ -133,7 +134,7 @@ class Model(Backend):
     clocked = False
     options = frozenset({"check", "sanitize", "components"})
 
-    def connect(self, locate: Locate) -> Connection:
+    def connect(self) -> Connection:
         from eddy.model import ModelTransport
         from eddy.model.sanitizer import SanitizedTransport
 
@@ -150,7 +151,7 @@ class Fast(Backend):
     clocked = False
     options = frozenset({"check", "components"})
 
-    def connect(self, locate: Locate) -> Connection:
+    def connect(self) -> Connection:
         from eddy.fast import FastTransport
 
         return Connection(FastTransport(self.request.config, self.request.isa), pace=FAST_PACE)
@@ -162,7 +163,7 @@ class Board(Backend):
     def own_config(self) -> Config:
         return board_config(self._address)
 
-    def connect(self, locate: Locate) -> Connection:
+    def connect(self) -> Connection:
         from eddy.board.transport import SerialTransport
 
         return Connection(SerialTransport(self._address))
@@ -185,8 +186,8 @@ class OwnTransport(Backend):
         if hasattr(self._transport, "take_trace"):
             self.options = frozenset({"check", "profile"})
 
-    def connect(self, locate: Locate) -> Connection:
-        return self._instrumented(self._transport, locate, tapped=self.request.profile)
+    def connect(self) -> Connection:
+        return self._instrumented(self._transport, tapped=self.request.profile)
 
 
 BACKENDS: dict[str, type[Backend]] = {

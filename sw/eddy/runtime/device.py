@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -27,6 +28,7 @@ from .kernel import Kernel
 from .launch import UNLIMITED
 from .module import Module
 from .shapes import ShapeLike, device_dtype, device_shape, host_array, least_bytes
+from .witness import witness
 
 if TYPE_CHECKING:
     from eddy_rtl.components import Components
@@ -85,7 +87,8 @@ class Device:
             request = replace(request, config=built)
         self._request = request
         latency = int(request.mem_latency) if request.backend.clocked else None
-        self.driver = Driver(request.config, latency, request.backend.connect, watchers.announce)
+        callbacks = watchers.announce, partial(witness, request)
+        self.driver = Driver(request.config, latency, request.backend.connect, *callbacks)
         self._library: dict[tuple[Path, tuple[str, ...]], Module] = {}
 
     @property

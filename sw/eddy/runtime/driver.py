@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from eddy.base.errors import LaunchError
+from eddy.base.errors import LaunchError, Mismatch
 from eddy.transport import Transport
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
@@ -21,28 +21,36 @@ from .profiler.tap import Tap
 from .queue import Queue
 
 if TYPE_CHECKING:
+    from eddy.model import Lockstep
     from eddy.model.sanitizer import Sanitizer
+    from eddy.sim.native import NativeTransport
 
 MAX_ARGUMENT_BYTES = 32768
-Locate = Callable[[int], str | None]
 
 
 @dataclass(frozen=True)
 class Connection:
-    """A transport, the instruments inside it, and the hash of the Verilog that it simulates."""
+    """A transport, and the instruments and the simulator inside it."""
 
     transport: Transport
     tap: Tap | None = None
     sanitizer: "Sanitizer | None" = None
-    design: str | None = None
+    lockstep: "Lockstep | None" = None
+    simulator: "NativeTransport | None" = None
     pace: int = 1
     """A launch's slices, and its default limit, are this many times as long as the usual ones."""
+
+    @property
+    def design(self) -> str | None:
+        """The hash of the Verilog that it simulates."""
+        return self.simulator.design.identity if self.simulator else None
 
 
 class Driver:
     """`connect` makes the transport. `mem_latency` is None if that has no clock.
 
-    `on_finish` is called with each launch that runs to its end with no error.
+    `on_finish` is called with each launch that runs to its end with no error, and `on_mismatch`
+    with one that lockstep stops, and its error.
     """
 
     _opened: ClassVar[list["weakref.ref[Driver]"]] = []
@@ -52,17 +60,17 @@ class Driver:
         self,
         config: Config,
         mem_latency: int | None,
-        connect: Callable[[Locate], Connection],
+        connect: Callable[[], Connection],
         on_finish: Callable[[Any], None],
+        on_mismatch: Callable[[Any, Mismatch], None],
     ) -> None:
-        self.on_finish = on_finish
+        self.on_finish, self.on_mismatch = on_finish, on_mismatch
         self.config = config
         self.cycles = None if mem_latency is None else 0
         self.queue = Queue()
         self.mem_latency = mem_latency
         # The transport must not refer back to the driver, or dropping a device would not close it.
-        locators = self._locators = list[Locate]()
-        self.connection = connect(lambda pc: locators[0](pc) if locators else None)
+        self.connection = connect()
         self.transport = self.connection.transport
         self._close = weakref.finalize(self, self.transport.close)
         try:
@@ -102,10 +110,7 @@ class Driver:
         if data:
             self.transport.write_memory(address - MEMORY_BASE, data)
 
-    def launch(
-        self, descriptor: Descriptor, console: Console, limit: int | None, locate: Locate
-    ) -> Launch:
-        self._locators[:] = [locate]
+    def launch(self, descriptor: Descriptor, console: Console, limit: int | None) -> Launch:
         device = self.transport, self.config, self.mem_latency
         return Launch(*device, descriptor, console, limit, self.user_counters, self.connection.pace)
 

@@ -1,11 +1,11 @@
 """A launch as a job of the queue, and what it reports."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from eddy.base.cache import digest
-from eddy.base.errors import Error
+from eddy.base.errors import Error, Mismatch
 from eddy.compiler import Image
 from eddy.compiler.image import HEAP
 from eddy_arch.memory_map import MEMORY_BASE
@@ -49,21 +49,22 @@ class LaunchJob(Job):
         self.name = name
         self.descriptor = descriptor
         self.stdout = ""
-        self._limit = limit
+        self.limit = limit
         self._console = Console(echo)
-        self._counted = 0
+        self._counted = self.cycles_before = 0
 
     def begin(self) -> None:
         with self._resetting_on_error():
             self._prepare()
-            self._launch = self.driver.launch(
-                self.descriptor, self._console, self._limit, self.image.locate
-            )
+            self.cycles_before = self.driver.cycles or 0
+            if lockstep := self.driver.connection.lockstep:
+                lockstep.name_next_launch(self.name, self.image.locate)
+            self._launch = self.driver.launch(self.descriptor, self._console, self.limit)
             if tap := self.driver.connection.tap:
                 self.capture = tap.capture(self.image, self.descriptor)
 
     def step(self) -> bool:
-        with self._resetting_on_error():
+        with self._witnessing(), self._resetting_on_error():
             outcome = self._launch.step()
         if outcome is None:
             self._count(self._launch.now)
@@ -71,7 +72,7 @@ class LaunchJob(Job):
         self._end(outcome)
         if outcome.ending is not Ending.FINISHED:
             report = Report(self.name, self.image, self.driver.config, self.descriptor, outcome)
-            raise report.error(self._limit, self.stdout)
+            raise report.error(self.limit, self.stdout)
         if (sanitizer := self.driver.connection.sanitizer) and sanitizer.hazards:
             raise hazard_error(self.name, self.image, sanitizer.hazards.values(), self.stdout)
         self.driver.on_finish(self)
@@ -116,6 +117,15 @@ class LaunchJob(Job):
         if self.driver.cycles is not None:
             self.driver.cycles += cycles - self._counted
         self._counted = cycles
+
+    @contextmanager
+    def _witnessing(self) -> Iterator[None]:
+        try:
+            yield
+        except Mismatch as error:
+            if self.driver.connection.lockstep:
+                self.driver.on_mismatch(self, error)
+            raise
 
     @contextmanager
     def _resetting_on_error(self) -> Iterator[None]:
@@ -199,6 +209,26 @@ class BareJob(LaunchJob):
         while self._set_aside:
             self.driver.write(*self._set_aside.popitem())
         return text
+
+
+class ReplayJob(LaunchJob):
+    """A launch that was saved, on a fresh device. `pages` has its memory, by offset."""
+
+    def __init__(
+        self,
+        driver: Driver,
+        image: Image,
+        name: str,
+        descriptor: Descriptor,
+        limit: int | None,
+        pages: Mapping[int, bytes],
+    ) -> None:
+        super().__init__(driver, image, name, descriptor, limit)
+        self._pages = pages
+
+    def _prepare(self) -> None:
+        for offset, page in self._pages.items():
+            self.driver.write(MEMORY_BASE + offset, page)
 
 
 class Run:

@@ -9,6 +9,7 @@ At native speed
   native            the transport behind `Device("rtl")`
   library           builds and loads harness/, the C++ with the clock, the host and the AXI memory
   memory            the host's view of device memory
+  signal_lists      what GTKWave and Surfer are to show of a mismatch
 
 A whole board
   board/            its top level or netlist, with an SDRAM model and a pseudo-terminal

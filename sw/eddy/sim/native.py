@@ -77,7 +77,7 @@ class NativeTransport:
         self.design = design or gpu_design(config, isa, components)
         self._library = library.load(self.design, bool(wave_file), coverage)
 
-        self.config, self.isa, self.components, self.waves = config, isa, components, wave_file
+        self.config, self.components, self.waves = config, components, wave_file
         self._memory = HostMemory(config.memory_bytes)
         self._memory_base, self._has_waves, self._cycles = memory_base, bool(wave_file), 0
         self._lock = threading.Lock()

@@ -33,7 +33,7 @@ class Wait:
 class Move:
     """Lane l reads or writes the l-th accumulator from a scalar pointer.
 
-    `mask` has the lanes that are still to take effect.
+    `mask` has the lanes that are still to take effect. Lane 0 has the core's accumulator `first`.
     """
 
     def __init__(self, state: State, warp: Warp, decoded: Decoded) -> None:
@@ -48,6 +48,7 @@ class Move:
         if pointer - ACCUMULATOR_BASE not in range(state.launch.accumulator_bytes):
             raise LaneFault(Fault.ACCUMULATOR_OUT_OF_RANGE, lane, pointer)
         first = accumulator_indices(state, warp, np.array((pointer - ACCUMULATOR_BASE) // 4))
+        self.first = int(first)
         self._words = state.cores[warp.core].accumulators[first : first + warp.lanes]
 
     def perform(self, mask: int | None = None) -> Words:

@@ -1,0 +1,67 @@
+"""What a device does with a mismatch: it saves the launch, and says how to look into it."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from eddy.base.cache import cached, digest
+from eddy.base.errors import Error, Mismatch
+from eddy.sim.signal_lists import write_signal_lists
+from eddy_arch.config import SCHEDULERS
+from eddy_arch.table import ISA
+
+from .backends import Request
+from .extensions import Extensions
+from .references import classes_of, reference_to
+from .run import LaunchJob, ReplayJob
+from .saved_launch import SavedLaunch
+
+_FILE_NAME = "mismatch.zip"
+
+
+def witness(request: Request, job: LaunchJob, error: Mismatch) -> None:
+    """Adds to the error of a launch on the device that `request` opened."""
+    lines, simulator = [], job.driver.connection.simulator
+    if simulator and simulator.waves:
+        lines += write_signal_lists(simulator.waves, simulator.design, error).split("\n")
+    if not isinstance(job, ReplayJob):
+        try:
+            error.saved, own = _save(request, job, error)
+            command = shlex.join(["eddy", "replay", str(error.saved), *own.words])
+            lines += [f"to run {job.name} again, alone and with waves:", f"  {command}"]
+        except Error as cause:
+            lines.append(f"the launch could not be saved for `eddy replay`: {cause}")
+    error.args = ("\n  ".join([str(error), *lines]),)
+
+
+def _save(request: Request, job: LaunchJob, error: Mismatch) -> tuple[Path, Extensions]:
+    """Gives the file, and what names the user's own hardware."""
+    connection, config = job.driver.connection, request.config
+    assert connection.lockstep
+    classes = classes_of(connection.simulator.components if connection.simulator else None)
+    references = [reference_to(kind, part) for part, kind in classes]
+    parts = [f"{part}={kind.__name__}" for part, kind in classes]
+    if config.scheduler not in SCHEDULERS:
+        if "scheduler" not in dict(classes):
+            references.append(f"scheduler={Path(config.scheduler).expanduser().absolute()}")
+            parts.append(f"scheduler={config.scheduler.rpartition(':')[2]}")
+        config = replace(config, scheduler=SCHEDULERS[0])
+
+    stock = set(ISA)
+    saved = SavedLaunch(
+        job.name,
+        config,
+        int(request.mem_latency),
+        job.descriptor,
+        job.limit,
+        [each.name for each in request.isa if each not in stock],
+        parts,
+        job.cycles_before,
+        error.cycle or 0,
+        job.image,
+        connection.lockstep.past.pages,
+    )
+    key = digest(saved.facts(), job.image.elf, *saved.pages.values())
+    entry = cached("mismatches", key, lambda folder: saved.write(folder / _FILE_NAME))
+    table = None if request.isa is ISA else reference_to(request.isa)
+    return entry / _FILE_NAME, Extensions(table, tuple(references))
