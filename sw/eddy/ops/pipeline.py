@@ -49,18 +49,24 @@ class Pipeline:
         return self.config.shared_bytes // 4
 
     @property
+    def bands(self) -> int:
+        """Warps that share the rows of a column. One of several beats cannot keep a pipe busy."""
+        return min(self.config.beats, power_of_two_below(max(self.config.warps - 1, 1)))
+
+    @property
     def macros(self) -> dict[str, int | str]:
         return {
             "TILE_ROWS": self.rows,
             "TILE_COLUMNS": self.columns,
             "BUFFER_BYTES": self.buffer_bytes,
+            "BANDS": self.bands,
         }
 
     def launch(self, tiles: int, columns: int) -> tuple[int, int]:
-        """The grid and the block: a warp for the commands, and a lane for each column of a tile."""
+        """The grid and the block: a warp for the commands, and lanes for each column of a tile."""
         config = self.config
-        threads = config.lanes + round_up(columns, config.lanes)
-        return min(tiles, config.cores), min(threads, config.threads)
+        across = min(ceil_div(columns, config.lanes), (config.warps - 1) // self.bands)
+        return min(tiles, config.cores), (1 + across * self.bands) * config.lanes
 
     def cycles(self, rows: int, columns: int, depth: int) -> int:
         """Of one multiply: those of the array, or those of loading its operands if more."""

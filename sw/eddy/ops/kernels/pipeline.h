@@ -4,7 +4,8 @@
 // operands in one stage of shared memory, the copy engine fills the other. The other warps drain
 // one bank of the accumulators while the array fills the other.
 //
-// The host defines TILE_ROWS and TILE_COLUMNS, the shape of a bank, and BUFFER_BYTES.
+// The host defines TILE_ROWS and TILE_COLUMNS, the shape of a bank, BUFFER_BYTES, and BANDS: the
+// number of warps that share the rows of a column as they drain it.
 #pragma once
 
 #include <eddy/matrix.h>
@@ -52,14 +53,17 @@ EDDY_INLINE void store_rows(Sums sums, Column column, const Sum* c, Result* out,
         *out = column.finish(HAS_C ? plus(values[i], addends[i]) : values[i]);
 }
 
-// Each lane takes whole columns, so it looks its bias up and tests the edge only once.
-EDDY_INLINE void drain(Sums sums, Place place, Epilogue epilogue, int thread, int threads) {
+// A lane goes down a band of rows, so it looks its column's bias up and tests the edge only once.
+EDDY_INLINE void drain(Sums sums, Place place, Epilogue epilogue, unsigned warp, unsigned warps) {
     constexpr int MOVES = 4;  // As many as a warp can have in flight.
-    for (int x = thread; x < place.columns; x += threads) {
+    int height = (place.rows + BANDS * MOVES - 1u) / (BANDS * MOVES) * MOVES;
+    int top = warp % BANDS * height, rows = min(height, place.rows - top);
+    int first = warp / BANDS * warpSize + threadIdx.x % warpSize;
+    for (int x = first; x < place.columns; x += warps / BANDS * warpSize) {
         Column column = epilogue.column(place.left + x);
-        Sums rest = sums.part(0, x & -warpSize, place.rows, warpSize);
-        Result* out = epilogue.out + place.top * place.width + place.left + x;
-        const Sum* c = place.c + x;
+        Sums rest = sums.part(top, x & -warpSize, rows, warpSize);
+        Result* out = epilogue.out + (place.top + top) * place.width + place.left + x;
+        const Sum* c = place.c + top * place.width + x;
         auto advance = [&](int rows) {
             rest.data += rows * TILE_COLUMNS, rest.rows -= rows;
             out += rows * place.width, c += rows * place.width;
@@ -90,8 +94,8 @@ template <class Job> EDDY_INLINE void run_pipeline(Job job, Epilogue epilogue) {
             Place place = job.tile(index).place;
             __syncthreads();
             __syncthreads();
-            drain(eddy::accumulators(banks[bank]), place, epilogue, threadIdx.x - warpSize,
-                  blockDim.x - warpSize);
+            drain(eddy::accumulators(banks[bank]), place, epilogue, threadIdx.x / warpSize - 1,
+                  blockDim.x / warpSize - 1);
         }
         return;
     }
@@ -99,8 +103,7 @@ template <class Job> EDDY_INLINE void run_pipeline(Job job, Epilogue epilogue) {
     Place previous;
     auto hand_over = [&] {
         __syncthreads();
-        if (alone)
-            drain(eddy::accumulators(banks[bank ^ 1]), previous, epilogue, threadIdx.x, warpSize);
+        if (alone) drain(eddy::accumulators(banks[bank ^ 1]), previous, epilogue, 0, 1);
     };
     for (int index = first, stage = 0; index < job.tiles; index += stride, bank ^= 1) {
         auto tile = job.tile(index);
