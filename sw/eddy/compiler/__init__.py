@@ -15,6 +15,7 @@ passes        edits to the IR: entries, variables, ids, and results where C++ gi
 backend       LLVM's optimiser and code generator, tuned for warps
 layout        the order of blocks that lets lanes reconverge; `assembly` parses them
 entry         a thread's first and last instructions
+debugging     whole debug information, for `eddy debug`
 assembler     macros for the instruction table; `bare` builds programs that are not kernels
 library       software `double` and 64-bit division
 linker        runs lld; `tools` finds it and clang

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from eddy.base.errors import CompileError
 from eddy_arch.isa import OPERANDS, Field, Instruction
+from eddy_arch.memory_map import MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import Rounding
 from eddy_arch.table import ISA
 
@@ -34,17 +35,18 @@ _ABSENT = {
 """What clang accepts for the target's extensions though the table lacks it, and why it does."""
 _MACRO_FILE = "eddy-instructions.s"
 
-# Tools find the line table through a compilation unit, so here is one that holds nothing else.
-_COMPILATION_UNIT = """
+# Tools find the line table through a compilation unit, so here is one that holds little else.
+_COMPILATION_UNIT = f"""
 	.section .debug_abbrev,"",@progbits
 .Labbreviations:
-	.byte 1, 0x11, 0, 0x10, 0x17, 0, 0, 0	# DW_TAG_compile_unit with a DW_AT_stmt_list
+	.byte 1, 0x11, 0, 0x10, 0x17	# DW_TAG_compile_unit with a DW_AT_stmt_list,
+	.byte 0x11, 1, 0x12, 1, 0, 0, 0	# DW_AT_low_pc and DW_AT_high_pc
 	.section .debug_info,"",@progbits
-	.word 12	# Length
+	.word 20	# Length
 	.half 4	# Version
 	.word .Labbreviations
 	.byte 4, 1	# Address size, abbreviation
-	.word .debug_line
+	.word .debug_line, {MEMORY_BASE}, {SHARED_BASE}
 """
 
 

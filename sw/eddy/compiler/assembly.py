@@ -63,7 +63,7 @@ Pass = Callable[[str, list[Block]], list[Block]]
 
 def rewrite_functions(assembly: str, rewrite: Pass) -> str:
     # Call-frame information describes the old order, and nothing unwinds a thread's stack.
-    kept = (each for each in _whole_statements(assembly) if not each.startswith("\t.cfi_"))
+    kept = (each for each in whole_statements(assembly) if not each.startswith("\t.cfi_"))
     # Labels that nothing uses would make a block look longer than it is.
     unused = {f"{x}:" for x, count in Counter(_SPARE_LABEL.findall(assembly)).items() if count == 1}
     lines = (each for each in kept if each not in unused)
@@ -89,7 +89,7 @@ def has_hidden_edges(blocks: list[Block]) -> bool:
     return any(word == "jr" or _BLOCK_LABEL.fullmatch(word) for word in words)
 
 
-def _whole_statements(assembly: str) -> Iterator[str]:
+def whole_statements(assembly: str) -> Iterator[str]:
     """Its lines, with those of each inline `asm` as one."""
     lines = iter(assembly.split("\n"))
     for line in lines:

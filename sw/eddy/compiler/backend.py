@@ -1,9 +1,9 @@
 """From IR to an object file: LLVM's optimiser and code generator, tuned for warps."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from .assembly import Block, rewrite_functions
+from .assembly import Block, Pass, rewrite_functions
 from .entry import make_entry
 from .ir import Module, parse
 from .layout import lay_out
@@ -62,6 +62,7 @@ def generate_assembly(
     entries: Mapping[str, bool],
     *,
     layout: bool = True,
+    rewriter: Callable[[str, Pass], str] = rewrite_functions,
 ) -> str:
     """With every function laid out. `entries` says of each kernel whether it has arguments."""
     for group in module.attribute_groups.values():
@@ -80,7 +81,7 @@ def generate_assembly(
         blocks = lay_out(blocks) if layout else blocks
         return make_entry(blocks, has_arguments=entries[name]) if name in entries else blocks
 
-    return rewrite_functions(clang([*flags, "-S"], directory, str(module)), rewrite)
+    return rewriter(clang([*flags, "-S"], directory, str(module)), rewrite)
 
 
 def _for_target(module: Module, target: Target) -> list[str]:

@@ -67,11 +67,13 @@ def compile_source(
     isa: InstructionSet = ISA,
     layout: bool = True,
     gaps: bool = False,
+    debuggable: bool = True,
 ) -> Program:
     """Compiles text, or a `.cu`, `.cl`, `.S` or `.elf` file. Any bad input is a `CompileError`.
 
     Without `layout`, blocks stay in clang's order: results are the same, but come more slowly.
-    With `gaps`, shared arrays lie apart where there is room.
+    With `gaps`, shared arrays lie apart where there is room. Code that is not `debuggable` is
+    compiled as always, even under a debugger.
     """
     language, target = _language(source, lang), Target(config, isa)
     parsed = Options.parse(options)
@@ -81,8 +83,10 @@ def compile_source(
         return load_program(Path(source), config)
     if language == "asm":
         return assemble_program(Source.load(source), target, parsed)
-    pipeline = Pipeline(target, parsed.level, layout, gaps)
-    return _Job(FRONT_ENDS[language], Source.load(source), parsed, pipeline).run({})
+    loaded, pipeline = Source.load(source), Pipeline(target, parsed.level, layout, gaps)
+    if debuggable:
+        pipeline = pipeline.for_any_debugger(loaded)
+    return _Job(FRONT_ENDS[language], loaded, parsed, pipeline).run({})
 
 
 def _language(source: object, lang: str | None) -> str:

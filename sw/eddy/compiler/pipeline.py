@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -13,6 +13,9 @@ from eddy.base.errors import ToolError
 
 from . import backend
 from .assembler import assemble
+from .assembly import rewrite_functions
+from .debugging.description import Description
+from .debugging.request import SourcePlace, wanted_level
 from .diagnostics import Diagnostic
 from .front_end import INCLUDE
 from .image import GRID_BARRIER, HEAP, Kernel
@@ -33,10 +36,12 @@ from .passes import (
     sources,
     special_functions,
     threads,
+    unoptimised,
     unset,
     variables,
 )
 from .passes.annotations import take_annotations
+from .source import Source
 from .target import Target
 from .tools import scratch_directory, zig_directory, zig_identity
 
@@ -66,6 +71,13 @@ class Pipeline:
     """The high word of the device's pointers, as its host sees them."""
     system: tuple[Path, ...] = ()
     """The folders of the host's libraries, whose code is not the user's either."""
+    debugged: SourcePlace | None = None
+    """With this, the code has whole debug information."""
+
+    def for_any_debugger(self, source: Source) -> "Pipeline":
+        """As a debugger wants it, if the process has one."""
+        level = wanted_level()
+        return replace(self, level=level, debugged=SourcePlace.of(source)) if level else self
 
     def compile(self, ir: str, provided: Collection[str]) -> ObjectCode:
         """`provided` names the variables that an earlier image holds.
@@ -73,7 +85,7 @@ class Pipeline:
         The result is kept on disk. Its key is the IR, so no change to any header is missed.
         """
         isa = [(x.name, x.syntax, x.match, x.extension) for x in self.target.isa]
-        choices = self.level, self.layout, self.gaps, self.window, self.system
+        choices = self.level, self.layout, self.gaps, self.window, self.system, self.debugged
         settings = self.target.config, isa, choices, sorted(provided)
         key = digest(compiler_digest(), repr(settings), ir.encode(errors="surrogateescape"))
         kind = f"kernels/{key[:2]}"  # A build looks for old entries among all of its kind.
@@ -88,14 +100,17 @@ class Pipeline:
     def _compile(self, module: Module, provided: Collection[str]) -> ObjectCode:
         target, config = self.target, self.target.config
         system = INCLUDE, zig_directory(), *self.system
+        as_written = self.level == unoptimised.LEVEL
+        level = unoptimised.HEADERS_LEVEL if as_written else self.level
+        description = self.debugged and Description(module, self.debugged, system)
 
         annotations = take_annotations(module)
-        pointers.narrow_pointers(module, self.window)
+        sources.keep_only_user_lines(module, system, with_variables=bool(description))
+        pointers.narrow_pointers(module, self.window, whole_variables=as_written)
         per_block = block_memory.claim_variables(module, annotations)
         limits.check_variables(module, per_block, config)
         limits.check_loops(module)
         exported = variables.export_variables(module, annotations, per_block, provided, system)
-        sources.keep_only_user_lines(module, system)
         warnings = [] if config.has_fp64 else list(precision.accidental_doubles(module))
         global_ids.use_global_ids(module)
 
@@ -111,9 +126,18 @@ class Pipeline:
         kernels.keep_only_instance(module)
         signatures = kernels.add_entries(module, annotations)
         kernels.internalize(module, signatures)
+        if as_written:
+            unoptimised.shield_user_code(module, signatures, per_block)
+        if description:
+            description.before_optimiser(module, signatures, as_written)
 
         with scratch_directory() as directory:
-            module = backend.optimise(module, target, self.level, directory)
+            module = backend.optimise(module, target, level, directory)
+            if as_written:
+                unoptimised.inline_headers(module)
+                module = backend.optimise(module, target, unoptimised.LEVEL, directory)
+            if description:
+                description.after_optimiser(module, signatures, per_block)
 
             ids.expand_id_reads(module)
             arithmetic.expand_divisions(module)
@@ -132,9 +156,12 @@ class Pipeline:
                 long_words.access_in_one_piece(module)
                 long_words.move_bits_in_registers(module)
 
+            if description:
+                description.before_assembly(module, shared, accumulators)
+            rewriter = description.rewrite_functions if description else rewrite_functions
             entries = {name: bool(each.parameters) for name, each in signatures.items()}
             assembly = backend.generate_assembly(
-                module, target, self.level, directory, entries, layout=self.layout
+                module, target, level, directory, entries, layout=self.layout, rewriter=rewriter
             )
             code = assemble(assembly, target, directory)
         described = {

@@ -19,4 +19,4 @@ def definitions(macros: Mapping[str, int | str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def program(file: Path, options: tuple[str, ...], config: Config, isa: InstructionSet) -> Program:
-    return compile_source(file, config, options=options, isa=isa)
+    return compile_source(file, config, options=options, isa=isa, debuggable=False)

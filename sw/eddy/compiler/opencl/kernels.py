@@ -2,7 +2,7 @@
 
 from ..ir import Module
 from ..passes.block_memory import SHARED_SECTION
-from ..passes.kernels import KERNEL_SECTION
+from ..passes.kernels import KERNEL_SECTION, OPENCL_BODY
 
 _CONSTANT_SPACE, _LOCAL_SPACE = 2, 3
 
@@ -14,7 +14,7 @@ def mark_kernels(module: Module) -> None:
             function.flags.remove("spir_kernel")
             function.section = KERNEL_SECTION
             for each in function.instructions:
-                if each.callee.startswith("__clang_ocl_kern_imp_"):
+                if each.callee.startswith(OPENCL_BODY):
                     each.options = ["alwaysinline"]
             for parameter in function.parameters:
                 parameter.attributes = [
@@ -26,6 +26,8 @@ def mark_variables(module: Module) -> None:
     for variable in module.variables.values():
         if variable.address_space == _LOCAL_SPACE:
             variable.section = SHARED_SECTION
-        elif variable.address_space == _CONSTANT_SPACE:
-            # The host cannot change it. Without a source name, it is not exported.
-            variable.metadata.pop("dbg", None)
+        elif variable.address_space == _CONSTANT_SPACE and "dbg" in variable.metadata:
+            # The host cannot change it. As `const`, it is not exported.
+            source = module.node(variable.metadata["dbg"])["var"]
+            qualified = f"!DIDerivedType(tag: DW_TAG_const_type, baseType: {source['type'].key})"
+            source["type"] = module.metadata.add(qualified)

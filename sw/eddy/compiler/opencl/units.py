@@ -72,12 +72,13 @@ def link_units(
         precise = frozenset(name for each in units for name in each.precise)
         accuracy = Options(fast_math=all(each.fast_math for each in units), precise=precise)
         ir = complete(ir, target, accuracy, directory, offsets)
-    try:
-        made = Pipeline(target, first.level, layout=True, gaps=gaps).compile(ir, ())
-    except RecursionError:
-        raise CompileError("the program nests its types or its loops too deeply") from None
     # All units have one name, so a line can be quoted only if there is no other unit.
     source = Source(TEXT_NAME, "" if others else first.text, directory)
+    pipeline = Pipeline(target, first.level, layout=True, gaps=gaps).for_any_debugger(source)
+    try:
+        made = pipeline.compile(ir, ())
+    except RecursionError:
+        raise CompileError("the program nests its types or its loops too deeply") from None
     diagnostics.report(made.warnings, source, Options())
     return KernelProgram(made, target, source, {}, _no_templates)
 

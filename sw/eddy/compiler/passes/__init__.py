@@ -11,6 +11,7 @@ What the program consists of
   block_memory  those that each block has its own copy of, and their addresses
   kernels       each kernel's entry, and which functions are needed
   sources       which code is the user's, and has source lines
+  unoptimised   keeps the optimiser from the user's code, for `-O0`
 
 What it means where C++ leaves that open
   assumptions   takes back what clang lets the optimiser assume

@@ -36,7 +36,7 @@ GAP_BYTES = 64
 SHARED_SECTION = ".shared"
 """Marks a variable as shared, where its address space does not."""
 
-_DYNAMIC = "__eddy_dynamic_shared"
+DYNAMIC = "__eddy_dynamic_shared"
 _CUDA_SHARED_SPACE = 9
 
 
@@ -80,11 +80,11 @@ def claim_variables(module: Module, annotations: Annotations) -> dict[str, Block
         alignment = max(SHARED_ALIGNMENT, *(each.alignment or 1 for each in dynamic))
         for each in dynamic:
             del module.variables[each.name]
-        module.substitute({each.name: Global(POINTER, _DYNAMIC) for each in dynamic})
-        module.variables[_DYNAMIC] = Variable(
-            _DYNAMIC, Array(0, I8), linkage=["external"], alignment=alignment
+        module.substitute({each.name: Global(POINTER, DYNAMIC) for each in dynamic})
+        module.variables[DYNAMIC] = Variable(
+            DYNAMIC, Array(0, I8), linkage=["external"], alignment=alignment
         )
-        claimed[_DYNAMIC] = BlockVariable(SHARED, 0, alignment)
+        claimed[DYNAMIC] = BlockVariable(SHARED, 0, alignment)
     return claimed
 
 
@@ -162,18 +162,18 @@ def _lay_out(
 
     def order(name: str) -> tuple[bool, bool, int, int]:
         sharers = sum(name in plan.reaches for plan in plans)
-        return name == _DYNAMIC, name not in common, -sharers, -variables[name].alignment
+        return name == DYNAMIC, name not in common, -sharers, -variables[name].alignment
 
     starts = {}
     for name in sorted(variables, key=order):
         variable = variables[name]
         users = [plan for plan in plans if name in plan.reaches]
         for group in [users] if name in common else [[plan] for plan in users]:
-            if name == _DYNAMIC:
+            if name == DYNAMIC:
                 start = round_up(max((plan.end for plan in group), default=0), variable.alignment)
             else:
                 # Dynamic memory may need every byte that is left.
-                has_room = not any(_DYNAMIC in plan.reaches for plan in group)
+                has_room = not any(DYNAMIC in plan.reaches for plan in group)
                 taken = (each for plan in group for each in plan.taken.values())
                 start = _first_fit(variable, taken, gap * has_room)
             for plan in group:

@@ -11,6 +11,8 @@ from .annotations import Annotations
 
 INSTANCE = "__eddy_instance"
 KERNEL_SECTION = ".kernel"
+BODY, OPENCL_BODY = "__eddy_body_", "__clang_ocl_kern_imp_"
+"""How the name of a function begins that an entry calls, or in OpenCL that function in turn."""
 
 
 def keep_only_instance(module: Module) -> None:
@@ -28,7 +30,7 @@ def add_entries(module: Module, annotations: Annotations) -> dict[str, Signature
     kernels: dict[str, Signature] = {}
     for body in module.defined_functions:
         if body.section == KERNEL_SECTION:
-            name, body.name, body.section = body.name, f"__eddy_body_{len(kernels)}", None
+            name, body.name, body.section = body.name, f"{BODY}{len(kernels)}", None
             kernels[name] = signature_of(module, body, annotations["launch_bounds"].get(name))
             module.functions[body.name] = body
             module.functions[name] = _entry(module, name, body, kernels[name])

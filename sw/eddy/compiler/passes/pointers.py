@@ -65,9 +65,14 @@ _DIFFERENCE = """
 _WITH_A_LENGTH = ("llvm.memcpy.p0.p0.i64", "llvm.memmove.p0.p0.i64", "llvm.memset.p0.i64")
 
 
-def narrow_pointers(module: Module, window: int) -> None:
-    """Leaves a module alone that is for the lanes already, as OpenCL's are."""
-    if not module.target.get("triple", "").startswith("riscv64"):
+def has_wide_pointers(module: Module) -> bool:
+    """OpenCL's modules do not: they are for the lanes already."""
+    return module.target.get("triple", "").startswith("riscv64")
+
+
+def narrow_pointers(module: Module, window: int, *, whole_variables: bool = False) -> None:
+    """With `whole_variables`, even a local pointer has its high word, for a debugger to read."""
+    if not has_wide_pointers(module):
         return
     _retarget(module)
     for struct in module.structs.values():
@@ -80,7 +85,8 @@ def narrow_pointers(module: Module, window: int) -> None:
             variable.initializer = _in_memory(variable.initializer, window)
             variable.type = variable.initializer.type
     for function in module.defined_functions:
-        _narrow_code(function, window)
+        is_seen = whole_variables and "dbg" in function.metadata
+        _narrow_code(function, window, set() if is_seen else _pointer_variables(function))
 
 
 def _retarget(module: Module) -> None:
@@ -137,8 +143,7 @@ def _constant(value: Value, window: int) -> Value:
     return value
 
 
-def _narrow_code(function: Function, window: int) -> None:
-    registers = _pointer_variables(function)
+def _narrow_code(function: Function, window: int, registers: set[Value]) -> None:
     names = (f"wide~{number}" for number in count())
 
     def narrow(each: Instruction) -> list[Instruction] | None:

@@ -3,17 +3,22 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ..ir import Module
+from ..ir import Module, Node
 
 
-def keep_only_user_lines(module: Module, system: Collection[Path]) -> None:
+def is_from(entity: Node, folders: Collection[Path]) -> bool:
+    return any(map(Path(entity["file"].text("filename")).is_relative_to, folders))
+
+
+def keep_only_user_lines(module: Module, system: Collection[Path], with_variables: bool) -> None:
     """Code from a system header takes the line of its caller once it is inlined."""
-    module.rewrite(lambda each: [] if each.opcode.startswith("#dbg_") else None)
     for function in module.defined_functions:
-        file = Path(module.node(function.metadata.get("dbg"))["file"].text("filename"))
-        if any(map(file.is_relative_to, system)):
+        is_system = is_from(module.node(function.metadata.get("dbg")), system)
+        if is_system or not with_variables:
+            function.rewrite(lambda each: [] if each.opcode.startswith("#dbg_") else None)
+        if is_system:
             function.metadata.pop("dbg", None)
             for each in function.instructions:
                 each.metadata.pop("dbg", None)
-    for unit in module.node("!llvm.dbg.cu"):
+    for unit in () if with_variables else module.node("!llvm.dbg.cu"):
         unit["emissionKind"] = "DebugDirectivesOnly"

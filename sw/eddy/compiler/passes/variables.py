@@ -10,6 +10,7 @@ import numpy as np
 from ..debug_info import Entity, dtype_of
 from ..ir import Module
 from .annotations import Annotations
+from .sources import is_from
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,12 @@ def export_variables(
         source = Entity(module.metadata, variable.metadata.get("dbg"))["var"]
         if name in private or not source.text("name") or name.startswith("__eddy"):
             continue
-        is_the_users = not any(map(Path(source["file"].text("filename")).is_relative_to, system))
+        is_the_users = not is_from(source, system)
         may_be_set = is_the_users and "externally_initialized" in variable.linkage
         if source["type"].is_const and not may_be_set:
             continue
         if name in provided:
             variable.linkage, variable.kind, variable.initializer = ["external"], "global", None
-            variable.metadata.clear()
         else:
             variable.linkage = ["dso_local", "externally_initialized"]
             dtype, is_managed = dtype_of(source["type"]), name in annotations["managed"]

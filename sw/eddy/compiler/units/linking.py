@@ -27,7 +27,8 @@ def link_modules(
     """`Pipeline` describes `window` and `gaps`."""
     texts = [each.translated(target).ir for each in modules]
     system = tuple(sorted({Path(folder) for each in modules for folder in each.system}))
-    pipeline, source = Pipeline(target, "-O3", True, gaps, window, system), modules[0].source
+    source = modules[0].source
+    pipeline = Pipeline(target, "-O3", True, gaps, window, system).for_any_debugger(source)
     with explaining(source):
         made = pipeline.compile(texts[0] if len(texts) == 1 else _joined(texts, target), ())
         return KernelProgram(made, target, source, {}, _no_instances)
