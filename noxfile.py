@@ -24,7 +24,7 @@ PLATFORMS = (
 )
 OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 COCOTB_PYTHONS = ("3.11", "3.12", "3.13", "3.14")
-PROGRAMS = ("gcc", "cmake", "iverilog", "chromium", "clinfo")
+PROGRAMS = ("gcc", "cmake", "iverilog", "chromium", "clinfo", "gdb-multiarch")
 """What the slow and large tests run, and Eddy does not install. Debian's packages are named so."""
 FILES = {
     "/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd",

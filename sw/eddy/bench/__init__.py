@@ -10,6 +10,7 @@ vortex       the suite that compares cycles with Vortex's, which `vortex.toml` h
 examples     the suite that runs the programs of `examples/`
 simulator    the suites about the speed of simulation
 growth       the suite about how the host's time grows with the size of a job
+debugger     the suite that times a step backwards in GDB
 figures      one row of results with its target, and the devices that a suite measures on
 record       results as JSON, with what they were measured with
 """

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from . import copy_engine, examples, fast, growth, matrix, simulator, vortex, workloads
+from . import copy_engine, debugger, examples, fast, growth, matrix, simulator, vortex, workloads
 from .figures import Figure, Rig
 
 
@@ -69,9 +69,10 @@ SUITES: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "simulator": simulator.speed,
     "fast": fast.speed,
     "growth": growth.ratios,
+    "debug": debugger.step_backwards,
     "demo": simulator.warm_demo,
     "cold": simulator.cold_demo,
 }
 
-ON_REQUEST = ("warp32", "cold")
-"""Left out unless named: one has a long build, and the other downloads Verilator again."""
+ON_REQUEST = ("warp32", "debug", "cold")
+"""Left out unless named: one has a long build, one needs GDB, and one downloads Verilator again."""

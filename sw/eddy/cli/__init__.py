@@ -23,6 +23,7 @@ from .bench import bench
 from .cc import SETTINGS as CC_SETTINGS
 from .cc import cc
 from .compile import compile_file
+from .debug import DebugCommand, debug
 from .demo import demo
 from .diagnostics import compiler_warnings
 from .doctor import doctor
@@ -53,6 +54,7 @@ app.command("exec", context_settings={"allow_interspersed_args": False})(execute
 app.command()(replay)
 app.command()(verilog)
 app.add_typer(fpga, name="fpga")
+app.command(cls=DebugCommand)(debug)
 app.command()(profile)
 app.command()(sweep)
 app.command()(bench)

@@ -79,10 +79,10 @@ def execute(
         if report:
             with uninterrupted():
                 outputs.write({report: json.dumps(journal.report(), indent=1).encode() + b"\n"})
-    raise typer.Exit(_conclude(command[0], status, journal))
+    raise typer.Exit(conclude(command[0], status, journal))
 
 
-def _conclude(program: str, status: int, journal: "Journal") -> int:
+def conclude(program: str, status: int, journal: "Journal") -> int:
     """Says what the program could not, and gives the status that a shell would."""
     from eddy.host.launcher import describe_status
 

@@ -1,6 +1,7 @@
 """`eddy run`."""
 
 import sys
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -66,6 +67,7 @@ def run(
     """Run a kernel (.cu, .cl) or a bare program (.S, .elf)."""
     from eddy.base.cache import progress
     from eddy.base.outputs import Outputs
+    from eddy.runtime.run import LaunchJob
 
     from .host_code import tell_of_main
     from .values import Arguments, integers
@@ -105,7 +107,7 @@ def run(
             result = module.run(max_cycles, echo=None if as_json else _echo)
         else:
             try:
-                with progress(f"Running {function.name}"):
+                with nullcontext() if LaunchJob.debugger else progress(f"Running {function.name}"):
                     result = function(blocks, threads, values.values, shared_mem, max_cycles)
             except (KernelFault, KernelTimeout) as error:
                 _echo("" if as_json else error.stdout)

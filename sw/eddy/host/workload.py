@@ -42,6 +42,20 @@ def check_workload(path: Path) -> None:
         raise Error(f"the program {path} is not executable")
 
 
+def command_of(path: Path) -> str:
+    return str(path if is_command(path) else path.absolute())
+
+
+def options_of(overrides: Overrides) -> Options:
+    """The GPU that a program gets."""
+    return Options(
+        overrides.backend or Options.backend,
+        overrides.configured(Config()),
+        mem_latency=overrides.settings.get(LATENCY, Options.mem_latency),
+        extensions=overrides.extensions,
+    )
+
+
 def run_workload(
     path: Path, arguments: Sequence[str], overrides: Overrides, stdout: int | None = None
 ) -> BaseException | None:
@@ -51,13 +65,7 @@ def run_workload(
             return run_script(path, arguments)
     from .launcher import describe_status, run_program
 
-    options = Options(
-        overrides.backend or Options.backend,
-        overrides.configured(Config()),
-        mem_latency=overrides.settings.get(LATENCY, Options.mem_latency),
-        extensions=overrides.extensions,
-    )
-    command, journal = str(path if is_command(path) else path.absolute()), Journal()
+    options, command, journal = options_of(overrides), command_of(path), Journal()
     try:
         status = run_program([command, *arguments], options, journal, stdout)
     except KeyboardInterrupt as interrupt:

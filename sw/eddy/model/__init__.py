@@ -13,6 +13,7 @@ Lockstep   `lockstep` wraps the RTL, `checker` follows its trace, `writes` holds
 Cause      `explanation` turns a `difference` into a `Mismatch`, with the `parts` of the RTL and the
            `past`: each warp's `history`, and the last `writers` of memory
 Sanitizer  `sanitizer` watches the model alone for a kernel's mistakes, with `races`
+Debugger   `observer` is how `eddy.debug` records a launch
 """
 
 from .decode import defines

@@ -44,6 +44,8 @@ class Machine(State):
 
     def execute(self, warp: Warp, place: Place, mask: int, decoded: Decoded | None) -> Effect:
         """Executes the instruction at `place` in the lanes of `mask`, or adds to `faults`."""
+        if self.observer:
+            self.observer.warp_issues(warp, place, mask, decoded)
         counters = self.cores[warp.core].counters
         counters["instructions"] += 1
         counters["thread_instructions"] += mask.bit_count()

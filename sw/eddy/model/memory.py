@@ -18,6 +18,7 @@ from eddy_arch.memory_map import (
 )
 
 from .launch import LaneFault, Launch
+from .observer import Observer
 from .warp import Warp
 
 
@@ -42,6 +43,7 @@ class Memory:
         self.exit_status = 0
         self._reserved: dict[int, int] = {}  # From a hart to its word.
         self._holders: defaultdict[int, set[int]] = defaultdict(set)  # And back.
+        self.observer: Observer | None = None
 
     def shared_location(self, core: int) -> int:
         return self._device_bytes + core * self._shared_bytes
@@ -86,6 +88,8 @@ class Memory:
         if location >= self._io:
             self._output(location - self._io, value)
             return
+        if self.observer:
+            self.observer.page_changes(location // PAGE_BYTES)
         self._views[size][location // size] = value
         self.written_pages.add(location // PAGE_BYTES)
         if location // 4 in self._holders:
@@ -95,17 +99,29 @@ class Memory:
     def store_bytes(self, location: int, data: bytearray) -> None:
         """The copy engine's store. Every hart loses its reservation of the words."""
         end = location + len(data)
+        self._will_write(location, end)
         self.bytes.data[location:end] = data
-        self.written_pages.update(range(location // PAGE_BYTES, -(-end // PAGE_BYTES)))
         for hart, word in list(self._reserved.items()):
             if location // 4 <= word < -(-end // 4):
                 self.cancel(hart)
+
+    def _will_write(self, start: int, end: int) -> None:
+        pages = range(start // PAGE_BYTES, -(-end // PAGE_BYTES))
+        self.written_pages.update(pages)
+        if self.observer:
+            for page in pages:
+                self.observer.page_changes(page)
 
     def _output(self, address: int, value: int) -> None:
         if address in CONSOLE:
             self.console.append((address - CONSOLE.start, value & 0xFF))
         elif address == EXIT_STATUS:
             self.exit_status |= value
+
+    @property
+    def reservations(self) -> dict[int, int]:
+        """The location that each hart has reserved."""
+        return {hart: 4 * word for hart, word in self._reserved.items()}
 
     def reserve(self, hart: int, location: int) -> None:
         self.cancel(hart)
@@ -127,10 +143,11 @@ class Memory:
 
     def write(self, offset: int, data: bytes) -> None:
         """The host's write to device memory."""
-        self._range(offset, len(data))[:] = np.frombuffer(data, np.uint8)
-        self.written_pages.update(
-            range(offset // PAGE_BYTES, -(-(offset + len(data)) // PAGE_BYTES))
-        )
+        target = self._range(offset, len(data))
+        if self.observer:
+            self.observer.host_writes(offset, data)
+        self._will_write(offset, offset + len(data))
+        target[:] = np.frombuffer(data, np.uint8)
 
     def _range(self, offset: int, size: int) -> np.typing.NDArray[np.uint8]:
         if not 0 <= offset <= offset + size <= self._device_bytes:

@@ -11,6 +11,7 @@ from .machine import Machine
 from .matrix.commands import Copy, Multiply
 from .matrix.instructions import Move
 from .state import Core
+from .units import Effect
 from .warp import Place, Warp
 
 QUANTUM = 8
@@ -92,13 +93,22 @@ class Scheduler:
                 for _ in range(QUANTUM):
                     if warp.parked or not warp.groups:
                         break
-                    self._step(warp)
+                    self.step(warp)
                     if self._machine.faults:
                         return
                     progress = True
                     yield
 
-    def _step(self, warp: Warp) -> None:
+    def place(self, warp: Warp) -> Place:
+        """Where the lanes are that a runnable warp would issue next."""
+        return self._turns[warp].place()
+
+    def take_back(self, blocks: int) -> None:
+        """The machine has been put back to a time before the last `blocks` started."""
+        self._next_block -= blocks
+        self._turns = {warp: Turns(warp) for warp in self._turns}
+
+    def step(self, warp: Warp) -> Effect:
         machine, turns = self._machine, self._turns[warp]
         place = turns.place()
         decoded = machine.fetch(place[1])
@@ -114,6 +124,7 @@ class Scheduler:
                 self._dispatch()
         elif isinstance(effect, Copy | Multiply | Move):
             effect.perform()
+        return effect
 
     def _dispatch(self) -> None:
         for core, slot in self._slots:

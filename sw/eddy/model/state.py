@@ -11,6 +11,7 @@ from eddy_arch.registers import WarpState
 from .lanes import Words
 from .launch import Block, FaultRecord, Launch
 from .memory import Memory
+from .observer import Observer
 from .warp import Warp
 
 ACROSS_CORES = 1 << 31
@@ -44,6 +45,10 @@ class State:
         ]
         self.launch = Launch()
         self.faults: list[FaultRecord] = []
+        self.observer: Observer | None = None
+
+    def observe(self, observer: Observer | None) -> None:
+        self.observer = self.memory.observer = observer
 
     def begin(self, launch: Launch) -> None:
         """Ends whatever ran before. Only a bare program's first warps start by themselves."""
@@ -63,6 +68,8 @@ class State:
 
     def start_in_block(self, warp: Warp, block: Block, index: int) -> None:
         """Starts a kernel's threads from `index * lanes` on."""
+        if self.observer:
+            self.observer.warp_starts(warp, block, index)
         threads = min(self.launch.threads - index * warp.lanes, warp.lanes)
         block.unstarted &= ~(1 << index)
         self._start(warp, block, index, (1 << threads) - 1, self.launch.entry)

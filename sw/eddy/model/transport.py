@@ -78,12 +78,12 @@ class ModelTransport:
         console = self.machine.memory.console
         if Status.BUSY in self._status and not console:
             with np.errstate(all="ignore"):
-                for _ in islice(self._steps, limit):
+                for _ in islice(self.steps, limit):
                     if console:
                         break
             if self.machine.faults:
                 self._status = Status.DONE | Status.FAULTED
-            elif self._scheduler.finished:
+            elif self.scheduler.finished:
                 self._status = Status.DONE
         return Status.DONE in self._status or bool(console)
 
@@ -100,8 +100,9 @@ class ModelTransport:
 
     def _start(self) -> None:
         self.machine.start(Launch.from_registers(self.machine.config, self._written))
-        self._scheduler = Scheduler(self.machine)
-        self._steps: Iterator[None] = self._scheduler.steps()
+        self.scheduler = Scheduler(self.machine)
+        self.steps: Iterator[None] = self.scheduler.steps()
+        """A debugger may put its own in their place."""
         self._status = Status.BUSY
 
     def _outcome(self) -> dict[int, int]:

@@ -175,7 +175,7 @@ class Report:
             block = "" if self.descriptor.bare else f"block {warp.block} on "
             groups[f"{block}core {warp.core}", self._position(warp)].append(warp.warp)
         return [
-            f"  {owner}, {_numbered('warp', warps)}: {position}"
+            f"  {owner}, {numbered('warp', warps)}: {position}"
             for (owner, position), warps in groups.items()
         ]
 
@@ -187,11 +187,11 @@ class Report:
                 pc = lane.pc if lane.state is LaneState.RUNNABLE else lane.pc - 4
                 lanes[f"{_LANE_STATES[lane.state]} at {self._place(pc)}"].append(lane.lane)
         parts = [f"{_WARP_STATES[warp.state]} at {self._place(warp.pc)}"]
-        parts += [f"    {_numbered('lane', which)}: {where}" for where, which in lanes.items()]
+        parts += [f"    {numbered('lane', which)}: {where}" for where, which in lanes.items()]
         return "\n".join(parts)
 
 
-def _numbered(noun: str, numbers: list[int]) -> str:
+def numbered(noun: str, numbers: list[int]) -> str:
     """Such as `warps 0-3, 7`."""
     return f"{noun}{'s' if len(numbers) > 1 else ''} {', '.join(_ranges(numbers))}"
 

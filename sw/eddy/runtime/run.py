@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from eddy.base.cache import digest
 from eddy.base.errors import Error, Mismatch
@@ -27,9 +27,22 @@ BARE_SCRATCH = 16 << 20
 """A bare program may use this many bytes past its image without harm to arrays or modules."""
 
 
+class Debugger(Protocol):
+    """It may hold a launch up for as long as it likes."""
+
+    def limit(self, job: "LaunchJob") -> int | None:
+        """What to use in place of the job's own."""
+
+    def began(self, job: "LaunchJob") -> None: ...
+
+    def ended(self, job: "LaunchJob", outcome: Outcome | None, error: Error | None) -> None:
+        """Before the host tidies any memory. A mismatch leaves no outcome."""
+
+
 class LaunchJob(Job):
     """However it ends, it leaves the device idle. Subclasses `_prepare` memory and `_tidy` it."""
 
+    debugger: ClassVar[Debugger | None] = None
     outcome: Outcome
     capture: Capture | None = None
     _launch: Launch
@@ -59,20 +72,23 @@ class LaunchJob(Job):
             self.cycles_before = self.driver.cycles or 0
             if lockstep := self.driver.connection.lockstep:
                 lockstep.name_next_launch(self.name, self.image.locate)
+            if self.debugger:
+                self.limit = self.debugger.limit(self)
             self._launch = self.driver.launch(self.descriptor, self._console, self.limit)
             if tap := self.driver.connection.tap:
                 self.capture = tap.capture(self.image, self.descriptor)
+            if self.debugger:
+                self.debugger.began(self)
 
     def step(self) -> bool:
         with self._witnessing(), self._resetting_on_error():
-            outcome = self._launch.step()
+            outcome = self._debugged_step(self.debugger) if self.debugger else self._launch.step()
         if outcome is None:
             self._count(self._launch.now)
             return False
         self._end(outcome)
         if outcome.ending is not Ending.FINISHED:
-            report = Report(self.name, self.image, self.driver.config, self.descriptor, outcome)
-            raise report.error(self.limit, self.stdout)
+            raise self._error(outcome, self.stdout)
         if (sanitizer := self.driver.connection.sanitizer) and sanitizer.hazards:
             raise hazard_error(self.name, self.image, sanitizer.hazards.values(), self.stdout)
         self.driver.on_finish(self)
@@ -104,6 +120,24 @@ class LaunchJob(Job):
             *with_lines(recording, self.image),
             {each.name: each.meaning for each in driver.user_counters},
         )
+
+    def _debugged_step(self, debugger: Debugger) -> Outcome | None:
+        try:
+            outcome = self._launch.step()
+        except Mismatch as mismatch:
+            debugger.ended(self, None, mismatch)
+            raise
+        if outcome and outcome.ending is Ending.FINISHED:
+            debugger.ended(self, outcome, None)
+        elif outcome:
+            buffer = self.image.printf
+            printed = buffer.drain(self.driver.read, lambda *_: None) if buffer else ""
+            debugger.ended(self, outcome, self._error(outcome, printed))
+        return outcome
+
+    def _error(self, outcome: Outcome, stdout: str) -> Error:
+        report = Report(self.name, self.image, self.driver.config, self.descriptor, outcome)
+        return report.error(self.limit, stdout)
 
     def _end(self, outcome: Outcome) -> None:
         self.outcome = outcome
