@@ -207,6 +207,26 @@ def test_what_cannot_honour_them_says_so(eddy, words, complaint):
     assert complaint in result.err
 
 
+@pytest.mark.parametrize(
+    ("words", "builder"),
+    [
+        (RUN, "eddy.sim.native.gpu_design"),
+        (("demo",), "eddy.sim.native.gpu_design"),
+        (("bench", "latency"), "eddy.sim.native.gpu_design"),
+        (("profile", "script.py", "--backend", "rtl"), "eddy.sim.native.gpu_design"),
+        (("fpga", "simulate"), "eddy.sim.board.simulator.Gpu"),
+        (("fpga", "build", "--board", "ulx3s-25f", "--synth-only"), "eddy_fpga.flow.build.Gpu"),
+    ],
+    ids=lambda each: each[0] if isinstance(each, tuple) else "",
+)
+def test_a_command_builds_its_gpu_with_them(eddy, monkeypatch, words, builder):
+    def build(config, isa, components):
+        raise ConfigError(f"built with {isa['gap'].name} and {components.alu.__name__}")
+
+    monkeypatch.setattr(builder, build)
+    assert "built with gap and GapAlu" in eddy(*words, *BOTH).err
+
+
 def test_a_point_of_a_sweep_gives_them_to_its_script_on_a_cluster_too(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path[:])
     plan = Plan(Path("script.py"), [], {"warps": [2]}, extensions=Extensions("gap_table.py"))
@@ -224,8 +244,11 @@ def test_verilog_has_the_users_component(eddy):
 
 
 @pytest.mark.slow
-def test_a_whole_program_is_built_and_served_with_a_users_instruction(eddy):
+def test_a_whole_program_is_built_and_served_with_a_users_instruction(eddy, monkeypatch):
     assert eddy("cc", "main.cu", "-o", "main").status == 1
-    assert eddy("cc", "main.cu", "-o", "main", "--isa=gap_table.py").status == 0
+    started = []
+    monkeypatch.setattr("os.execv", lambda file, words: started.append(words))
+    assert eddy("cc", "main.cu", "-o", "main", "-run", *BOTH).status == 0
+    assert started[0][2:] == ["eddy", "exec", *BOTH, "--", str(Path("main").absolute())]
     served = eddy("exec", "--backend", "model", *BOTH[:2], "--", "sh", "-c", "./main > printed")
     assert (served.status, Path("printed").read_text()) == (0, "2 1 0 1\n")

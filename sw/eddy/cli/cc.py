@@ -56,7 +56,6 @@ def cc(
             raise typer.Exit(1) from None
         if program and runs:
             sys.stderr.flush()
-            if own:
-                served = [sys.executable, "-m", "eddy", "exec", *own.words, "--"]
-                os.execv(served[0], [*served, str(program.absolute()), *command.run_arguments])
-            os.execv(program.absolute(), [str(program), *command.run_arguments])
+            server = [sys.executable, "-m", "eddy", "exec", *own.words, "--"] if own else []
+            words = [*server, str(program.absolute()), *command.run_arguments]
+            os.execv(words[0], words if own else [str(program), *words[1:]])
