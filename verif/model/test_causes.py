@@ -15,6 +15,7 @@ from eddy.model.writers import Outsider, Store, Writers
 from eddy.verify.programs import DATA, run
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE, stack_offset
+from eddy_arch.registers import Register
 from eddy_arch.trace import ACCESS, ISSUE, ROW, WRITE
 from eddy_rtl import Components
 from eddy_rtl.execute.alu import Alu
@@ -163,6 +164,16 @@ def test_a_difference_points_at_the_part_that_decides_it(rtl, device, doctor, fi
     with pytest.raises(Mismatch) as caught:
         run(device, START + MULTIPLY + "lw a3, 0(s0); exit", 1, 4, shared=16, accumulators=256)
     assert caught.value.unit_file.endswith(file)
+
+
+@pytest.mark.parametrize(
+    ("code", "file"),
+    [("ebreak", "resolve.py"), ("lw a0, 1(zero)", "address.py"), (".word 0", "decode.py")],
+)
+def test_a_fault_that_the_rtl_missed_points_at_the_part_that_raises_it(rtl, device, code, file):
+    rtl.registers = {Register.FAULT: 0}
+    with pytest.raises(Mismatch, match=f"unit: .*{file}"):
+        run(device, code, 1, 1)
 
 
 def test_a_users_component_is_named_for_what_it_ran_and_for_nothing_else(spoil, rtl):

@@ -72,6 +72,9 @@ class Access:
         self.data: list[int] | None = others[0] if others else None
         self._expected: list[int] | None = others[1] if decoded.op is MemoryOp.CAS else None
         self.locations = self._locate(launch, base, decoded.immediate)
+        # A load of words is one gather, for all lanes at once.
+        is_gather = decoded.op is MemoryOp.LW and self.size == 4
+        self._indices = np.array(self.locations) >> 2 if is_gather else None
 
     def _locate(self, launch: Launch, bases: list[int], immediate: int) -> list[int]:
         memory, warp, size = self._memory, self.warp, self.size
@@ -91,7 +94,17 @@ class Access:
         return locations
 
     def perform(self, mask: int) -> Words:
-        """Lanes take effect, lowest first."""
+        """Lanes take effect, lowest first. Only those of `mask` count in the result."""
+        self.remaining &= ~mask
+        if self._indices is not None:
+            result = self._memory.words.take(self._indices)
+        else:
+            result = np.array(self._lane_by_lane(mask), np.uint32)
+        if self.decoded.rd is not None:
+            self.warp.write(self.decoded.rd, mask, result)
+        return result
+
+    def _lane_by_lane(self, mask: int) -> list[int]:
         memory, function, size = self._memory, self.decoded.function, self.size
         values = [0] * self.warp.lanes
         for lane in lanes_of(mask):
@@ -101,11 +114,7 @@ class Access:
                 values[lane] = function(memory.load(self.locations[lane], size))
             else:
                 memory.store(self.locations[lane], size, self.data[lane])
-        self.remaining &= ~mask
-        result = np.array(values, np.uint32)
-        if self.decoded.rd is not None:
-            self.warp.write(self.decoded.rd, mask, result)
-        return result
+        return values
 
     def _atomic(self, lane: int) -> int:
         memory, location, hart = self._memory, self.locations[lane], self.warp.first_hart + lane

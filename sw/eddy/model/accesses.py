@@ -75,13 +75,15 @@ class Accesses:
             what = f"core {self._core} made an access that no instruction asked for"
             raise Difference(what, part=Part.LOAD_STORE)
         oldest = self.unfinished[0]
-        access, offsets, data = oldest.access, offsets * self._beats, data * self._beats
+        access = oldest.access
         if serial != oldest.serial:
             raise oldest.differs("the serial of the next access in order", serial, oldest.serial)
         if not mask or mask & ~access.remaining:
             raise oldest.differs("the lanes of an access", mask, access.remaining)
         if isinstance(access, LongAccess):
-            self._check_pairs(oldest, access, (lows, highs), offsets, data)
+            self._check_pairs(
+                oldest, access, (lows, highs), offsets * self._beats, data * self._beats
+            )
             self._follow_pairs(oldest.step, access, (lows, highs))
         else:
             self._check_words(oldest, mask, offsets, data)
@@ -93,7 +95,12 @@ class Accesses:
                 oldest.step.result = access.warp.registers[rd]
 
     def _check_words(self, its: Unfinished, mask: int, offsets: list[int], data: list[int]) -> None:
-        access = its.access
+        access, first = its.access, (mask.bit_length() - 1) // len(data) * len(data)
+        beat = slice(first, first + len(data))
+        same_data = access.data is None or access.data[beat] == data
+        if lanes_of(mask)[0] >= first and its.offsets[beat] == offsets and same_data:
+            return
+        offsets, data = offsets * self._beats, data * self._beats
         if not same_lanes(mask, offsets, its.offsets):
             for lane in lanes_of(mask):
                 self._check_offset(its, lane, offsets[lane], access.locations[lane])

@@ -30,7 +30,7 @@ from .machine import Machine
 from .matrix.deadline import Deadline
 from .matrix.follower import Follower
 from .matrix.instructions import MatrixEffect
-from .parts import Part
+from .parts import Part, judge_of
 from .past import Past
 from .units import Result
 from .warp import Place, Warp
@@ -54,13 +54,13 @@ class Checker:
         self._accesses = [Accesses(machine, core, writes, past.memory) for core in cores]
         self._matrix = [Follower(machine, writes, past.memory, each) for each in past.accumulators]
         self._deadlines: list[Deadline] = []  # One for each faulty command.
-        self._channels = trace.channels(config)
+        self._channels, self._beat_lanes = trace.channels(config), config.beat_lanes
 
     def follow(self, rows: NDArray[np.uint32]) -> None:
         """Most rows are writes, whose lanes are compared as bytes, and so are never unpacked."""
         channels, deadlines, data = self._channels, self._deadlines, rows.tobytes()
         writes = [[self._writes[warp] for warp in core.warps] for core in self._machine.cores]
-        row_bytes, beat_bytes = 4 * rows.shape[1], 4 * self._machine.config.beat_lanes
+        row_bytes, beat_bytes = 4 * rows.shape[1], 4 * self._beat_lanes
         for index, row in enumerate(rows[:, :_ISSUE_WORDS].tolist()):
             self.cycle, core, channel = row[0], row[1], channels[row[2]]
             for each in deadlines:
@@ -77,14 +77,11 @@ class Checker:
                 self._on_other(core, channel, rows[index, _HEADER:].tolist())
 
     def _on_other(self, core: int, channel: trace.Channel, payload: list[int]) -> None:
-        config, count = self._machine.config, len(channel.fields)
+        count, lanes = len(channel.fields), self._beat_lanes
         fields, rest = payload[:count], payload[count:]
         if channel is trace.ACCESS:
             serial, mask, failed, lows, highs = fields
-            offsets, data = (
-                rest[: config.beat_lanes],
-                rest[config.beat_lanes :][: config.beat_lanes],
-            )
+            offsets, data = rest[:lanes], rest[lanes : 2 * lanes]
             self._accesses[core].on_access(serial, mask, failed, lows, highs, offsets, data)
         elif channel is trace.LAUNCH:
             self._on_launch(core, *fields)
@@ -101,9 +98,7 @@ class Checker:
             core, thread = divmod(blamed.hart, self._machine.config.threads)
             number, lane = divmod(thread, self._machine.config.lanes)
             where = self._machine.cores[core].warps[number], blamed.pc, lane
-            part = (
-                Part.COMMANDS if _is_command(self._machine.fetch(blamed.pc)) else Part.FIRST_FAULT
-            )
+            part = judge_of(self._machine.fetch(blamed.pc))
             raise Difference("the fault", str(fault), str(faults[0]), *where, part=part)
         for accesses in self._accesses:
             accesses.check_all_finished()

@@ -1,5 +1,7 @@
 """The control and status registers of a thread."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from eddy_arch import csrs
@@ -23,16 +25,22 @@ defines(CsrOp.CLEAR)(lambda old, operand: old & ~operand)
 
 
 def thread_position(state: State, warp: Warp, lane: int) -> Dim3:
-    if not state.launch.threads:
-        return 0, 0, 0
-    return position(warp.index * warp.lanes + lane, state.launch.block)
+    return _positions(state.launch.block, warp.index, warp.lanes)[lane]
+
+
+@lru_cache(1024)
+def _positions(block: Dim3, index: int, lanes: int) -> tuple[Dim3, ...]:
+    """Of the threads of warp `index` of any block."""
+    numbers = range(index * lanes, (index + 1) * lanes)
+    return tuple(position(each, block) if all(block) else (0, 0, 0) for each in numbers)
 
 
 def _read(state: State, warp: Warp, csr: Csr) -> int | list[int] | Words:
     config, core, lanes = state.config, state.cores[warp.core], range(warp.lanes)
     match csr:
         case Csr.THREAD_X | Csr.THREAD_Y | Csr.THREAD_Z:
-            return [thread_position(state, warp, lane)[csr - Csr.THREAD_X] for lane in lanes]
+            axis = csr - Csr.THREAD_X
+            return [each[axis] for each in _positions(state.launch.block, warp.index, warp.lanes)]
         case Csr.BLOCK_X | Csr.BLOCK_Y | Csr.BLOCK_Z:
             return warp.block.position[csr - Csr.BLOCK_X]
         case Csr.BLOCK_DIM_X | Csr.BLOCK_DIM_Y | Csr.BLOCK_DIM_Z:
@@ -42,7 +50,8 @@ def _read(state: State, warp: Warp, csr: Csr) -> int | list[int] | Words:
         case Csr.GLOBAL_X | Csr.GLOBAL_Y | Csr.GLOBAL_Z:
             axis = csr - Csr.GLOBAL_X
             first = warp.block.position[axis] * state.launch.block[axis]
-            return [first + thread_position(state, warp, lane)[axis] & WORD for lane in lanes]
+            threads = _positions(state.launch.block, warp.index, warp.lanes)
+            return [first + each[axis] & WORD for each in threads]
         case Csr.MSCRATCH:
             return core.mscratch
         case Csr.STACK_TOP:

@@ -24,8 +24,11 @@ from .past import Past
 from .recovery import pages_in_doubt, recover
 from .writers import Outsider
 
-SLICE = 512
-"""Cycles between looks at the trace, which bounds the memory that it takes."""
+SLICE = 2048
+"""Cycles between looks at the trace, which bounds the memory that it takes.
+
+At each look the simulator and the model push each other out of the host's caches.
+"""
 
 
 class Lockstep:

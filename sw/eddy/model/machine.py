@@ -23,6 +23,7 @@ class Machine(State):
 
     def __init__(self, config: Config, isa: InstructionSet) -> None:
         super().__init__(config)
+        self._memory_bytes = config.memory_bytes
         self._decoder = Decoder(config, isa)
         self._code: dict[int, Decoded | None] = {}
 
@@ -34,7 +35,7 @@ class Machine(State):
                 self.start_bare(core.warps[0], launch.entry)
 
     def word_at(self, pc: int) -> int:
-        return self.memory.load((pc - MEMORY_BASE) % self.config.memory_bytes, 4)
+        return self.memory.load((pc - MEMORY_BASE) % self._memory_bytes, 4)
 
     def fetch(self, pc: int) -> Decoded | None:
         """As in the instruction cache, a store to code takes effect by the next launch."""

@@ -38,6 +38,7 @@ class Memory:
         self.bytes = np.zeros(self._io + IO_END, np.uint8)
         view = self.bytes.data
         self._views = {1: view, 2: view.cast("H"), 4: view.cast("I")}
+        self.words = self.bytes.view(np.uint32)
         self.written_pages: set[int] = set()
         self.console: deque[tuple[int, int]] = deque()  # Stream and byte.
         self.exit_status = 0

@@ -17,6 +17,7 @@ class Part(Enum):
     """A file of `eddy_rtl`, and then the modules to look at. A `*` stands for any number."""
 
     LAUNCHER = "core/launcher.py", "core_{core}.launcher", "dispatcher"
+    DECODE = "core/decode.py", "core_{core}.decode"
     SCOREBOARD = "core/scoreboard.py", "core_{core}.scoreboard"
     RECONVERGENCE = "core/reconvergence.py", "core_{core}.reconvergence"
     BARRIERS = "core/barriers.py", "core_{core}.barriers"
@@ -30,7 +31,7 @@ class Part(Enum):
     SFU = "execute/sfu/unit.py", "core_{core}.fpu.sfu_*"
     DOUBLE = "execute/double/unit.py", "core_{core}.fpu.double_unit_*"
     WIDENER = "execute/double/widener.py", "core_{core}.fpu.widener_*"
-    FIRST_FAULT = "execute/first_fault.py", "core_{core}.first_fault"
+    RESOLVE = "execute/resolve.py", "core_{core}.resolve", "core_{core}.first_fault"
     ADDRESS = "execute/address.py", "core_{core}.load_store.address", "core_{core}.load_store"
     LOAD_STORE = "memory/load_store.py", "memory.load_store{core}"
     RESERVATIONS = "memory/reservations.py", "memory.load_store{core}.lookup"
@@ -70,6 +71,16 @@ _OF_UNIT = {
 def part_of(decoded: Decoded) -> Part:
     """The one that executes an instruction."""
     return Part.COPIER if decoded.op is MatrixOp.COPY else _OF_UNIT[decoded.unit]
+
+
+def judge_of(decoded: Decoded | None) -> Part:
+    """The one that decides whether an instruction is a fault."""
+    judges = {
+        Unit.LOAD_STORE: Part.ADDRESS,
+        Unit.MATRIX: Part.COMMANDS,
+        Unit.ACCUMULATOR: Part.MOVES,
+    }
+    return judges.get(decoded.unit, Part.RESOLVE) if decoded else Part.DECODE
 
 
 @dataclass(frozen=True)
