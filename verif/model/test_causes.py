@@ -6,17 +6,21 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from eddy.base.errors import Mismatch
 from eddy.model import Lockstep, writers
 from eddy.model.parts import Part
 from eddy.model.writers import Outsider, Store, Writers
+from eddy.sim.native import NativeTransport
 from eddy.verify.programs import DATA, run
+from eddy_arch import Config
+from eddy_arch.isa import FLOAT_BASE, HIGH_HALF
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE, stack_offset
 from eddy_arch.registers import Register
-from eddy_arch.trace import ACCESS, ISSUE, ROW, WRITE
+from eddy_arch.trace import ACCESS, CHANNELS, ISSUE, ROW, WRITE
 from eddy_rtl import Components
 from eddy_rtl.execute.alu import Alu
 from verif.model.doctored import TINY, Doctored
@@ -211,3 +215,20 @@ def test_past_their_limit_writers_are_forgotten_and_not_mistaken(monkeypatch):
     table.overwritten(Outsider.HOST, 0, 64)
     table.commanded("copy", 0, 36)
     assert (table.last(0), table.last(35).issued) == (Outsider.FORGOTTEN, "copy")
+
+
+@pytest.mark.slow
+def test_a_wrong_high_half_of_a_double_names_the_writer_of_its_own_word():
+    class WrongHighHalf(NativeTransport):
+        def take_trace(self):
+            rows = super().take_trace()
+            writes = np.isin(rows[:, 2], [n for n, c in enumerate(CHANNELS) if c is WRITE])
+            rows[writes & (rows[:, 4] == FLOAT_BASE + 10 + HIGH_HALF), 6] ^= 1
+            return rows
+
+    code = START + "sh2add s0, a0, s0; fsd fa1, 0(s0); sw a0, 4(s0); fld fa0, 0(s0); exit"
+    config = Config.preset("default")
+    with closing(WrongHighHalf(config, trace=True)) as rtl, pytest.raises(Mismatch) as caught:
+        run(Lockstep(rtl, config), code, 1, 32)
+    assert "the high half of fa0" in str(caught.value)
+    assert caught.value.last_writer.endswith("with sw a0, 4(s0)")

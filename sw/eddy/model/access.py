@@ -97,7 +97,7 @@ class Access:
         """Lanes take effect, lowest first. Only those of `mask` count in the result."""
         self.remaining &= ~mask
         if self._indices is not None:
-            result = self._memory.words.take(self._indices)
+            result: Words = self._memory.words.take(self._indices)
         else:
             result = np.array(self._lane_by_lane(mask), np.uint32)
         if self.decoded.rd is not None:

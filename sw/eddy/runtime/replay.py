@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from eddy.base.errors import ConfigError, Mismatch
+from eddy_arch.memory_map import MEMORY_BASE
 
 from .device import Device
+from .driver import Driver
 from .extensions import Extensions
-from .run import ReplayJob, Run
+from .run import LaunchJob, Run
 from .saved_launch import SavedLaunch
 
 CYCLES_BEFORE, CYCLES_AFTER = 500, 20
@@ -47,7 +49,18 @@ def around(cycle: int) -> tuple[int, int]:
 
 def run_on(device: Device, saved: SavedLaunch) -> Run:
     """`device` must be fresh."""
-    driver = device.driver
-    job = ReplayJob(driver, saved.image, saved.kernel, saved.descriptor, saved.limit, saved.pages)
-    driver.queue.execute(job)
+    job = _ReplayJob(device.driver, saved)
+    device.driver.queue.execute(job)
     return Run(job)
+
+
+class _ReplayJob(LaunchJob):
+    is_replay = True
+
+    def __init__(self, driver: Driver, saved: SavedLaunch) -> None:
+        super().__init__(driver, saved.image, saved.kernel, saved.descriptor, saved.limit)
+        self._pages = saved.pages
+
+    def _prepare(self) -> None:
+        for offset, page in self._pages.items():
+            self.driver.write(MEMORY_BASE + offset, page)

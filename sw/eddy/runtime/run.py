@@ -1,6 +1,6 @@
 """A launch as a job of the queue, and what it reports."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
@@ -45,6 +45,7 @@ class LaunchJob(Job):
     debugger: ClassVar[Debugger | None] = None
     outcome: Outcome
     capture: Capture | None = None
+    is_replay = False
     _launch: Launch
 
     def __init__(
@@ -243,26 +244,6 @@ class BareJob(LaunchJob):
         while self._set_aside:
             self.driver.write(*self._set_aside.popitem())
         return text
-
-
-class ReplayJob(LaunchJob):
-    """A launch that was saved, on a fresh device. `pages` has its memory, by offset."""
-
-    def __init__(
-        self,
-        driver: Driver,
-        image: Image,
-        name: str,
-        descriptor: Descriptor,
-        limit: int | None,
-        pages: Mapping[int, bytes],
-    ) -> None:
-        super().__init__(driver, image, name, descriptor, limit)
-        self._pages = pages
-
-    def _prepare(self) -> None:
-        for offset, page in self._pages.items():
-            self.driver.write(MEMORY_BASE + offset, page)
 
 
 class Run:

@@ -13,7 +13,7 @@ from eddy_arch.table import ISA
 from .backends import Request
 from .extensions import Extensions
 from .references import classes_of, reference_to
-from .run import LaunchJob, ReplayJob
+from .run import LaunchJob
 from .saved_launch import SavedLaunch
 
 _FILE_NAME = "mismatch.zip"
@@ -24,7 +24,7 @@ def witness(request: Request, job: LaunchJob, error: Mismatch) -> None:
     lines, simulator = [], job.driver.connection.simulator
     if simulator and simulator.waves:
         lines += write_signal_lists(simulator.waves, simulator.design, error).split("\n")
-    if not isinstance(job, ReplayJob):
+    if not job.is_replay:
         try:
             error.saved, own = _save(request, job, error)
             command = shlex.join(["eddy", "replay", str(error.saved), *own.words])
