@@ -1,5 +1,6 @@
 """The job runner, on local cores and on a Dask cluster that the test starts on loopback."""
 
+import io
 import json
 import os
 import signal
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -32,6 +34,12 @@ def crash():
 def hang(note):
     pathlib.Path(note).write_text(str(os.getpid()))
     time.sleep(600)
+
+def tell_and_hang(note):
+    from eddy.base.jobs import tell
+
+    tell({"half": "way"})
+    hang(note)
 
 def hang_once(note):
     return "second try" if os.path.exists(note) else hang(note)
@@ -104,6 +112,44 @@ def test_an_interruption_kills_the_jobs_that_run(work, tmp_path):
     assert has_ended(process)
 
 
+class Told(Exception):
+    pass
+
+
+def interrupt_at_the_first_note(work, note, **options):
+    """Gives the process of the job that told it."""
+
+    def on_note(name, told):
+        assert (name, told) == ("tells", {"half": "way"})
+        raise Told(hung_process(note))
+
+    job = Job("tells", "work:tell_and_hang", {"note": str(note)})
+    with pytest.raises(Told) as caught:
+        next(run_jobs([job], work, on_note=on_note, **options))
+    return caught.value.args[0]
+
+
+def test_a_note_arrives_while_its_job_runs(work, tmp_path):
+    assert has_ended(interrupt_at_the_first_note(work, tmp_path / "note"))
+
+
+def test_a_link_travels_only_if_it_stays_among_what_is_sent(tmp_path, capsys):
+    for name in ("script/inner", "private", "sent"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "file").write_text(name)
+    links = {
+        **{"to_file": "../private/file", "to_folder": tmp_path / "private", "up": ".."},
+        **{"inside": "inner/file", "beside": "../sent", "inner/back": "..", "itself": "itself"},
+    }
+    for name, target in links.items():
+        (tmp_path / "script" / name).symlink_to(target)
+    (tmp_path / "named").symlink_to("sent")
+    archive = Bundle.of([tmp_path / "script", tmp_path / "named"], packages=()).archive
+    sent = ["named/file", "script/beside/file", "script/inner/file", "script/inside"]
+    assert zipfile.ZipFile(io.BytesIO(archive)).namelist() == [f"files/{each}" for each in sent]
+    assert capsys.readouterr().err.count("leaves its folder") == 3
+
+
 def test_a_run_resumes_even_from_a_torn_line_and_tries_errors_again(work, tmp_path):
     jobs, journal = [Job("raises", "work:refuse"), *squares(3)], tmp_path / "state"
     with closing(run_jobs(jobs, work, workers=1, journal=journal)) as results:
@@ -174,30 +220,49 @@ def test_a_scheduler_that_does_not_answer_is_named(work, monkeypatch):
             next(run_jobs(squares(1), work, scheduler=address))
 
 
+WITHOUT_EDDY = "import sys; sys.modules['eddy'] = None; from dask.__main__ import main; main()"
+
+
 @pytest.fixture
 def cluster(tmp_path):
-    """Its address and two workers, each a process with a directory and a cache of its own."""
-    from distributed import Client, LocalCluster
+    """The manual's commands, with a scheduler that cannot import Eddy. Gives its address, and two
+    workers that each have a directory and a cache of their own."""
+    from distributed import Client
 
-    loopback = {"host": "127.0.0.1", "dashboard_address": None}
-    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=0, scheduler_kwargs=quiet, **loopback) as scheduler:
-        address, workers = scheduler.scheduler_address, []
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads=1"]
-        command += ["--host=127.0.0.1", "--no-nanny", "--no-dashboard"]
-        command += ["--dashboard-address=127.0.0.1:0"]
-        try:
-            for home in (tmp_path / "first", tmp_path / "second"):
-                home.mkdir()
-                own = {"EDDY_CACHE": str(home), "TMPDIR": str(home)}
-                workers.append(subprocess.Popen(command, cwd=home, env=os.environ | own))
-            with Client(address, set_as_default=False) as client:
-                client.wait_for_workers(2, timeout=300)
-            yield address, workers
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
+    loopback = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+    file, processes = tmp_path / "scheduler.json", []
+
+    def start(home, *command):
+        home.mkdir()
+        own = {"EDDY_CACHE": str(home), "TMPDIR": str(home)}
+        processes.append(
+            subprocess.Popen([sys.executable, *command, *loopback], cwd=home, env=os.environ | own)
+        )
+
+    try:
+        scheduler = "scheduler", "--port", "0", "--scheduler-file", file
+        start(tmp_path / "scheduler", "-c", WITHOUT_EDDY, *scheduler)
+        eventually(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        for name in ("first", "second"):
+            start(tmp_path / name, "-m", "dask", "worker", address, "--nthreads=1", "--no-nanny")
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=300)
+        sockets = (each for one in processes for each in psutil.Process(one.pid).net_connections())
+        assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.mark.slow
+def test_an_interruption_kills_the_jobs_on_a_cluster_and_frees_its_workers(work, cluster, tmp_path):
+    for number in range(2):
+        process = interrupt_at_the_first_note(work, tmp_path / f"{number}", scheduler=cluster[0])
+        eventually(lambda process=process: has_ended(process))
+    assert {each.value for each in run_jobs(squares(3), work, scheduler=cluster[0])} == {0, 1, 4}
 
 
 def test_a_cluster_loses_no_result_when_a_worker_is_killed(work, cluster, tmp_path):

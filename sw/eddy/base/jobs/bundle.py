@@ -2,10 +2,12 @@
 
 import io
 import os
+import sys
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -34,7 +36,8 @@ class Bundle:
     ) -> Self:
         """Jobs can import `packages`, and find each of `files` under its last name.
 
-        A directory goes whole, but for hidden files, bytecode and the files in `without`.
+        A directory goes whole, but for hidden files, bytecode, the files in `without`, and links
+        that lead out of all of `files`.
         """
         roots: dict[str, Path] = {}
         for name in packages:
@@ -46,7 +49,13 @@ class Bundle:
                 raise ConfigError(f"{other} and {path} would have one name on a worker: rename one")
 
         contents, room = {}, MAX_BYTES
-        for name, file in (each for root in sorted(roots.items()) for each in _walk(*root)):
+        named = [path.resolve() for name, path in roots.items() if name.startswith(FILES)]
+        # An installer may make each file of a package a link into its own store.
+        walks = (
+            _walk(name, path, named if name.startswith(FILES) else None)
+            for name, path in sorted(roots.items())
+        )
+        for name, file in chain.from_iterable(walks):
             if file in without:
                 continue
             if (room := room - file.stat().st_size) < 0:
@@ -76,10 +85,19 @@ def _package_directory(name: str) -> Path:
     return Path(next(iter(spec.submodule_search_locations)))
 
 
-def _walk(name: str, path: Path) -> Iterator[tuple[str, Path]]:
-    if path.is_file():
+def _walk(
+    name: str, path: Path, allowed: Collection[Path] | None, above: tuple[Path, ...] = ()
+) -> Iterator[tuple[str, Path]]:
+    """A link is followed only into the folders that are `allowed`, and never back `above`."""
+    real = Path(os.path.realpath(path))
+    if allowed is not None and not any(map(real.is_relative_to, allowed)):
+        print(
+            f"eddy: warning: the link {path} leaves its folder, so the workers do not get it",
+            file=sys.stderr,
+        )
+    elif real.is_file():
         yield name, path
-    elif path.is_dir():
+    elif real.is_dir() and real not in above:
         for child in sorted(path.iterdir()):
             if not child.name.startswith(".") and child.name != "__pycache__":
-                yield from _walk(f"{name}/{child.name}", child)
+                yield from _walk(f"{name}/{child.name}", child, allowed, (*above, real))

@@ -8,11 +8,12 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from . import notes
 from .bundle import FILES, PACKAGES, Bundle
 from .job import Job, Result
 
@@ -20,16 +21,35 @@ OUTPUT_BYTES = 16 << 10
 _POLL_SECONDS = 0.2
 
 
-def execute(job: Job, bundle: Bundle, limit: float, stop: threading.Event | None = None) -> Result:
-    """The job starts in a scratch copy of the bundle's files, and is killed after `limit` s."""
+def execute(
+    job: Job,
+    bundle: Bundle,
+    limit: float,
+    is_unwanted: Callable[[], bool],
+    on_note: Callable[[str], object],
+) -> Result:
+    """The job starts in a scratch copy of the bundle's files. Its notes come as JSON.
+
+    It is killed after `limit` seconds, or as soon as it `is_unwanted`.
+    """
     root, start = bundle.unpacked(), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="eddy-job-") as scratch:
         request, answer, log, home = (Path(scratch, n) for n in ("request", "answer", "log", FILES))
         shutil.copytree(root / FILES, home)
         request.write_text(job.request, encoding="utf-8")
-        status = _run(
-            [request, answer], home, [root / PACKAGES, home], log, limit, stop or threading.Event()
-        )
+        with Path(scratch, "notes").open("w+b") as told:
+
+            def may_go_on() -> bool:
+                for note in notes.new_notes(told):
+                    on_note(note)
+                return time.monotonic() < start + limit and not is_unwanted()
+
+            settings = {
+                "PYTHONPATH": f"{root / PACKAGES}{os.pathsep}{home}",
+                notes.VARIABLE: told.name,
+            }
+            status = _run([request, answer], home, settings, log, may_go_on)
+            may_go_on()  # For its last notes.
         if status is None:
             outcome = {"error": f"the job was stopped: it may take at most {limit:g} s"}
         elif status < 0:
@@ -54,18 +74,17 @@ def execute(job: Job, bundle: Bundle, limit: float, stop: threading.Event | None
 def _run(
     arguments: list[Path],
     home: Path,
-    search_path: list[Path],
+    settings: dict[str, str],
     log: Path,
-    limit: float,
-    stop: threading.Event,
+    may_go_on: Callable[[], bool],
 ) -> int | None:
     """The exit status, or None if the process had to be killed."""
-    deadline, (theirs, ours) = time.monotonic() + limit, os.pipe()
+    theirs, ours = os.pipe()
     with os.fdopen(theirs), os.fdopen(ours, "w"), log.open("wb") as output:
         child = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("child.py"), *arguments, str(theirs)],
             cwd=home,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, search_path))},
+            env=os.environ | settings,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
@@ -73,7 +92,7 @@ def _run(
             process_group=0,  # So that its compilers and simulators can go with it.
         )
         try:
-            while time.monotonic() < deadline and not stop.is_set():
+            while may_go_on():
                 with suppress(subprocess.TimeoutExpired):
                     return child.wait(_POLL_SECONDS)
             return None
