@@ -1,6 +1,7 @@
 """Eddy's tasks. They run in the environment that nox runs in, which the Makefile sets up."""
 
 import os
+import runpy
 import shutil
 import sys
 import tempfile
@@ -125,14 +126,17 @@ def large(session: nox.Session) -> None:
 
 @nox.session
 def regress(session: nox.Session) -> None:
-    """Run random programs in lockstep, here or on a Dask cluster. `-- --help` has the options."""
+    """Run sweeps and random programs, here or on a Dask cluster. `-- --help` has the options."""
     tool(session, "eddy", "regress", *session.posargs)
 
 
 @nox.session
 def coverage(session: nox.Session) -> None:
     """Measure line, toggle and functional coverage, into build/coverage/index.html."""
-    tool(session, "eddy", "regress", "coverage", *session.posargs)
+    four_beats = runpy.run_path("verif/tiers.py")["FOUR_BEATS"]
+    names_a_gpu = any(each.startswith("--config") for each in session.posargs)
+    beats = [] if names_a_gpu else [f"--set={key}={value}" for key, value in four_beats.items()]
+    tool(session, "eddy", "regress", "coverage", *beats, *session.posargs)
 
 
 @nox.session

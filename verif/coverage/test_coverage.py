@@ -14,12 +14,15 @@ from eddy.verify.coverage import counts, monitors
 from eddy.verify.coverage.exclusions import EXCLUSIONS, Exclusion
 from eddy.verify.coverage.report import Report
 from eddy.verify.functional import plan
+from eddy_arch.table import ISA
 from verif.sim import copier
 
 ROOT = Path(__file__).parents[2]
 BEATS = 5
 EVERY_BIN = Counter(
-    f"{point.name}: {name}" for point in plan.PLAN for name in point.bins(copier.CONFIG)
+    f"{point.name}: {name}"
+    for point in plan.PLAN
+    for name in point.bins(copier.CONFIG, ISA.built_for(copier.CONFIG))
 )
 
 

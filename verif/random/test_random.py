@@ -1,6 +1,8 @@
 """A quick slice of the random programs. `eddy regress replay` runs as many as you like."""
 
+import itertools
 import random
+import re
 import shlex
 import sys
 from contextlib import closing
@@ -15,12 +17,14 @@ from eddy.sim.native import NativeTransport
 from eddy.verify import campaign, programs
 from eddy.verify.campaign import run_seeds
 from eddy.verify.checks import runner
+from eddy.verify.checks.failure import Failure, cause_of
 from eddy.verify.functional import plan
 from eddy.verify.hardware import Hardware
 from eddy.verify.regress.pairwise import MATRIX
 from eddy.verify.stimulus.case import INTERRUPTIONS, Statement
 from eddy.verify.stimulus.generator import generate
 from eddy.verify.stimulus.shrink import shrink
+from eddy.verify.suite import Failed, Suite
 from eddy_arch import Config, trace
 from eddy_arch.faults import Fault
 from eddy_arch.registers import Register
@@ -146,21 +150,25 @@ def test_a_long_grid_is_not_taken_for_an_endless_program(monkeypatch):
     assert runner.run(case, Hardware(TINY))["instructions"] > 4 * runner.LIMIT
 
 
-def test_an_endless_program_is_reported_after_little_shrinking(monkeypatch):
-    monkeypatch.setattr(runner, "LIMIT", 2000)
-    monkeypatch.setattr(campaign, "SHRINK_INSTRUCTIONS", 5000)
-    opened = []
+def test_shrinking_stops_at_its_time_even_inside_a_program_that_never_ends(monkeypatch):
+    case, hardware = looping("top: j top", *["add a0, a0, a0"] * 64), Hardware(TINY)
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "LIMIT", 2000)
+        failed = Failed(case, runner.failure_of(case, hardware))
+    assert "still running" in str(failed.error)
+    monkeypatch.setattr("time.monotonic", (seconds := itertools.count()).__next__)
+    assert campaign.smallest(failed, hardware, 5)[0].case == case
+    assert next(seconds) < 10
 
-    class Counting(Hardware):
-        def open(self, case, waves=None):
-            opened.append(case)
-            return super().open(case, waves)
 
-    case, hardware = looping("top: j top", *["add a0, a0, a0"] * 64), Counting(TINY)
-    small, error = campaign.smallest(case, runner.failure_of(case, hardware), hardware)
-    assert "still running" in str(error) and "j top" in small.source
-    # The first run, the three that the budget allows, and the last.
-    assert sum("j top" in each.source for each in opened) <= 5
+def test_failures_that_differ_only_in_their_numbers_have_one_cause():
+    texts = (
+        "the counter turns is 2, not 1",
+        "the counter turns is 70, not 0x9",
+        "the counter rounds",
+    )
+    first, second, other = (cause_of(Failure(text)) for text in texts)
+    assert first == second != other
 
 
 class BadFloatRegisters(Hardware):
@@ -182,22 +190,22 @@ class BadFloatRegisters(Hardware):
 
 
 def test_a_failure_is_shrunk_and_says_how_to_replay_it():
-    with pytest.raises(runner.Failure, match="the value written to f") as caught:
+    with pytest.raises(Failure, match="the value written to f") as caught:
         run_seeds(BadFloatRegisters(TINY), range(10))
-    assert len(caught.value.case.statements) == 1
-    replay = f" -m eddy regress replay --seed {caught.value.case.seed} --waves failure.fst"
-    assert str(caught.value).endswith(replay)
+    report, seed = str(caught.value), re.match(r"seed (\d+)", str(caught.value))[1]
+    assert report.endswith(f" -m eddy regress replay --seed {seed} --waves failure.fst")
+    assert report.partition("\n# ")[2].count("flw") == 1
 
 
 def test_the_replay_command_works_where_the_environment_is_not_active(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    python, *_ = shlex.split(Hardware(TINY).replay_command(5))
+    python, *_ = shlex.split(Suite(Hardware(TINY)).replay_command(5))
     assert Path(python).absolute() == Path(sys.executable)
 
 
 def test_the_replay_command_names_what_differs_from_tiny():
     hardware = Hardware(replace(TINY, cores=2, fpu=False), driver="cocotb")
-    assert "--set cores=2 --set fpu=False --cocotb --seed 5" in hardware.replay_command(5)
+    assert "--set cores=2 --set fpu=False --cocotb --seed 5" in Suite(hardware).replay_command(5)
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@
 import math
 import re
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -20,10 +19,11 @@ from . import options
 
 regress = typer.Typer()
 
-Parts = Annotated[
+Focus = Annotated[
     list[str] | None,
-    Option("--component", metavar="PART=FILE.py:CLASS", help="Build this in place of Eddy's."),
+    Option(metavar="NAME", help="Favour this instruction or unit. May be repeated."),
 ]
+Shrink = Annotated[str, Option(metavar="TIME", help="For shrinking a failure. 0 for none.")]
 
 
 def _seeds(text: str) -> range:
@@ -38,10 +38,6 @@ def _seconds(text: str) -> float:
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)([smh]?)", text)):
         raise BadParameter(f"give a time such as 90s, 10m or 8h, not {text!r}")
     return float(match[1]) * {"m": 60, "h": 3600}.get(match[2], 1)
-
-
-def _references(parts: list[str] | None) -> dict[str, str]:
-    return dict(each.partition("=")[::2] for each in parts or ())
 
 
 def _require_cocotb(otherwise: str) -> None:
@@ -72,16 +68,19 @@ def run_regression(
         ),
     ] = None,
     settings: options.Settings = None,
-    parts: Parts = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
+    focus: Focus = None,
+    sweep: Annotated[bool, Option(help="Give each instruction its corner operands.")] = True,
+    shrink: Shrink = "20s",
+    waves: Annotated[bool, Option(help="Record each cause of failure.")] = True,
     send: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Another file or folder for the jobs.")
     ] = None,
     patterns: Annotated[
         list[str] | None, Option("-k", metavar="PATTERN", help="Only jobs with this in their name.")
     ] = None,
-    budget: Annotated[
-        float | None, Option(metavar="TIME", parser=_seconds, help="Start no job after it.")
-    ] = None,
+    budget: Annotated[str | None, Option(metavar="TIME", help="Start no job after it.")] = None,
     timeout: Annotated[str, Option(metavar="TIME", help="Of a job, with its build.")] = "1h",
     workers: Annotated[
         int | None, Option(metavar="N", min=1, help="Jobs at once. One a core, unless given.")
@@ -95,44 +94,56 @@ def run_regression(
         bool, Option("--list", help="Print the configurations and jobs, and run nothing.")
     ] = False,
 ) -> None:
-    """Run random programs on the RTL, in lockstep with the model."""
+    """Test the RTL against the model, with sweeps of operands and random programs."""
     if context.invoked_subcommand:
         return
+    from eddy.verify.hardware import Hardware
     from eddy.verify.regress import batches, session
+    from eddy.verify.suite import Suite
 
     with _mistakes_exit_with_2():
-        configs, components = (
-            batches.configurations(config or ["tiny"], settings or []),
-            _references(parts),
-        )
-        work = batches.divide(configs, components, _seeds(seeds), patterns or ())
+        suites = {}
+        for name, each in batches.configurations(config or ["tiny"], settings or []).items():
+            hardware = Hardware(each, options.extensions(isa, components, config=each))
+            suites[name] = Suite(hardware, tuple(focus or ()))
+            suites[name].check()
+        work = batches.divide(suites, _seeds(seeds), sweep, patterns or ())
         if only_list:
-            for name, each in configs.items():
-                print(f"{name}:", *(f"{key}={value}" for key, value in asdict(each).items()))
+            for name, suite in suites.items():
+                fields = asdict(suite.hardware.config)
+                print(f"{name}:", *(f"{key}={value}" for key, value in fields.items()))
             print(*(batch.name for batch in work), sep="\n")
             return
-        if not scheduler and any(batch.hardware.driver == "cocotb" for batch in work):
+        if not scheduler and any(batch.suite.hardware.driver == "cocotb" for batch in work):
             _require_cocotb("leave its jobs out with -k native")
-        status = session.regress(
-            work,
-            batches.bundle(configs, components, send or ()),
-            out,
-            fresh,
+        chosen = session.Options(
+            out=out,
+            fresh=fresh,
             scheduler=scheduler,
             workers=workers,
-            budget=math.inf if budget is None else budget,
+            budget=math.inf if budget is None else _seconds(budget),
             job_seconds=_seconds(timeout),
+            shrink_seconds=_seconds(shrink),
+            waves=waves,
         )
+        status = session.Session(work, batches.bundle(suites.values(), send or ()), chosen).run()
     raise typer.Exit(status)
 
 
-@regress.command()
-def replay(
+@regress.command("replay")
+def replay_programs(
     config: options.ConfigName = "tiny",
     settings: options.Settings = None,
-    parts: Parts = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the first program.")] = 0,
     count: Annotated[int, Option(metavar="N", min=1, help="Programs to run.")] = 1,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="MNEMONIC", help="Run its sweep, in place of seeds. May be repeated."),
+    ] = None,
+    focus: Focus = None,
+    shrink: Shrink = "20s",
     cocotb: Annotated[bool, Option("--cocotb", help="Use the AXI models of cocotb.")] = False,
     waves: Annotated[
         Path | None,
@@ -140,51 +151,38 @@ def replay(
     ] = None,
 ) -> None:
     """Run programs in this process, and shrink the first that fails."""
-    from eddy.verify.campaign import run_seeds
-    from eddy.verify.checks.runner import Failure, run
-    from eddy.verify.functional import plan
+    from eddy.verify import replay
     from eddy.verify.hardware import Hardware
-    from eddy.verify.stimulus.generator import generate
+    from eddy.verify.suite import Suite
 
     with _mistakes_exit_with_2():
         if cocotb:
             _require_cocotb("leave out --cocotb")
-        driver = "cocotb" if cocotb else "native"
-        hardware = Hardware(options.chosen_config(config, settings), _references(parts), driver)
-        start = time.process_time()
-        try:
-            tally = run_seeds(hardware, range(seed, seed + count))
-        except Failure as failure:
-            print(failure, file=sys.stderr)
-            status, case = 1, failure.case
-        else:
-            endings = ", ".join(f"{tally[e]} {e}" for e in ("finished", "faulted", "deadlocked"))
-            print(
-                f"{tally['instructions']} warp instructions agree ({endings}) and hit "
-                f"{plan.score([hardware.config], tally)} in {time.process_time() - start:.0f} CPU s"
-            )
-            status, case = 0, generate(hardware.config, seed + count - 1)
-        if waves:
-            run(case, hardware, waves)
-            print(f"waves: {waves}", file=sys.stderr)
-    raise typer.Exit(status)
+        chosen = options.chosen_config(config, settings)
+        extensions = options.extensions(isa, components, config=chosen)
+        hardware = Hardware(chosen, extensions, "cocotb" if cocotb else "native")
+        programs = sweep or range(seed, seed + count)
+        passed = replay.run(Suite(hardware, tuple(focus or ())), programs, _seconds(shrink), waves)
+    raise typer.Exit(int(not passed))
 
 
 @regress.command()
 def coverage(
     config: options.ConfigName = "tiny",
     settings: options.Settings = None,
-    parts: Parts = None,
+    isa: options.Isa = None,
+    components: options.Components = None,
     seeds: Annotated[int, Option(metavar="N", min=1, help="Random programs to run.")] = 250,
     out: Annotated[Path, Option(metavar="DIR", help="For the page.")] = Path("build/coverage"),
 ) -> None:
     """Measure line, toggle and functional coverage, and write them as one page."""
-    from eddy.verify.checks.runner import Failure
+    from eddy.verify.checks.failure import Failure
     from eddy.verify.coverage.measure import PAGE, measure
     from eddy.verify.hardware import Hardware
 
     with _mistakes_exit_with_2():
-        hardware = Hardware(options.chosen_config(config, settings), _references(parts))
+        chosen = options.chosen_config(config, settings)
+        hardware = Hardware(chosen, options.extensions(isa, components, config=chosen))
         try:
             report = measure(hardware, range(seeds), out)
         except Failure as failure:

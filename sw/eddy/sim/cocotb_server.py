@@ -3,6 +3,7 @@
 import logging
 import os
 import random
+import warnings
 from collections.abc import Coroutine, Iterator
 from multiprocessing.connection import Connection
 from typing import Any
@@ -24,6 +25,9 @@ from .memory import HostMemory
 
 _PATIENCE = 10_000
 """Cycles in which the control port must answer."""
+
+# cocotbext-axi uses calls that cocotb 2 deprecates, which is nothing that a user can mend.
+warnings.filterwarnings("ignore", category=DeprecationWarning, module="cocotbext|cocotb_bus")
 
 
 def _pauses(chance: float) -> Iterator[bool]:

@@ -1,77 +1,82 @@
 """The GPU under test, and what drives it."""
 
-import shlex
-import shutil
-import sys
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
-from eddy.base.errors import ConfigError
+from eddy.model import Lockstep
+from eddy.runtime.extensions import Extensions
 from eddy.sim.design import Design, gpu_design
 from eddy.sim.native import NativeTransport
 from eddy.transport import TracedTransport
 from eddy_arch import Config
+from eddy_arch.isa import InstructionSet
 
 from .stimulus.case import Case
-
-if TYPE_CHECKING:
-    from eddy_rtl.components import Components
 
 DRIVERS = ("native", "cocotb")
 
 
 @dataclass(frozen=True)
-class Hardware:
-    """`components` has a `"file.py:Class"` for some fields of `Components`."""
+class Waves:
+    """A file to record in. Under the native driver it has only these `cycles`."""
 
+    path: Path
+    cycles: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Hardware:
     config: Config
-    components: dict[str, str] = field(default_factory=dict)
+    extensions: Extensions = field(default_factory=Extensions)
     driver: str = "native"
+
+    @property
+    def isa(self) -> InstructionSet:
+        return self.extensions.isa
+
+    @cached_property
+    def own_units(self) -> dict[type[IntEnum], str]:
+        """The name of the user's unit for each enum of operations that has one."""
+        units = components.units if (components := self.extensions.components) else ()
+        return {operations: unit.__name__ for unit in units for operations in unit.operations}
 
     @cached_property
     def design(self) -> Design:
-        return gpu_design(self.config, components=load_components(self.components))
+        return gpu_design(self.config, **self.extensions.arguments)
 
-    def open(self, case: Case, waves: Path | None = None) -> TracedTransport:
+    def open(self, case: Case, waves: Waves | None = None) -> TracedTransport:
         options: dict[str, Any] = {"stall": case.stall, "seed": case.seed, "design": self.design}
-        options["waves"] = waves and Path(waves).absolute()
+        options["waves"] = waves and waves.path.absolute()
         if self.driver == "native":
+            options["wave_cycles"] = waves and waves.cycles
             return NativeTransport(self.config, mem_latency=case.mem_latency, trace=True, **options)
         from eddy.sim.cocotb_transport import CocotbTransport
 
         return CocotbTransport(self.config, **options)
 
-    def replay_command(self, seed: int) -> str:
-        words, tiny = [_python(), "-m", "eddy", "regress", "replay"], asdict(Config.preset("tiny"))
+    def in_lockstep(self, rtl: TracedTransport) -> Lockstep:
+        return Lockstep(rtl, self.config, **self.extensions.arguments)
+
+    @property
+    def words(self) -> list[str]:
+        """The options of `eddy regress replay` that give this hardware."""
+        words, tiny = [], asdict(Config.preset("tiny"))
         for name, value in asdict(self.config).items():
             words += ["--set", f"{name}={value}"] if value != tiny[name] else []
-        for part, reference in self.components.items():
-            words += ["--component", f"{part}={reference}"]
-        words += ["--cocotb"] if self.driver == "cocotb" else []
-        return shlex.join([*words, "--seed", str(seed), "--waves", "failure.fst"])
+        return [*words, *self.extensions.words, *["--cocotb"] * (self.driver == "cocotb")]
 
+    def for_a_worker(self) -> dict[str, Any]:
+        """As JSON. A job finds the user's files under their last names."""
+        return {
+            "config": asdict(self.config) | {"scheduler": Path(self.config.scheduler).name},
+            "extensions": self.extensions.moved(lambda path: path.name).as_json(),
+            "driver": self.driver,
+        }
 
-def _python() -> str:
-    """This interpreter, in few words. `make` and nox run it without activating its environment."""
-    python, found = Path(sys.executable), shutil.which("python")
-    if found and Path(found).parent == python.parent:
-        return "python"
-    return str(python.relative_to(Path.cwd()) if python.is_relative_to(Path.cwd()) else python)
-
-
-def load_components(references: dict[str, str]) -> "Components | None":
-    if not references:
-        return None
-    from eddy_rtl.components import Components, load_class
-
-    parts = [each.name for each in fields(Components) if each.name != "units"]
-    for part, reference in references.items():
-        if part not in parts or ".py:" not in reference:
-            raise ConfigError(
-                f"a component must be PART=file.py:Class, where PART is {' or '.join(parts)}, "
-                f"not {part}={reference}"
-            )
-    classes: dict[str, Any] = {part: load_class(each) for part, each in references.items()}
-    return Components(**classes)
+    @classmethod
+    def on_a_worker(cls, given: dict[str, Any]) -> Self:
+        extensions = Extensions.from_json(given["extensions"])
+        return cls(Config(**given["config"]), extensions, given["driver"])

@@ -1,93 +1,125 @@
 """Runs a case on fresh hardware, in lockstep, and checks what the trace cannot show."""
 
+import math
+import time
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+import numpy as np
 
 from eddy.base.errors import Error
 from eddy.model import Lockstep
+from eddy.model.decode import Decoded
 from eddy.model.machine import Machine
+from eddy.model.units import Effect
+from eddy.model.warp import Place, Warp
 from eddy.runtime.control import Control
 from eddy.transport import Transport
 from eddy.verify import programs
-from eddy_arch.counters import STALLS
 from eddy_arch.faults import Fault
 from eddy_arch.registers import Command, Status, WarpState
 
-from ..functional.sampler import Recorder, sample
-from ..hardware import Hardware
+from ..functional.operands import OperandSampler
+from ..functional.sampler import Recorder, Sampler
+from ..hardware import Hardware, Waves
 from ..stimulus.case import Case
 from . import probe
+from .counters import CounterCheck
+from .failure import Failure, OutOfTime
 
 SLICE = 2000
 LIMIT = 2_000_000
 """Warp instructions after the last start of a warp, for each 256 threads that the device holds."""
-SHARED_COUNTERS = (
-    *("instructions", "thread_instructions", "memory_instructions"),
-    *("warps_launched", "divergences"),
-)
-"""The model counts these too. After a fault, the RTL also counts what it had in its pipeline."""
-
-
-class Failure(Exception):
-    """The RTL went wrong in a way that is not a `Mismatch`."""
-
-    case: Case
-
 
 Outcome = Counter[str] | Exception
+"""A tally of counters, endings and cover bins, or else the error that shows a bug."""
 
 
 def start(transport: Transport, case: Case) -> list[int]:
     """Gives the program's words."""
-    words = programs.assemble(case.source, origin=case.origin)
-    launch = case.grid, case.block, case.shared_bytes, case.data, case.accumulator_bytes
+    words = programs.assemble(case.source, case.isa, case.origin)
+    launch = case.grid, case.block, case.shared_bytes, case.memory, case.accumulator_bytes
     programs.start(transport, words, *launch, case.origin)
     return words
 
 
-def run(case: Case, hardware: Hardware, waves: Path | None = None) -> Outcome:
-    """A tally of counters, endings and cover bins, or else the error that shows a bug.
-
-    Hardware that cannot be built raises instead.
-    """
-    return run_and_count(case, hardware, waves)[0]
-
-
-def run_and_count(case: Case, hardware: Hardware, waves: Path | None = None) -> tuple[Outcome, int]:
-    """What `run` gives, and the warp instructions that it took."""
+def run(
+    case: Case,
+    hardware: Hardware,
+    waves: Waves | None = None,
+    sampled: bool = True,
+    deadline: float = math.inf,
+) -> Outcome:
+    """On a new device, which raises if it cannot be built. Cover bins must be `sampled`."""
     rtl = Recorder(hardware.open(case, waves))
-    outcome: Outcome
-    with closing(Lockstep(rtl, case.config)) as device:
+    with closing(hardware.in_lockstep(rtl)) as device:
         try:
-            outcome = judge(case, device, rtl)
+            return judge(case, hardware, device, rtl, sampled, deadline)
         except (Error, Failure) as error:
-            outcome = error
-        return outcome, _count(device.machine, "instructions")
+            return error
 
 
-def failure_of(case: Case, hardware: Hardware) -> Exception | None:
-    outcome = run(case, hardware)
+def failure_of(
+    case: Case, hardware: Hardware, waves: Waves | None = None, deadline: float = math.inf
+) -> Exception | None:
+    outcome = run(case, hardware, waves, sampled=False, deadline=deadline)
     return outcome if isinstance(outcome, Exception) else None
 
 
-def judge(case: Case, device: Lockstep, rtl: Recorder) -> Counter[str]:
-    """The tally of a run on `device`, which is a `Lockstep` around the `Recorder` `rtl`."""
-    control, bins = Control(device, case.config), set()
+def judge(
+    case: Case,
+    hardware: Hardware,
+    device: Lockstep,
+    rtl: Recorder,
+    sampled: bool = True,
+    deadline: float = math.inf,
+) -> Counter[str]:
+    """The tally of a run on `device`, which is a `Lockstep` around `rtl`.
+
+    It raises `OutOfTime` once `time.monotonic` has passed the `deadline`.
+    """
+    control, bins, machine = Control(device, case.config), set(), device.machine
     if case.interruption:
         start(device, case)
         if how := _interrupt(device, control, rtl, case, *case.interruption):
             bins.add(f"recovery: {how}")
     words = start(device, case)
     rtl.chunks.clear()
-    ending = _finish(device, control, rtl, case)
+    check, operands = CounterCheck(machine, hardware.own_units), OperandSampler()
+    with _watching(machine, check, operands if sampled else None):
+        ending = _finish(device, control, rtl, case, deadline)
     if ending == "faulted":
-        _require_none(probe.identity(device.machine, control, control.fault().hart))
-    counters = _check_counters(device.machine, control, ending)
+        _require_none(probe.identity(machine, control, control.fault().hart))
+    counters, rows = Counter(control.counters()), np.concatenate(rtl.chunks)
+    _require_none(check.differences(counters, control.cycles(), rows, ending == "finished"))
     bins.add(f"ending: {control.fault().kind.name if ending == 'faulted' else ending}")
     bins.update(f"counter: {name}" for name in +counters)
-    return counters + Counter([ending, *bins, *sample(case.config, words, rtl, case.origin)])
+    if sampled:
+        bins |= Sampler(case, words, rows).bins() | operands.bins()
+    return counters + Counter([ending, *bins])
+
+
+@contextmanager
+def _watching(
+    machine: Machine, check: CounterCheck, operands: OperandSampler | None
+) -> Iterator[None]:
+    """Tells the two of each instruction that the model executes."""
+    execute = machine.execute
+
+    def watched(warp: Warp, place: Place, mask: int, decoded: Decoded | None) -> Effect:
+        if decoded and operands:
+            operands.note(warp, mask, decoded)
+        effect = execute(warp, place, mask, decoded)
+        if decoded:
+            check.note(warp, mask, decoded, effect)
+        return effect
+
+    machine.execute = watched  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        machine.execute = execute  # type: ignore[method-assign]
 
 
 def _interrupt(
@@ -125,13 +157,13 @@ def _count(machine: Machine, name: str) -> int:
     return sum(core.counters[name] for core in machine.cores)
 
 
-def _finish(device: Lockstep, control: Control, rtl: Recorder, case: Case) -> str:
+def _finish(device: Lockstep, control: Control, rtl: Recorder, case: Case, deadline: float) -> str:
     machine, quiet = device.machine, 0
     # A queue of accesses can take a round trip for every lane of each.
     patience = SLICE + 64 * case.config.cores * case.config.lanes * (case.mem_latency + 20)
     limit = LIMIT * -(-case.config.harts // 256)
     issued_by: dict[int, int] = {}
-    while True:
+    while time.monotonic() < deadline:
         issued = _count(machine, "instructions")
         if issued - issued_by.setdefault(_count(machine, "warps_launched"), issued) >= limit:
             raise Failure(f"it was still running {limit} instructions after its last warp began")
@@ -146,6 +178,7 @@ def _finish(device: Lockstep, control: Control, rtl: Recorder, case: Case) -> st
             return "deadlocked"
         if quiet > patience:
             raise Failure(f"nothing happened for {quiet} cycles; on the model, warps are {states}")
+    raise OutOfTime
 
 
 def _advance(device: Lockstep, control: Control) -> bool:
@@ -173,14 +206,3 @@ def _await_end(device: Lockstep, control: Control, cause: str) -> None:
 def _require_none(differences: Iterable[str]) -> None:
     for difference in differences:
         raise Failure(difference)
-
-
-def _check_counters(machine: Machine, control: Control, ending: str) -> Counter[str]:
-    rtl, model = control.counters(), sum((core.counters for core in machine.cores), Counter[str]())
-    for name in SHARED_COUNTERS if ending == "finished" else ():
-        if rtl[name] != model[name]:
-            raise Failure(f"the counter {name} is {rtl[name]}, not {model[name]}")
-    explained = rtl["instructions"] + sum(rtl[stall.name] for stall in STALLS)
-    if explained != (cycles := control.cycles() * len(machine.cores)):
-        raise Failure(f"issues and stalls add up to {explained} cycles, not {cycles}")
-    return Counter(rtl)

@@ -9,10 +9,11 @@ from rich.progress import Progress
 from eddy.base.cache import progress
 from eddy.base.outputs import Outputs
 from eddy.sim import library
-from eddy.verify.hardware import Hardware, load_components
+from eddy.verify.hardware import Hardware
 from eddy_rtl import Components, Gpu
 from eddy_rtl.verilog import GPU_TOP
 
+from ..suite import Program, Suite
 from . import counts, monitors, workload
 from .report import Report
 
@@ -20,18 +21,21 @@ PAGE = "index.html"
 
 
 def _count(hardware: Hardware, seeds: range, out: Path) -> Report:
-    components = load_components(hardware.components) or Components()
+    components = hardware.extensions.components or Components()
     with progress("Elaborating the GPU"):
-        watched = monitors.watch(Gpu(hardware.config, components=components, trace=True), GPU_TOP)
+        watched = monitors.watch(
+            Gpu(hardware.config, isa=hardware.isa, components=components, trace=True), GPU_TOP
+        )
     library.build(watched.design, waves=False, coverage=True)
     gc.freeze()  # Or each collection during the run would search the netlist.
+    programs: list[Program] = [*(each.name for each in Suite(hardware).table), *seeds]
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Seeds", total=len(seeds))
+        task = bar.add_task("Programs", total=len(programs))
         tally, counted = workload.run(
-            hardware, watched.design, seeds, out, lambda: bar.advance(task)
+            hardware, watched.design, programs, out, lambda: bar.advance(task)
         )
-    return Report(hardware.config, counts.by_source(watched, counted), tally)
+    return Report(hardware.config, counts.by_source(watched, counted), tally, isa=hardware.isa)
 
 
 def _is_page(path: Path) -> bool:

@@ -11,6 +11,8 @@ import jinja2
 import eddy_rtl
 from eddy.verify.functional import plan
 from eddy_arch import Config
+from eddy_arch.isa import InstructionSet
+from eddy_arch.table import ISA
 
 from . import exclusions
 from .counts import Line, Source
@@ -26,11 +28,14 @@ class Report:
         sources: Sequence[Source],
         tally: Counter[str],
         excluded: Sequence[exclusions.Exclusion] = exclusions.EXCLUSIONS,
+        isa: InstructionSet = ISA,
     ) -> None:
         self.config, self.sources, self.tally = config, sources, tally
         self.exclusions = exclusions.apply(sources, excluded)
         self.totals = sum((source.totals for source in sources), Counter[str]())
-        self.points = {point: bins for point, bins in plan.table([config], tally).items() if bins}
+        self.points = {
+            point: bins for point, bins in plan.table([config], tally, isa).items() if bins
+        }
         self.missed_bins = [
             f"{point.name}: {name}"
             for point, bins in self.points.items()
@@ -48,8 +53,8 @@ class Report:
         covered, counted = totals["covered"], totals["covered"] + totals["missed"]
         return "\n".join(
             [
-                *(f"missed {name}" for name in self.missed_bins),
-                f"functional: {plan.score([self.config], self.tally)}",
+                *(f"missed {name}" for name in plan.shortened(self.missed_bins)),
+                f"functional: {plan.score(self.points)}",
                 f"lines: {covered:,} of {counted:,} ({_share(covered, counted)}), "
                 f"and {totals['excluded']} excluded",
                 f"toggles: {totals['toggled']:,} of {totals['bits']:,} bits "

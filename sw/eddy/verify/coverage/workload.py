@@ -1,7 +1,7 @@
 """What runs while Verilator counts. All of it is checked in lockstep."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +13,12 @@ from eddy.model.launch import LAUNCH_REGISTERS
 from eddy.runtime.control import Control
 from eddy.sim.design import Design
 from eddy.sim.native import NativeTransport
-from eddy.verify.checks.runner import Failure, judge
+from eddy.verify.checks.failure import Failure
+from eddy.verify.checks.runner import judge
 from eddy.verify.functional.sampler import Recorder
 from eddy.verify.hardware import Hardware
 from eddy.verify.stimulus.generator import generate
+from eddy.verify.suite import Program, Suite, label
 from eddy_arch import Config
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import Register
@@ -31,27 +33,38 @@ RARE = ("fault", "matrix_fault", "bar")
 
 
 def run(
-    hardware: Hardware, design: Design, seeds: range, scratch: Path, advance: Callable[[], None]
+    hardware: Hardware,
+    design: Design,
+    programs: Sequence[Program],
+    scratch: Path,
+    advance: Callable[[], None],
 ) -> tuple[Counter[str], counts.Counts]:
-    """The tally of the programs, and Verilator's counts. Calls `advance` after each seed."""
-    config, tally, counted = hardware.config, Counter[str](), counts.Counts()
+    """The tally of the programs, and Verilator's counts. Calls `advance` after each program."""
+    config, suite, tally, counted = (
+        hardware.config,
+        Suite(hardware),
+        Counter[str](),
+        counts.Counts(),
+    )
+    seeds = [each for each in programs if isinstance(each, int)]
+    sweeps = [each for each in programs if isinstance(each, str)]
     for number, (latency, stall) in enumerate(MEMORIES):
-        options: dict[str, Any] = {
-            "mem_latency": latency,
-            "stall": stall,
-            "seed": number,
-            "design": design,
-        }
-        rtl = Recorder(NativeTransport(config, trace=True, coverage=True, **options))
-        with closing(Lockstep(rtl, config)) as device:
-            for seed in seeds[number :: len(MEMORIES)]:
-                for only in (None, RARE):
-                    case = replace(generate(config, seed, only), mem_latency=latency, stall=stall)
+        options: dict[str, Any] = {"mem_latency": latency, "stall": stall, "seed": number}
+        rtl = Recorder(NativeTransport(config, trace=True, coverage=True, design=design, **options))
+        # A sweep is the same whatever the memory, so the quickest runs them all.
+        share: list[Program] = [*sweeps * (number == 0), *seeds[number :: len(MEMORIES)]]
+        with closing(hardware.in_lockstep(rtl)) as device:
+            for program in share:
+                cases = suite.cases(program)
+                if isinstance(program, int):
+                    cases.append(generate(config, program, RARE, isa=hardware.isa))
+                for case in (replace(each, mem_latency=latency, stall=stall) for each in cases):
                     try:
-                        tally += judge(case, device, rtl)
+                        tally += judge(case, hardware, device, rtl)
                     except (Error, Failure) as error:
-                        hint = case if only else f"replay: {hardware.replay_command(seed)}"
-                        raise Failure(f"seed {seed}: {error}\n{hint}") from error
+                        replay = suite.replay_command(program)
+                        message = f"{label(program)}: {error}\n{case}\nreplay: {replay}"
+                        raise Failure(message) from error
                 advance()
             _read_registers_back(device, config)
             rtl.write_coverage(path := scratch / f"coverage{number}.dat")

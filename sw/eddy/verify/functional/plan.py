@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
 from eddy_arch.faults import Fault
-from eddy_arch.isa import Instruction
+from eddy_arch.isa import Instruction, InstructionSet
 from eddy_arch.matrix import Slot
 from eddy_arch.operations import Unit
 from eddy_arch.table import ISA
 
 from ..stimulus.case import INTERRUPTIONS
+from .operands import bins_of
 
 SAME_CYCLE = (
     *(("row", "move"), ("copy_write", "access"), ("copy_read", "access")),
@@ -21,6 +22,8 @@ SAME_CYCLE = (
 """Pairs of the trace's channels that compete for a RAM."""
 WORDS = "one word", "different words"
 CLASSES = "zero", "a subnormal", "a normal number", "infinity", "NaN"
+SHOWN_BINS = 40
+"""Of those that are missed, a summary names so many."""
 _MATRIX_COUNTERS = "stall_matrix", "matrix_rows", "accumulator_conflicts", "copy_writes"
 _LANE_COUNTERS = "divergences", "turns", "bank_conflicts"
 _BEAT_COUNTERS = "stall_alu", "stall_fpu", "skipped_beats", "saved_beats", "register_conflicts"
@@ -28,42 +31,48 @@ _BEAT_COUNTERS = "stall_alu", "stall_fpu", "skipped_beats", "saved_beats", "regi
 
 @dataclass(frozen=True)
 class Point:
-    """A cover point. `bins` are the cases of it that a configuration has."""
+    """A cover point. `bins` are the cases of it that a GPU with these instructions has."""
 
     name: str
     goal: str
-    bins: Callable[[Config], Iterable[str]]
+    bins: Callable[[Config, InstructionSet], Iterable[str]]
 
 
-def _units(config: Config, where: Callable[[Instruction], bool] = lambda each: True) -> list[str]:
-    built = {each.unit for each in ISA.built_for(config) if where(each)}
+def _units(
+    isa: InstructionSet, where: Callable[[Instruction], bool] = lambda each: True
+) -> list[str]:
+    built = {each.unit for each in isa if where(each)}
     return [unit.name for unit in Unit if unit in built]
 
 
-def _masks(config: Config) -> list[str]:
+def _operands(config: Config, isa: InstructionSet) -> list[str]:
+    return [name for instruction in isa for name in bins_of(instruction)]
+
+
+def _masks(config: Config, isa: InstructionSet) -> list[str]:
     widths = ["all lanes", "one lane", "some lanes"][: config.lanes]
-    return [f"{unit}, {width}" for unit in _units(config) for width in widths]
+    return [f"{unit}, {width}" for unit in _units(isa) for width in widths]
 
 
-def _beats(config: Config) -> list[str]:
+def _beats(config: Config, isa: InstructionSet) -> list[str]:
     shapes = ["in one beat", "in every beat", "with an empty beat between"]
     shapes = shapes[: config.beats.bit_length()] if config.beats > 1 else []
-    return [f"{unit}, {shape}" for unit in _units(config) for shape in shapes]
+    return [f"{unit}, {shape}" for unit in _units(isa) for shape in shapes]
 
 
-def _writes(config: Config) -> list[str]:
+def _writes(config: Config, isa: InstructionSet) -> list[str]:
     together = ["two pipes in one cycle"] * (config.beats > 1 and config.register_banks > 1)
     scalar = ["a scalar", "some lanes of a scalar"] * config.has_scalar_registers
     doubles = ["a double"] + ["a scalar double"] * config.has_scalar_registers
     return together + scalar + doubles * config.has_fp64
 
 
-def _hazards(config: Config) -> list[str]:
-    units = _units(config, lambda each: bool(each.destination) and each.unit is not Unit.CONTROL)
+def _hazards(config: Config, isa: InstructionSet) -> list[str]:
+    units = _units(isa, lambda each: bool(each.destination) and each.unit is not Unit.CONTROL)
     return [f"{unit}, {use}" for unit in units for use in ("read", "overwritten")]
 
 
-def _accesses(config: Config) -> list[str]:
+def _accesses(config: Config, isa: InstructionSet) -> list[str]:
     ways = ["whole", "in parts"][: config.lanes]
     kinds = [f"{kind}, {way}" for kind in ("load", "store", "atomic") for way in ways]
     kinds += [f"atomic, lanes on {each}" for each in WORDS] * (config.beat_lanes > 1)
@@ -74,12 +83,12 @@ def _accesses(config: Config) -> list[str]:
     return [*kinds, "sc.w succeeds", "sc.w fails"]
 
 
-def _warps(config: Config) -> list[str]:
+def _warps(config: Config, isa: InstructionSet) -> list[str]:
     cores = [f"core {core} is full" for core in range(config.cores)]
     return [*cores, "a warp is used again", "a bare program"]
 
 
-def _matrix(config: Config) -> list[str]:
+def _matrix(config: Config, isa: InstructionSet) -> list[str]:
     if not config.matrix_dim:
         return []
     scaled = any(each.is_scaled for each in config.formats)
@@ -88,7 +97,7 @@ def _matrix(config: Config) -> list[str]:
     return [*(f"{slot.name} is read" for slot in slots), "bank 0", "bank 1", *races]
 
 
-def _counters(config: Config) -> list[str]:
+def _counters(config: Config, isa: InstructionSet) -> list[str]:
     absent: tuple[str, ...] = _MATRIX_COUNTERS * (not config.matrix_dim) + _LANE_COUNTERS * (
         config.lanes == 1
     )
@@ -101,52 +110,66 @@ def _counters(config: Config) -> list[str]:
     return [each.name for each in COUNTERS if each.name not in absent]
 
 
-def _endings(config: Config) -> list[str]:
+def _endings(config: Config, isa: InstructionSet) -> list[str]:
     faults = [each.name for each in Fault if each not in (Fault.NONE, Fault.BUS_ERROR)]
     built = [f for f in faults if config.matrix_dim or not f.startswith(("TILE", "ACCUMULATOR"))]
     return ["finished", *["deadlocked"] * (config.lanes > 1), *built]
 
 
 PLAN = (
-    Point(
-        "instruction", "Each row of the table issues", lambda c: [i.name for i in ISA.built_for(c)]
-    ),
+    Point("instruction", "Each row of the table issues", lambda _, isa: [i.name for i in isa]),
+    Point("operands", "Each row that computes meets each mix of classes of operands", _operands),
     Point("mask", "Each unit runs with all lanes, some, and one", _masks),
     Point("beats", "Each unit runs in one beat, in all, and in some with a gap", _beats),
     Point("write", "Pipes write side by side; a scalar is written, then some lanes of it", _writes),
-    Point("turn", "Each unit runs in a forced turn", lambda c: _units(c) * (c.lanes > 1)),
+    Point("turn", "Each unit runs in a forced turn", lambda c, isa: _units(isa) * (c.lanes > 1)),
     Point("hazard", "The next instruction reads, or overwrites, each unit's result", _hazards),
     Point("access", "Each kind of access, whole and in parts; both ends of `sc.w`", _accesses),
-    Point("special", "A special function gives each class of float", lambda c: CLASSES * c.has_sfu),
+    Point(
+        "special", "A special function gives each class of float", lambda c, _: CLASSES * c.has_sfu
+    ),
     Point("warps", "Each core fills up; warps are reused; bare programs", _warps),
     Point("matrix", "Each operand and bank; two users of a RAM in one cycle", _matrix),
     Point("counter", "Each event and each cause of a stall is counted", _counters),
     Point("ending", "A launch finishes, deadlocks, or ends in each fault", _endings),
-    Point("recovery", "A launch runs after one that was cut short", lambda c: INTERRUPTIONS),
+    Point("recovery", "A launch runs after one that was cut short", lambda *_: INTERRUPTIONS),
 )
 
 
-def table(configs: Sequence[Config], hits: Counter[str]) -> dict[Point, dict[str, int]]:
+Table = dict[Point, dict[str, int]]
+
+
+def table(configs: Sequence[Config], hits: Counter[str], isa: InstructionSet = ISA) -> Table:
     """For each point, how often each of its bins was hit."""
+    gpus = [(config, isa.built_for(config)) for config in configs]
     return {
-        point: {name: hits[f"{point.name}: {name}"] for c in configs for name in point.bins(c)}
+        point: {name: hits[f"{point.name}: {name}"] for gpu in gpus for name in point.bins(*gpu)}
         for point in PLAN
     }
 
 
-def score(configs: Sequence[Config], hits: Counter[str]) -> str:
-    counts = [count for bins in table(configs, hits).values() for count in bins.values()]
-    return f"{sum(map(bool, counts))} of {len(counts)} cover bins"
+def score(points: Table) -> str:
+    """The operands' bins are so many that they would hide the others."""
+    counts: tuple[list[int], list[int]] = [], []
+    for point, bins in points.items():
+        counts[point.name == "operands"].extend(bins.values())
+    others, operands = (f"{sum(map(bool, each)):,} of {len(each):,}" for each in counts)
+    return f"{others} cover bins, and {operands} of operands"
 
 
-def report(configs: Sequence[Config], hits: Counter[str]) -> str:
+def shortened(names: Sequence[str]) -> list[str]:
+    more = len(names) - SHOWN_BINS
+    return [*names[:SHOWN_BINS], *[f"{more:,} more"] * (more > 0)]
+
+
+def report(points: Table) -> str:
     """In Markdown."""
     lines = ["| Point | Goal | Bins hit | Rarest, in programs | Missed |", "|---|---|---|---|---|"]
-    for point, bins in table(configs, hits).items():
+    for point, bins in points.items():
         reached = {name: count for name, count in bins.items() if count}
         rarest = min(reached, key=reached.__getitem__, default=None)
         cells = [point.name, point.goal, f"{len(reached)} of {len(bins)}"]
         cells.append(f"{rarest}: {reached[rarest]}" if rarest else "")
-        cells.append("; ".join(name for name in bins if name not in reached))
+        cells.append("; ".join(shortened([name for name in bins if name not in reached])))
         lines += [f"| {' | '.join(cells)} |"] if bins else []
     return "\n".join(lines)

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from eddy.model.decode import Decoder
 from eddy.model.lanes import lanes_of
 from eddy.transport import TracedTransport
-from eddy_arch import Config, trace
+from eddy_arch import trace
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.matrix import Slot
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.operations import MemoryOp, Unit
-from eddy_arch.table import ISA
 
+from ..stimulus.case import Case
 from .plan import CLASSES, SAME_CYCLE, WORDS
 
 
@@ -38,15 +38,13 @@ class Recorder:
 
 
 class Sampler:
-    """`words` are the program, at the offset `origin`."""
+    """`words` are the program of `case`, and `rows` its trace."""
 
-    def __init__(
-        self, config: Config, words: Sequence[int], rows: NDArray[np.uint32], origin: int
-    ) -> None:
-        self._config, self._rows = config, rows
-        decoder = Decoder(config, ISA)
+    def __init__(self, case: Case, words: Sequence[int], rows: NDArray[np.uint32]) -> None:
+        self._config, self._rows = case.config, rows
+        decoder = Decoder(case.config, case.isa)
         self._issues = self._select("issue", "core", "warp", "pc", "mask", "turn", "serial")
-        code = {MEMORY_BASE + origin + 4 * at: word for at, word in enumerate(words)}
+        code = {MEMORY_BASE + case.origin + 4 * at: word for at, word in enumerate(words)}
         self._at = {
             pc: decoded
             for pc in {issue[2] for issue in self._issues}
@@ -193,7 +191,3 @@ class Sampler:
             one, other = (set(self._select(name, "cycle", "core")) for name in pair)
             if one & other:
                 yield " with ".join(pair)
-
-
-def sample(config: Config, words: Sequence[int], recorder: Recorder, origin: int) -> set[str]:
-    return Sampler(config, words, np.concatenate(recorder.chunks), origin).bins()

@@ -4,5 +4,6 @@ session   one run: its progress, its files and its exit status
 pairwise  configurations in which every two values of different fields meet
 batches   divides the work into jobs for `eddy.base.jobs`
 job       what a worker runs
-report    the summary, JUnit XML and coverage
+report    the failures by cause, the summary and coverage
+junit     the XML
 """

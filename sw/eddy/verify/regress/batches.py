@@ -1,20 +1,25 @@
 """Divides seeds, configurations and drivers into jobs."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 from eddy.base.errors import ConfigError
 from eddy.base.jobs import Bundle, Job
 from eddy.runtime.configuration import resolve
-from eddy.verify.hardware import DRIVERS, Hardware, load_components
+from eddy.verify.hardware import DRIVERS
 from eddy_arch import Config
 from eddy_arch.config import SCHEDULERS
+from eddy_arch.table import ISA
 
+from ..suite import Program, Suite
+from .junit import printable
 from .pairwise import MATRIX
 
 SEEDS_PER_JOB = 50
+SWEEPS_PER_JOB = 64
 COCOTB_EVERY = 25
 """cocotb is slow, so it repeats only the seeds that are multiples of this."""
 MAX_SEEDS = 1_000_000
@@ -23,23 +28,18 @@ MAX_SEEDS = 1_000_000
 @dataclass(frozen=True)
 class Batch:
     name: str
-    hardware: Hardware
-    seeds: list[int]
+    suite: Suite
+    programs: Sequence[Program]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What any job needs to know of the suite."""
+        return {"hardware": self.suite.hardware.for_a_worker(), "focus": list(self.suite.focus)}
 
     @property
     def job(self) -> Job:
-        hardware, config = self.hardware, asdict(self.hardware.config)
-        arguments = {
-            "config": config | {"scheduler": _on_a_worker(config["scheduler"])},
-            "components": {part: _on_a_worker(c) for part, c in hardware.components.items()},
-            "driver": hardware.driver,
-            "seeds": self.seeds,
-        }
-        return Job(self.name, "eddy.verify.regress.job:run_programs", arguments)
-
-
-def _on_a_worker(reference: str) -> str:
-    return Path(reference).name
+        arguments = self.arguments | {"programs": list(self.programs)}
+        return Job(self.name, f"{__package__}.job:run_programs", arguments)
 
 
 def configurations(names: Sequence[str], settings: Sequence[str]) -> dict[str, Config]:
@@ -47,7 +47,7 @@ def configurations(names: Sequence[str], settings: Sequence[str]) -> dict[str, C
     found = {}
     for name in names:
         if not name.startswith("pairwise") or Path(name).suffix:
-            found[name] = resolve(name, settings)
+            found[printable(name)] = resolve(name, settings)
             continue
         if name not in ("pairwise", *MATRIX):
             raise ConfigError(
@@ -58,37 +58,52 @@ def configurations(names: Sequence[str], settings: Sequence[str]) -> dict[str, C
 
 
 def divide(
-    configs: dict[str, Config],
-    components: dict[str, str],
-    seeds: range,
-    patterns: Sequence[str] = (),
+    suites: dict[str, Suite], seeds: range, sweeps: bool = True, patterns: Sequence[str] = ()
 ) -> list[Batch]:
-    """Seeds vary slowest, so that a time budget is spread over the configurations.
-
-    Jobs end at multiples of their size, so a longer range of seeds resumes a shorter one.
-    """
-    if len(seeds) * len(configs) > MAX_SEEDS:
+    """Sweeps go first. Then seeds vary slowest, so that a time budget is spread over the GPUs."""
+    if len(seeds) * len(suites) > MAX_SEEDS:
         raise ConfigError(f"seeds times configurations may be at most {MAX_SEEDS:,}: split the run")
-    batches: list[Batch] = []
-    for start in range(seeds.start - seeds.start % SEEDS_PER_JOB, seeds.stop, SEEDS_PER_JOB):
-        part = range(max(start, seeds.start), min(start + SEEDS_PER_JOB, seeds.stop))
-        for driver in DRIVERS:
-            chosen = [seed for seed in part if driver == "native" or seed % COCOTB_EVERY == 0]
-            for label, config in configs.items() if chosen else ():
-                name = f"{driver}/{label}/{part[0]}-{part[-1]}"
-                batches.append(Batch(name, Hardware(config, components, driver), chosen))
+    batches = [*(_sweeps(suites) if sweeps else ()), *_random_programs(suites, seeds)]
     wanted = [b for b in batches if any(fnmatchcase(b.name, f"*{p}*") for p in patterns or [""])]
     if not wanted:
         raise ConfigError(
-            f"no job's name matches {list(patterns)}: they are like {batches[0].name}"
+            f"no job's name matches {list(patterns)}: they are like {batches[0].name} and "
+            f"{batches[-1].name}"
         )
     return wanted
 
 
-def bundle(configs: dict[str, Config], components: dict[str, str], files: Sequence[Path]) -> Bundle:
-    """Loads the user's classes here first, so that a mistake is not found once for each job."""
-    schedulers = {config.scheduler for config in configs.values()} - set(SCHEDULERS)
-    for references in (components, *({"scheduler": each} for each in schedulers)):
-        load_components(references)
-    sources = [each.rpartition(":")[0] for each in (*components.values(), *schedulers)]
-    return Bundle.of([*sources, *files])
+def _sweeps(suites: dict[str, Suite]) -> Iterator[Batch]:
+    """The user's rows, and those under focus, are the likeliest to fail, and have the first job."""
+    for label, suite in suites.items():
+        usual = {*ISA} - {*suite.favoured}
+        if first := [each.name for each in suite.table if each not in usual]:
+            yield Batch(f"native/{label}/sweep-0", suite, first)
+        rest = [each.name for each in suite.table if each in usual]
+        for number, start in enumerate(range(0, len(rest), SWEEPS_PER_JOB), 1):
+            part = rest[start : start + SWEEPS_PER_JOB]
+            yield Batch(f"native/{label}/sweep-{number}", suite, part)
+
+
+def _random_programs(suites: dict[str, Suite], seeds: range) -> Iterator[Batch]:
+    """Jobs end at multiples of their size, so a longer range of seeds resumes a shorter one."""
+    for start in range(seeds.start - seeds.start % SEEDS_PER_JOB, seeds.stop, SEEDS_PER_JOB):
+        part = range(max(start, seeds.start), min(start + SEEDS_PER_JOB, seeds.stop))
+        for driver in DRIVERS:
+            chosen = [seed for seed in part if driver == "native" or seed % COCOTB_EVERY == 0]
+            for label, suite in suites.items() if chosen else ():
+                driven = replace(suite, hardware=replace(suite.hardware, driver=driver))
+                yield Batch(f"{driver}/{label}/{part[0]}-{part[-1]}", driven, chosen)
+
+
+def bundle(suites: Iterable[Suite], files: Sequence[Path]) -> Bundle:
+    """Loads the user's schedulers here first, so that a mistake is not found once for each job."""
+    sent = list(files)
+    for hardware in (suite.hardware for suite in suites):
+        sent += hardware.extensions.files
+        if hardware.config.scheduler not in SCHEDULERS:
+            from eddy_rtl.components import load_class
+
+            load_class(hardware.config.scheduler)
+            sent.append(Path(hardware.config.scheduler.rpartition(":")[0]))
+    return Bundle.of(sent)

@@ -1,38 +1,67 @@
 """What a worker runs."""
 
+import base64
+import tempfile
 import traceback
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
-from eddy.verify.campaign import smallest
-from eddy.verify.checks.runner import run
-from eddy.verify.hardware import Hardware
-from eddy.verify.stimulus.generator import generate
-from eddy_arch import Config
+from eddy.base.jobs import tell
+
+from .. import campaign
+from ..checks.failure import cause_of
+from ..hardware import Hardware
+from ..suite import Failed, Program, Suite
+
+MAX_WAVE_BYTES = 64 << 20
+
+
+def _with_short_paths(error: Exception) -> str:
+    """The files that it names are the job's copies, which nobody should edit."""
+    packages = Path(__file__).parents[3]
+    return str(error).replace(f"{Path.cwd()}/", "").replace(f"{packages}/", "")
 
 
 def run_programs(
-    config: dict[str, Any], components: dict[str, str], driver: str, seeds: list[int]
+    hardware: dict[str, Any], focus: list[str], programs: list[Program]
 ) -> dict[str, Any]:
-    """A tally of the seeds that pass, and `[seed, report]` for each that does not.
+    """A tally of the programs that pass, and `[program, cause, report]` for each that does not.
 
-    Only the first failure is shrunk, since one bug often fails them all.
+    Each failure is also told as it happens.
     """
-    hardware = Hardware(Config(**config), components, driver)
-    hardware.open(generate(hardware.config, seeds[0])).close()  # A failed build ends the job.
-    tally = Counter[str]()
-    failures: list[list[Any]] = []
-    for seed in seeds:
+    suite = Suite(Hardware.on_a_worker(hardware), tuple(focus))
+    suite.hardware.open(suite.cases(0)[0]).close()  # A failed build ends the job.
+    tally, failures = Counter[str](), []
+    for program in programs:
         try:
-            case = generate(hardware.config, seed)
-            outcome = run(case, hardware)
-            if not isinstance(outcome, Exception):
+            outcome = suite.run(program)
+            if not isinstance(outcome, Failed):
                 tally += outcome
-            elif failures:
-                failures.append([seed, str(outcome)])
-            else:
-                small, cause = smallest(case, outcome, hardware)
-                failures.append([seed, f"{cause}\n{small}"])
+                continue
+            failure = [program, cause_of(outcome.error), _with_short_paths(outcome.error)]
         except Exception as error:  # The model or the generator has a bug.
-            failures.append([seed, f"{error!r}\n{traceback.format_exc()}"])
+            failure = [program, cause_of(error), f"{error!r}\n{traceback.format_exc()}"]
+        tell(failure)
+        failures.append(failure)
     return {"tally": tally, "failures": failures}
+
+
+def shrink_program(
+    hardware: dict[str, Any], focus: list[str], program: Program, seconds: float, waves: str | None
+) -> dict[str, Any]:
+    """Tells the shrunk failure. Gives it again, with the files of its `waves` in base 64."""
+    suite = Suite(Hardware.on_a_worker(hardware), tuple(focus))
+    if not isinstance(failed := suite.run(program), Failed):
+        raise RuntimeError("it passed when it ran again")
+    failed, driven = campaign.smallest(failed, suite.hardware, seconds)
+    tell(text := f"{_with_short_paths(failed.error)}\n{failed.case}")
+    if waves is None:
+        return {"text": text, "files": {}, "opening": ""}
+    with tempfile.TemporaryDirectory() as scratch:
+        opening = campaign.record(failed.case, failed.error, driven, Path(scratch, waves))
+        if Path(scratch, waves).stat().st_size > MAX_WAVE_BYTES:
+            raise RuntimeError(f"its waves take over {MAX_WAVE_BYTES >> 20} MiB: use the replay")
+        files = {each.name: each.read_bytes() for each in Path(scratch).iterdir()}
+    encoded = {name: base64.b64encode(data).decode() for name, data in files.items()}
+    return {"text": text, "files": encoded, "opening": opening.replace(f"{scratch}/", "")}

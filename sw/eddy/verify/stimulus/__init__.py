@@ -5,5 +5,8 @@ values      operands that favour corners
 statements  straight-line code: arithmetic, CSRs, accesses, faults
 matrix      the same for the matrix unit
 generator   control flow around them, and the launch
+focus       the rows of the table that a program favours
+sweep       a directed test of one row
+corners     its operands
 shrink      makes a failing case small
 """

@@ -1,11 +1,16 @@
-"""A random program and its launch."""
+"""A program and its launch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from eddy_arch import Config
+from eddy_arch.isa import InstructionSet
+from eddy_arch.table import ISA
 
 OUT_OF_LINE = "\n--\n"
 INTERRUPTIONS = ("abort", "reset", "bus error")
+_SHOWN_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,11 @@ def _render(statements: Body) -> tuple[str, str]:
     return "\n".join(inline), "\n".join(filter(None, aside))
 
 
+def tile_rows(config: Config) -> int:
+    """The rows of a table that a block takes at once, one for each thread."""
+    return min(config.threads, 64)
+
+
 @dataclass(frozen=True)
 class Case:
     """`grid` is None for a bare program. An `interruption` cuts a first launch short."""
@@ -40,24 +50,44 @@ class Case:
     config: Config
     seed: int
     prologue: str
-    statements: tuple[Statement, ...]
+    statements: Body
     grid: tuple[int, int, int] | None
     block: tuple[int, int, int]
-    shared_bytes: int
-    accumulator_bytes: int
-    data: bytes
-    mem_latency: int
-    stall: float
-    interruption: tuple[str, int] | None  # One of `INTERRUPTIONS`, and after how many cycles.
+    shared_bytes: int = 0
+    accumulator_bytes: int = 0
+    data: bytes = field(default=b"", repr=False)
+    mem_latency: int = 1
+    stall: float = 0
+    interruption: tuple[str, int] | None = None  # One of `INTERRUPTIONS`, and after what cycles.
     origin: int = 0  # The offset of the code, which the data follows.
+    isa: InstructionSet = ISA
+    table: tuple[tuple[int, ...], ...] = field(default=(), repr=False)  # A sweep's operands.
+    epilogue: str = ""
 
     @property
     def source(self) -> str:
         inline, aside = _render(self.statements)
-        text = "\n".join([self.prologue, inline, "exit", aside])
+        text = "\n".join([self.prologue, inline, self.epilogue, "exit", aside])
         return "\n".join(line.strip() for line in text.splitlines() if line.strip())
+
+    @property
+    def memory(self) -> bytes:
+        """The `data`, or else the `table` in tiles, after a column that has the number of those.
+
+        A tile has the first words of its rows, then their second ones. The last is filled with
+        rows from the start.
+        """
+        if not self.table:
+            return self.data
+        rows, words = tile_rows(self.config), len(self.table[0])
+        count = -(-len(self.table) // rows)
+        tiles = np.resize(np.array(self.table, "<u4"), (count, rows, words))
+        return np.full(rows, count, "<u4").tobytes() + tiles.transpose(0, 2, 1).tobytes()
 
     def __str__(self) -> str:
         shape = f"grid {self.grid}, block {self.block}" if self.grid else "a bare program"
         memory = f"origin {self.origin:#x}, latency {self.mem_latency}, stall {self.stall}"
-        return f"# {shape}; {memory}; interruption: {self.interruption}\n{self.source}"
+        lines = [f"# {shape}; {memory}; interruption: {self.interruption}"]
+        for row in self.table if len(self.table) <= _SHOWN_ROWS else ():
+            lines.append(f"# operands: {', '.join(f'{word:#010x}' for word in row)}")
+        return "\n".join([*lines, self.source])

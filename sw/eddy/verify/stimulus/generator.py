@@ -6,7 +6,7 @@ some kinds of statement, so that each kind is sometimes dense.
 
 import itertools
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -16,12 +16,15 @@ from numpy.typing import NDArray
 from eddy.model.memory import PAGE_BYTES
 from eddy.verify.programs import DATA
 from eddy_arch import Config
+from eddy_arch.isa import Instruction, InstructionSet
 from eddy_arch.memory_map import SHARED_ALIGNMENT
 from eddy_arch.simt import CALL_LEVELS, LINK_REGISTERS, PATIENCE
+from eddy_arch.table import ISA
 
 from . import matrix, values
 from .case import INTERRUPTIONS, OUT_OF_LINE, Body, Case, Statement
-from .statements import DATA_BYTES, FRAME_BYTES, LOCK_BYTES, Statements
+from .focus import kind_of
+from .statements import DATA_BYTES, FRAME_BYTES, LOCK_BYTES, Statements, Target
 
 MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault": 0.12}
 PLAIN = {
@@ -70,6 +73,12 @@ class Generator:
         }
         if only:
             self.weights = {kind: 1 for kind in only if kind not in MATRIX or hasattr(plain, kind)}
+        if favoured := list(dict.fromkeys(map(kind_of, plain.target.focus))):
+            # Half of the statements, and a quarter to load new values for them.
+            others = sum(self.weights.values())
+            self.weights |= {"fresh": others / 2} | dict.fromkeys(
+                favoured, 1.5 * others / len(favoured)
+            )
         if "lock" in self.weights:
             # A gather could take away a lane that holds the lock, and so could a bare warp's exit.
             self.weights.pop("lock" if bare else "gather", None)
@@ -84,7 +93,9 @@ class Generator:
         weights = [self.weights[k] / (1 + scope.depth * (k in STRUCTURED)) for k in kinds]
         chosen = self.rng.choices(kinds, weights, k=length or self.rng.choice([0, 1, 2, 3, 5]))
         made = (
-            Statement(getattr(self.plain, kind)()) if kind in PLAIN else getattr(self, kind)(scope)
+            getattr(self, kind)(scope)
+            if kind in STRUCTURED
+            else Statement(getattr(self.plain, kind)())
             for kind in chosen
         )
         return tuple(filter(None, made))
@@ -96,7 +107,7 @@ class Generator:
         """A branch that all, some or few lanes take."""
         rng, one, other = self.rng, self.plain.register(), self.plain.register()
         if rng.random() < 0.4:
-            branch = rng.choice(["beq", "bne", "blt", "bge", "bltu", "bgeu"])
+            branch = self.plain.choose("beq", "bne", "blt", "bge", "bltu", "bgeu")
             return f"{branch} {one}, {other}, {label}"
         bits = rng.choice([1, 2, 3, 7, self.config.lanes])
         source, branch = rng.choice(["s1", one]), rng.choice(["beqz", "bnez"])
@@ -187,14 +198,14 @@ class Generator:
         return Statement(f"sync.warp {self.plain.register()}")
 
     def split(self, scope: Scope) -> Statement:
-        name = self.rng.choice(["split", "split.n"])
+        name = self.plain.choose("split", "split.n")
         text = f"{name} {scope.held}, {self.plain.register()}\n{{}}\njoin {scope.held}"
         return Statement(text, ((self._arms(scope.inner(awaited=True)),),))
 
     def mask(self, scope: Scope) -> Statement:
         held, value = scope.held, self.plain.register()
-        narrow = self.rng.choice(
-            [f"pred {value}, {held}", f"pred.n {value}, {held}", f"and t5, {value}, {held}; tmc t5"]
+        narrow = self.plain.choose(
+            f"pred {value}, {held}", f"pred.n {value}, {held}", f"and t5, {value}, {held}; tmc t5"
         )
         text = f"csrr {held}, active_lanes; {narrow}\n{{}}\ntmc {held}"
         return Statement(text, (self._straight(scope),))
@@ -247,23 +258,32 @@ def _origin(config: Config, seed: int) -> int:
     return random.Random(f"origin {seed}").randrange(0, config.heap_bytes - 4 * DATA, PAGE_BYTES)
 
 
-def _statements(rng: random.Random, config: Config, origin: int) -> Statements:
+def _statements(rng: random.Random, target: Target, origin: int) -> Statements:
     """Those of a kernel or a bare program, with or without the matrix unit."""
-    bare = rng.random() < 0.25
-    if config.matrix_dim and rng.random() < 0.3:
+    config, favoured = target.config, set(map(kind_of, target.focus))
+    bare = rng.random() < 0.25 or favoured == {"bar"}
+    if config.matrix_dim and (rng.random() < 0.3 or not favoured.isdisjoint(MATRIX)):
         sizes = [
             whole if bare else rng.choice([matrix.LEAST_BYTES, matrix.LEAST_BYTES, whole])
             for whole in (config.shared_bytes, config.accumulator_bytes)
         ]
-        return matrix.MatrixStatements(rng, config, origin, bare, *sizes)
+        return matrix.MatrixStatements(rng, target, origin, bare, *sizes)
     shared_bytes = rng.choice([0, 1, 3, 16, 21, config.shared_bytes // 32]) * SHARED_ALIGNMENT
-    return Statements(rng, config, origin, bare, config.shared_bytes if bare else shared_bytes)
+    return Statements(rng, target, origin, bare, config.shared_bytes if bare else shared_bytes)
 
 
-def generate(config: Config, seed: int, only: Collection[str] | None = None) -> Case:
-    """With `only`, a short program of those kinds of statement."""
+def generate(
+    config: Config,
+    seed: int,
+    only: Collection[str] | None = None,
+    *,
+    isa: InstructionSet = ISA,
+    focus: Sequence[Instruction] = (),
+    length: int = 3,
+) -> Case:
+    """With `only`, it has `length` statements of those kinds. It favours the rows of `focus`."""
     rng, origin = random.Random(seed), _origin(config, seed)
-    plain = _statements(rng, config, origin)
+    plain = _statements(rng, Target(config, isa, focus), origin)
     generator, bare = Generator(plain, only), plain.bare
 
     prologue = f"csrr sp, stack_top; addi sp, sp, -{FRAME_BYTES}; csrr s8, shared_base\n"
@@ -288,7 +308,7 @@ def generate(config: Config, seed: int, only: Collection[str] | None = None) -> 
         config=config,
         seed=seed,
         prologue=prologue,
-        statements=loads + generator.body(Scope(), 3 if only else rng.choice([5, 20, 40, 80])),
+        statements=loads + generator.body(Scope(), length if only else rng.choice([5, 20, 40, 80])),
         grid=None if bare else _shape(rng, rng.randint(1, most_blocks)),
         block=_shape(rng, threads),
         shared_bytes=plain.shared_bytes,
@@ -296,8 +316,8 @@ def generate(config: Config, seed: int, only: Collection[str] | None = None) -> 
         data=pool.tobytes() + bytes(LOCK_BYTES) + matrix.scales(rng),
         mem_latency=rng.choice([1, 2, 5, 20, 20, 100]),
         stall=rng.choice([0, 0, 0.3, 0.7]),
-        interruption=None,
         origin=origin,
+        isa=isa,
     )
     if rng.random() < 0.15:
         # After the last two, lockstep has to copy all of memory.

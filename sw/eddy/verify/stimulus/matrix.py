@@ -9,13 +9,12 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from eddy_arch import Config
 from eddy_arch.formats import SCALE_BIAS, SCALE_BLOCK, SCALE_NAN, Format
 from eddy_arch.matrix import MAX_ROWS, Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, SHARED_BASE
 from eddy_arch.operations import Unit
 
-from .statements import DATA_BYTES, LOCK_BYTES, Statements
+from .statements import DATA_BYTES, LOCK_BYTES, Statements, Target
 
 TILE_BYTES, SCALE_BYTES = 768, 256
 """The start of shared memory: tiles, then scales."""
@@ -41,16 +40,16 @@ class MatrixStatements(Statements):
     def __init__(
         self,
         rng: Random,
-        config: Config,
+        target: Target,
         origin: int,
         bare: bool,
         shared_bytes: int,
         accumulator_bytes: int,
     ) -> None:
-        super().__init__(rng, config, origin, bare, shared_bytes)
+        super().__init__(rng, target, origin, bare, shared_bytes)
         self.writable_shared_bytes = TILE_BYTES
         self.accumulator_bytes = accumulator_bytes
-        self._stride = 8 * max(config.matrix_dim, config.lanes)
+        self._stride = 8 * max(self.config.matrix_dim, self.config.lanes)
         # Near the middle, rows lie in both banks.
         self._rows = min(accumulator_bytes // self._stride, 12)
         self._first = ACCUMULATOR_BASE + (accumulator_bytes - self._rows * self._stride) // 2
@@ -109,7 +108,7 @@ class MatrixStatements(Statements):
                 *self._operand_steps("a", integer, (m, k), (m, blocks)),
                 *self._operand_steps("b", integer, (k, n), (blocks, n)),
                 (
-                    rng.choice(["mmul", "mmadd"]),
+                    self.choose("mmul", "mmadd"),
                     Descriptor(self._first + first, self._stride, m, n),
                 ),
             ]
@@ -123,8 +122,8 @@ class MatrixStatements(Statements):
         return render(self._multiply())
 
     def matrix_wait(self) -> str:
-        kind = self.rng.choice(["copy", "mul"])
-        return f"andi t5, {self.register()}, {self.rng.choice([0, 1, 3, -1])}; mwait.{kind} t5"
+        wait = self.choose("mwait.copy", "mwait.mul")
+        return f"andi t5, {self.register()}, {self.rng.choice([0, 1, 3, -1])}; {wait} t5"
 
     def move(self, displaced: int = 0) -> str:
         rng, lines = self.rng, []

@@ -27,6 +27,9 @@ def _smaller_bodies(statements: Body) -> Iterator[Body]:
 
 
 def _smaller(case: Case) -> Iterator[Case]:
+    if half := len(case.table) // 2:
+        yield replace(case, table=case.table[:half])
+        yield replace(case, table=case.table[half:])
     simpler: dict[str, Any] = {
         "interruption": None,
         "stall": 0,
@@ -40,14 +43,8 @@ def _smaller(case: Case) -> Iterator[Case]:
         yield replace(case, statements=statements)
 
 
-def shrink(case: Case, fails: Callable[[Case], bool], attempts: int = 400) -> Case:
-    """The smallest case found in that many calls of `fails(case)`."""
-    while True:
-        for candidate in _smaller(case):
-            if (attempts := attempts - 1) < 0:
-                return case
-            if fails(candidate):
-                case = candidate
-                break
-        else:
-            return case
+def shrink(case: Case, fails: Callable[[Case], bool]) -> Case:
+    """A case that `fails`, and does not if any one thing is taken from it."""
+    while smaller := next(filter(fails, _smaller(case)), None):
+        case = smaller
+    return case

@@ -4,14 +4,15 @@ s0 points to the data, s1 is the thread's number and s8 points to shared memory.
 the enclosing control flow, t5 and t6 are scratch, and the rest hold random values.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from random import Random
 
 from eddy.verify.programs import DATA
 from eddy_arch import Config, csrs
 from eddy_arch.csrs import Csr
-from eddy_arch.isa import Instruction
+from eddy_arch.isa import OPERANDS, Instruction, InstructionSet
 from eddy_arch.memory_map import CONSOLE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import MemoryOp, Unit
 from eddy_arch.table import ISA
@@ -27,9 +28,22 @@ _VALID_BITS: dict[int, int] = {Csr.FRM: 0x03, Csr.FCSR: 0x7F}
 """Rounding modes 0 to 3 stay valid when their bits are set or cleared. Only a write may bring 4."""
 
 
+FOCUS_SHARE = 0.75
+"""Of the choices in which a row under focus could be chosen, those in which one is."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """The GPU that a program is for, and the rows of its table that it favours."""
+
+    config: Config
+    isa: InstructionSet
+    focus: Sequence[Instruction]
+
+
 @cache
-def _built(config: Config) -> list[Instruction]:
-    return list(ISA.built_for(config))
+def _built(isa: InstructionSet, config: Config) -> list[Instruction]:
+    return list(isa.built_for(config))
 
 
 def _is_atomic(access: Instruction) -> bool:
@@ -40,9 +54,10 @@ class Statements:
     accumulator_bytes = 0
 
     def __init__(
-        self, rng: Random, config: Config, origin: int, bare: bool, shared_bytes: int
+        self, rng: Random, target: Target, origin: int, bare: bool, shared_bytes: int
     ) -> None:
-        self.rng, self.config, self.bare, self.shared_bytes = rng, config, bare, shared_bytes
+        self.config = config = target.config
+        self.rng, self.target, self.bare, self.shared_bytes = rng, target, bare, shared_bytes
         self.data, self.writable_shared_bytes = MEMORY_BASE + origin + DATA, shared_bytes
         # The fewer the registers, the more hazards.
         count = rng.choice([2, 3, 5, 8, 12])
@@ -52,7 +67,7 @@ class Statements:
         if config.has_fp64:
             others = [f"f{n}" for n in range(32) if f"f{n}" not in self.floats]
             self.doubles = rng.sample(others, count)
-        self._table = _built(config)
+        self._table = _built(target.isa, config)
 
     def register(self) -> str:
         return self.rng.choice(self.integers)
@@ -69,7 +84,9 @@ class Statements:
             return rng.choice(["dyn", "dyn", "rne", "rtz", "rdn", "rup", "rmm"])
         if name == "imm_i":
             return (values.integer(rng) + 2048) % 4096 - 2048
-        return rng.getrandbits(20 if name == "imm_u" else 5)
+        return (
+            rng.getrandbits(20) if name == "imm_u" else OPERANDS[name].extract(rng.getrandbits(32))
+        )
 
     def _line(self, instruction: Instruction, **fixed: str | int) -> str:
         drawn = {
@@ -81,7 +98,16 @@ class Statements:
     def _pick(
         self, *units: Unit, where: Callable[[Instruction], bool] = lambda each: True
     ) -> Instruction:
+        favoured = [each for each in self.target.focus if each.unit in units and where(each)]
+        if favoured and self.rng.random() < FOCUS_SHARE:
+            return self.rng.choice(favoured)
         return self.rng.choice([each for each in self._table if each.unit in units and where(each)])
+
+    def choose(self, *texts: str) -> str:
+        """One of several pieces of code, favouring those that have a row under focus."""
+        names = {each.name for each in self.target.focus}
+        favoured = [text for text in texts if names.intersection(text.split())]
+        return self.rng.choice(favoured or texts)
 
     def _pick_access(self, atomic: bool) -> Instruction:
         return self._pick(Unit.LOAD_STORE, where=lambda each: _is_atomic(each) == atomic)
@@ -116,7 +142,9 @@ class Statements:
             place = f"li t5, {DATA_BYTES // 16 - 1}; and t5, t5, s1; sh3add t5, t5, s0"
             return f"{place}; li t6, {base}; add t5, t5, t6; fld {register}, 0(t5)"
         load, base = ("flw", DATA_BYTES) if register in self.floats else ("lw", 0)
-        base += 4 * self.rng.randrange(DATA_BYTES // 8)
+        base += 4 * (index := self.rng.randrange(DATA_BYTES // 8))
+        if index % 5 == 0:  # The same word for every thread, which makes the register uniform.
+            return f"li t5, {base}; add t5, t5, s0; {load} {register}, 0(t5)"
         return f"li t5, {base}; add t5, t5, s0; sh2add t5, s1, t5; {load} {register}, 0(t5)"
 
     def cross_lane(self) -> str:
@@ -215,6 +243,9 @@ class Statements:
         line = self._line(plain, xs1="t5", imm_i=address, imm_s=address)
         return f"andi t5, s1, {self.rng.choice([0, 0x1C])}; {line}"
 
+    def trap(self) -> str:
+        return self.choose("ebreak", "ecall")
+
     def fault(self) -> str:
         """Code that faults, or nearly does, in some lanes."""
         rng, config = self.rng, self.config
@@ -239,7 +270,7 @@ class Statements:
             f"{some}; czero.eqz t5, t5, t6; sub sp, sp, t5; add sp, sp, t5",
             f"csrrw zero, {rng.choice([Csr.LANE_ID.value, Csr.MCYCLE.value, 0x7C0])}, zero",
             f".word {self._illegal_word():#x}",
-            rng.choice(["ebreak", "ecall"]),
+            self.trap(),
         ]
         if config.fpu:
             options.append(f"csrrw zero, frm, {self.register()}; fadd.s f0, f1, f2, dyn")
@@ -258,5 +289,5 @@ class Statements:
         while True:
             instruction = self.rng.choice(list(ISA))
             word = instruction.match ^ 1 << self.rng.randrange(32) ^ 1 << self.rng.randrange(32)
-            if not ISA.find(word):
+            if not self.target.isa.find(word):
                 return word
