@@ -1,6 +1,7 @@
 """Directed programs for what random ones seldom reach: each bit of every wide field.
 
-They are assembly, run with no compiler or runtime, on `tiny` in lockstep.
+They are assembly, run with no compiler or runtime, in lockstep: on `tiny`, and in the slow tier
+with warps of four beats too.
 """
 
 from contextlib import ExitStack, closing
@@ -11,11 +12,14 @@ from eddy.model import Lockstep
 from eddy.sim.native import NativeTransport
 from eddy.verify.functional.sampler import Recorder
 from eddy_arch import Config
+from verif.tiers import FOUR_BEATS
 
 
-@pytest.fixture
-def config():
-    return Config.preset("tiny")
+@pytest.fixture(
+    params=[{}, pytest.param(FOUR_BEATS, marks=pytest.mark.slow)], ids=["1 beat", "4 beats"]
+)
+def config(request):
+    return Config.preset("tiny", **request.param)
 
 
 @pytest.fixture

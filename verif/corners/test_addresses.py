@@ -7,7 +7,7 @@ from eddy.verify import programs
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
-from verif.corners.launching import fault_of
+from verif.corners.launching import fault_of, likely_fault_of
 
 PATTERNS = 0x5555_5550, 0xAAAA_AAA0
 
@@ -106,7 +106,7 @@ def test_code_runs_and_branches_across_every_power_of_two(gpu, config):
 )
 def test_a_pointer_one_bit_from_a_valid_one_faults_as_on_the_model(gpu, valid, use, fault):
     codes = (f"li a0, {valid ^ 1 << bit}; {use}; exit" for bit in range(32))
-    faults = {fault_of(gpu, code, 1, 1, 256, accumulators=256) for code in codes}
+    faults = {likely_fault_of(gpu, code, 1, 1, 256, accumulators=256) for code in codes}
     assert fault in faults
 
 

@@ -9,6 +9,7 @@ import pytest
 from eddy.verify import programs
 from eddy.verify.stimulus import values
 from eddy.verify.stimulus.matrix import render
+from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.formats import OPERAND_FORMATS, Format
 from eddy_arch.matrix import Descriptor
@@ -73,6 +74,7 @@ def test_each_lane_sets_and_clears_each_bit_of_a_floating_point_csr(gpu, config,
     run_on_each(gpu, config, rows, body)
 
 
+@pytest.mark.parametrize("config", [Config.preset("tiny")], ids=["1 beat"])
 def test_one_lane_with_one_bit_decides_how_long_a_division_takes(open_gpu, config):
     rows, quotient_bits, ones = [], [], 2**32 - 1
     for bit, lane in itertools.product(range(32), range(config.lanes)):
@@ -139,7 +141,8 @@ def test_the_array_adds_corner_codes_to_corner_sums(gpu, config, seed, format):
     whole = Descriptor(data + size, 0, 1, size)
     code = f"""csrr a0, lane_id; csrr s0, mscratch; sh2add s0, a0, s0
         li s1, {ACCUMULATOR_BASE}; li s2, {ACCUMULATOR_BASE + size}
-        top: lw a0, 0(s0); msw a0, 0(s1); addi s0, s0, 16; addi s1, s1, 16; bne s1, s2, top
+        top: lw a0, 0(s0); msw a0, 0(s1); addi s0, s0, {4 * config.lanes}
+        addi s1, s1, {4 * config.lanes}; bne s1, s2, top
         {render([("mset.a", whole), ("mcopy", Descriptor(SHARED_BASE, 0, 1, size))])}
         mwait.copy zero\n"""
     # A short K, since one NaN hides all the other terms of its sum.

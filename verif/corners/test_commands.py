@@ -27,10 +27,11 @@ def copy(target, rows):
 
 @pytest.mark.parametrize("kind", ["mul", "copy"])
 def test_each_warp_waits_for_its_command_at_each_place_in_the_queue(gpu, config, kind):
+    last_rows = ACCUMULATOR_BASE + 4096 - 8 * config.lanes
     slow, quick, look, expected = {
         "mul": (
             *(product(255, 16), product(1, 4, ACCUMULATOR_BASE + 4080)),
-            *(f"li s0, {ACCUMULATOR_BASE + 4064}; mlw a0, 0(s0); msw zero, 0(s0)", 16),
+            *(f"li s0, {last_rows}; mlw a0, 0(s0); msw zero, 0(s0)", 16),
         ),
         "copy": (
             *(copy(DATA + 4, 1000), copy(DATA + 4096, 1)),
@@ -46,7 +47,7 @@ def test_each_warp_waits_for_its_command_at_each_place_in_the_queue(gpu, config,
                 csrr s0, mscratch; sw a0, 0(s0); exit
                 other: sync.block; addi s1, s1, -1; bnez s1, out; {f"{quick};" * younger}
                 out: sync.block; exit"""
-            assert fault_of(gpu, code, 1, config.threads, 16, accumulators=4096) is Fault.NONE
+            assert fault_of(gpu, code, 1, config.threads, 32, accumulators=4096) is Fault.NONE
             assert programs.read_words(gpu, 1) == [expected], (warp, younger)
 
 

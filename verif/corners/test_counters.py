@@ -6,6 +6,7 @@ import pytest
 from eddy.runtime.control import Control
 from eddy.verify import programs
 from eddy.verify.stimulus.matrix import render
+from eddy_arch import Config
 from eddy_arch.counters import STALLS
 from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
@@ -55,6 +56,7 @@ def count(gpu, config, body, warps=1):
     ],
     ids=["loads", "stores", "failed sc", "banks", "conflicts", "copy in", "copy out", "multiply"],
 )
+@pytest.mark.parametrize("config", [Config.preset("tiny")], ids=["1 beat"])
 def test_a_unit_counts_its_own_work_and_no_other(gpu, config, body, expected):
     counters = count(gpu, config, body)
     assert {name: counters[name] for name in MEMORY + MATRIX if counters[name]} == expected
@@ -64,7 +66,10 @@ def test_special_functions_count_their_beats_and_atomics_their_rounds(gpu, confi
     apart, together = "amoadd.w a3, a0, (s1)", "csrr a2, shared_base; amoadd.w a4, a0, (a2)"
     body = f"frcp.s f0, f1; fmin.s f2, f0, f0; fsinpi.s f3, f2; lw a2, 0(s1); {apart}; {together}"
     counters = count(gpu, config, body)
-    assert (counters["sfu_beats"], counters["atomic_cycles"]) == (2, 1 + config.lanes)
+    assert (counters["sfu_beats"], counters["atomic_cycles"]) == (
+        2 * config.beats,
+        config.beats + config.lanes,
+    )
 
 
 def test_straight_code_misses_once_for_each_line(gpu, config):
@@ -84,7 +89,7 @@ def test_a_turn_is_counted_once(open_gpu, config):
     ("cause", "body", "warps", "latency"),
     [
         ("stall_icache", "addi a2, a0, 1;" * 60, 1, 100),
-        ("stall_fetch", repeat("addi zero, a0, 1"), 1, 1),
+        ("stall_fetch", repeat("addi zero, zero, 1"), 1, 1),
         ("stall_load_store", repeat("sw a0, 0(s2)"), 4, 1),
         ("stall_matrix", f"{multiply(64, 16, 16)}; mwait.mul zero", 1, 1),
         ("stall_matrix", multiply(64, 16, 16), 1, 1),

@@ -9,7 +9,7 @@ from eddy_arch import trace
 from eddy_arch.faults import Fault
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.registers import MAX_GRID, Command, Register, Status
-from verif.corners.launching import fault_of
+from verif.corners.launching import fault_of, likely_fault_of
 
 
 def along(axis, size):
@@ -66,7 +66,7 @@ def test_every_bit_of_a_grid_counts(gpu, axis):
     code = f"csrr a0, grid_dim_{name}; csrr a0, block_{name}; beqz a0, out; ebreak\nout: exit"
     for bit in range(MAX_GRID[axis].bit_length()):
         for size in {max(1 << bit, 2), 1 + (1 << bit)}:
-            assert fault_of(gpu, code, along(axis, size)) is Fault.TRAP
+            assert likely_fault_of(gpu, code, along(axis, size)) is Fault.TRAP
 
 
 @pytest.mark.parametrize("axis", range(3))
@@ -86,15 +86,16 @@ def test_the_clocks_count_cycles_and_thread_instructions(open_gpu, config):
         top: csrr a0, mcycle; csrr a1, minstret; csrr a2, mcycleh; csrr a3, minstreth
         or a2, a2, a3; sw a0, 0(s0); sw a1, 4(s0); amoswap.w a3, a2, (s0)
         addi s0, s0, 16; addi s1, s1, -1; bnez s1, top; exit"""
-    assert fault_of(gpu, code, 1, 3) is Fault.NONE
+    lanes = min(3, config.beat_lanes)
+    assert fault_of(gpu, code, 1, lanes) is Fault.NONE
     rows = np.concatenate(chunks).astype(int)
     writes = rows[rows[:, 2] == trace.CHANNELS.index(trace.WRITE)]
     register, value = trace.HEADER_WORDS + 1, trace.HEADER_WORDS + len(trace.WRITE.fields)
     cycles, threads, high = (writes[writes[:, register] == n] for n in (10, 11, 12))
     # A value is read a few cycles before it is written.
     assert set(cycles[:, 0] - cycles[:, value]) <= set(range(1, 16))
-    behind = 3 * (4 + body * np.arange(rounds)) - threads[:, value]
-    assert set(behind) <= {0, 3, 6}
+    behind = lanes * (4 + body * np.arange(rounds)) - threads[:, value]
+    assert set(behind) <= {0, lanes, 2 * lanes}
     assert not high[:, value].any()
 
 

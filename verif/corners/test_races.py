@@ -16,7 +16,7 @@ from eddy_arch.faults import Fault
 from eddy_arch.matrix import Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_arch.registers import Command, Status
-from verif.corners.launching import fault_of, issues
+from verif.corners.launching import fault_of, issues, likely_fault_of
 
 DATA = MEMORY_BASE + programs.DATA
 
@@ -86,7 +86,7 @@ def test_a_wspawn_to_a_bad_address_faults_only_if_it_would_start_a_warp(gpu, con
     for lane in range(config.lanes):
         for count, fault in ((1, Fault.NONE), (2, Fault.BAD_JUMP), (1 << 31, Fault.BAD_JUMP)):
             code = f"li a0, {1 << lane}; tmc a0; li a0, {count}; li a1, 0x5555; wspawn a0, a1; exit"
-            assert fault_of(gpu, code) is fault
+            assert likely_fault_of(gpu, code) is fault
 
 
 @pytest.mark.parametrize("share", [1, 2])
@@ -96,7 +96,8 @@ def test_a_block_keeps_its_memories_until_its_last_command_ends(gpu, config, sha
     sizes = {"shared": config.shared_bytes // share, "accumulators": 256}
     for warps in (1, 2, config.warps):
         for last in range(warps):
-            code = f"csrr a0, thread_x; srli a0, a0, 2; xori a0, a0, {last}; bnez a0, out\n"
+            code = f"csrr a0, thread_x; andi a0, a0, {-config.lanes}\n"
+            code += f"xori a0, a0, {last * config.lanes}; bnez a0, out\n"
             code += f"{render(steps)}\nout: exit"
             assert fault_of(gpu, code, 4, warps * config.lanes, **sizes) is Fault.NONE
 

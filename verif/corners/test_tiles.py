@@ -11,7 +11,7 @@ from eddy_arch.faults import Fault
 from eddy_arch.formats import SCALE_BLOCK, Format
 from eddy_arch.matrix import MAX_ROWS, SIDE_BITS, Descriptor
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
-from verif.corners.launching import fault_of
+from verif.corners.launching import fault_of, likely_fault_of
 
 DATA = MEMORY_BASE + programs.DATA
 WAIT = "mwait.copy zero; mwait.mul zero"
@@ -28,9 +28,9 @@ ROWS_PER_MULTIPLY = 1100
 """Of sums. It is enough for the largest value of any one side but K, and bounds the test's time."""
 
 
-def run(gpu, config, code, data=b""):
+def run(gpu, config, code, data=b"", launch=fault_of):
     memories = {"shared": config.shared_bytes, "accumulators": config.accumulator_bytes}
-    return fault_of(gpu, f"{code}\n{WAIT}; exit", 1, 1, data=data, **memories)
+    return launch(gpu, f"{code}\n{WAIT}; exit", 1, 1, data=data, **memories)
 
 
 def fill_shared_memory(gpu, config, rng):
@@ -58,7 +58,7 @@ def test_each_bit_of_a_descriptor_moves_the_tile_or_is_refused(gpu, config, seed
         # The program is below the data, and must not be overwritten.
         if not MEMORY_BASE <= other.address < DATA:
             steps[at] = name, other
-            faults.add(run(gpu, config, render(steps)))
+            faults.add(run(gpu, config, render(steps), launch=likely_fault_of))
     assert Fault.NONE in faults
     assert faults & {Fault.TILE_OUT_OF_RANGE, Fault.ACCUMULATOR_OUT_OF_RANGE}
 

@@ -3,27 +3,26 @@
 from collections import Counter
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from eddy.base.errors import ToolError
 from eddy.base.jobs import Bundle, Job, run_jobs
 from eddy.base.jobs.bundle import EDDY
 from eddy.verify.regress.batches import SEEDS_PER_JOB
+from eddy.verify.stimulus.generator import generate
+from eddy_arch.table import ISA
+
+from .job import size
 
 REASONS = Path(__file__).with_name("reasons.toml")
 DIRECTED = (
-    *(
-        "corners",
-        "core/test_pipeline.py",
-        "kernels",
-        "runtime/test_failures.py",
-        "sim/test_whole_kernels.py",
-    ),
-    *("matrix/test_kernels.py", "matrix/test_errors.py", "matrix/test_streams.py"),
+    *("corners/test_cycles.py", "corners/test_timing.py", "corners/test_rules.py"),
+    *("corners/test_counters.py", "corners/test_races.py", "corners/test_launches.py"),
+    *("corners/test_addresses.py", "corners/test_arithmetic.py", "corners/test_commands.py"),
+    *("corners/test_tiles.py", "core/test_beats.py", "core/test_pipeline.py", "sim/test_stages.py"),
 )
-"""The tests of `make test` that run kernels on the whole GPU to check its hardware."""
-PROGRAMS, TESTS, WIDER = "random programs", "directed tests", "wider stimulus"
+"""The tests of CI that run whole GPUs to check their hardware. Those of other GPUs are left out."""
+PROGRAMS, TESTS, SWEEPS, WIDER = "random programs", "directed tests", "sweeps", "wider stimulus"
 
 
 @dataclass(frozen=True)
@@ -34,16 +33,27 @@ class Step:
     arguments: dict
 
 
-def steps(seeds, wider):
-    """The regression is the first `seeds` programs, then the tests. `wider` programs follow."""
+def steps(config, seeds, wider):
+    """The regression is the first `seeds` programs, the tests and the sweeps. `wider` ones follow.
 
-    def programs(stage, start, stop):
-        for first, end in pairwise([*range(start, stop, SEEDS_PER_JOB), stop]):
-            arguments = {"seeds": list(range(first, end))}
-            yield Step(stage, f"seeds {first}-{end - 1}", "run_programs", arguments)
+    A search runs a check many times while many faults are left, so the short programs go first
+    and the long ones last.
+    """
 
-    tests = (Step(TESTS, name, "run_tests", {"file": f"verif/{name}"}) for name in DIRECTED)
-    return [*programs(PROGRAMS, 0, seeds), *tests, *programs(WIDER, seeds, seeds + wider)]
+    def programs(stage, chosen):
+        for first in range(0, len(chosen), SEEDS_PER_JOB):
+            part = chosen[first : first + SEEDS_PER_JOB]
+            yield Step(stage, f"{stage} from {part[0]}", "run_programs", {"programs": part})
+
+    by_size = sorted(range(seeds), key=lambda seed: size(generate(config, seed)))
+    short, long = by_size[: 3 * seeds // 4], by_size[3 * seeds // 4 :]
+    return [
+        *programs(PROGRAMS, short),
+        *(Step(TESTS, name, "run_tests", {"file": f"verif/{name}"}) for name in DIRECTED),
+        *programs(SWEEPS, [each.name for each in ISA.built_for(config)]),
+        *programs(PROGRAMS, long),
+        *programs(WIDER, list(range(seeds, seeds + wider))),
+    ]
 
 
 class Findings:
@@ -65,7 +75,7 @@ class Findings:
 
 def sources():
     """What the checks read. A new reason changes no result, so it keeps the journal valid."""
-    return Bundle.of(packages=[*EDDY, "verif", "examples"], without=[REASONS])
+    return Bundle.of(packages=[*EDDY, "verif"], without=[REASONS])
 
 
 def run(config, mutable, faults, plan, workers, journal, on_progress):

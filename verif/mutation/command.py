@@ -12,15 +12,19 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from eddy.base.errors import ConfigError, Error
 from eddy.base.outputs import Outputs
 from eddy.runtime.configuration import resolve
+from eddy.runtime.extensions import Extensions
 from eddy.sim import library
 from eddy.verify.regress.batches import MAX_SEEDS
 from eddy.verify.regress.session import INTERRUPTED
+from eddy_arch import Config
+from verif.tiers import FOUR_BEATS
 
 from . import campaign, report
 from .mutable import Mutable
 from .verdicts import Kind, judge, read_reasons, scores
 
 MAX_FAULTS = 2000
+DEFAULT_GPU = Config.preset("tiny", **FOUR_BEATS)
 
 
 def _between(low, high):
@@ -39,32 +43,26 @@ def _parser():
     )
     for name, default, low, high, meaning in (
         ("--seed", 1, 0, 2**64, "of the draw"),
-        ("--faults", 150, 1, MAX_FAULTS, "how many to draw"),
+        ("--faults", 200, 1, MAX_FAULTS, "how many to draw"),
         ("--seeds", 200, 1, MAX_SEEDS, "random programs in the regression"),
-        ("--wider", 1000, 0, MAX_SEEDS, "further programs for the survivors"),
+        ("--wider", 200, 0, MAX_SEEDS, "further programs for the survivors"),
         ("--workers", os.cpu_count() or 1, 1, 1024, "jobs at once"),
     ):
         told = f"{meaning}; default: {default}"
         parser.add_argument(name, type=_between(low, high), default=default, metavar="N", help=told)
     add = parser.add_argument
     add("--only", type=_between(0, MAX_FAULTS), nargs="+", metavar="N", help="replay these faults")
-    add("--config", default="tiny", help="a preset (default: tiny) or a TOML file")
+    add("--config", help="a preset or a TOML file; default: tiny, with warps of four beats")
     repeated = {"action": "append", "default": []}
     parser.add_argument("--set", metavar="KEY=VALUE", help="change a field", **repeated)
-    parser.add_argument(
-        "--component",
-        metavar="PART=FILE.py:CLASS",
-        type=lambda text: text.partition("=")[::2],
-        help="build this class in place of Eddy's",
-        **repeated,
-    )
+    add("--component", metavar="[PART=]FILE.py[:NAME]", help="a part of your own", **repeated)
     add("--out", type=Path, default="build/mutation", metavar="DIR", help="default: %(default)s")
     add("--list", action="store_true", help="print the faults, and run nothing")
     return parser
 
 
 def _follow(config, mutable, faults, options):
-    plan, console = campaign.steps(options.seeds, options.wider), Console(stderr=True)
+    plan, console = campaign.steps(config, options.seeds, options.wider), Console(stderr=True)
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
@@ -84,8 +82,9 @@ def _mutate(options, command):
     outputs, page = Outputs(), options.out / "report.md"
     if not (options.list or options.only):
         outputs.implied(page, report.is_report, makes_folder=True)
-    config, reasons = resolve(options.config, options.set), read_reasons()
-    mutable = Mutable.of(config, dict(options.component), options.seed, options.faults)
+    config, reasons = resolve(options.config or DEFAULT_GPU, options.set), read_reasons()
+    extensions = Extensions(None, tuple(options.component))
+    mutable = Mutable.of(config, extensions, options.seed, options.faults)
     faults = [f for f in mutable.faults if not options.only or f.number in options.only]
     if options.list:
         print(*(f"{fault.number}: {fault}" for fault in faults), sep="\n")
@@ -102,7 +101,7 @@ def _mutate(options, command):
         return int(any(verdict.kind is Kind.MISSED for verdict in verdicts))
     outputs.write({page: report.markdown(verdicts, findings, command).encode()})
     print(f"{report.summary(verdicts)}\nEach fault's verdict is in {page}")
-    return int(not scores(verdicts)[0].meets_target)
+    return int(not all(score.meets_target for score in scores(verdicts)))
 
 
 def main(arguments):

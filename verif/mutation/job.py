@@ -12,18 +12,15 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from eddy.compiler import compile_source
-from eddy.verify import programs
 from eddy.verify.checks.runner import failure_of
 from eddy.verify.hardware import Hardware
-from eddy.verify.stimulus.generator import generate
+from eddy.verify.programs import assemble
+from eddy.verify.suite import Suite, label
 from eddy_arch import Config
 from eddy_arch.table import ISA
 
 from .mutable import Mutable, observe
 from .search import BrokenCheck, Search
-
-_LEFT_OUT = ("[model", "cocotb", "ctrl_c", "meets_the_default_limit", "without_amaranth")
-"""Tests with these in their names use another simulator, or never run the same way twice."""
 
 
 @dataclass(frozen=True)
@@ -49,18 +46,21 @@ def _failure(case, hardware):
     return error and str(error)
 
 
-def _size(case):
+def size(case):
+    """A guess at its instructions."""
     threads = prod(case.grid + case.block) if case.grid else case.config.harts
-    return len(case.source) * -(-threads // case.config.lanes)
+    return len(case.source) * max(len(case.table) // threads, 1) * -(-threads // case.config.lanes)
 
 
-def run_programs(config, entry, left, noticed, seeds):
-    hardware = _Mutant(Config(**config), design=Mutable(entry).design)
+def run_programs(config, entry, left, noticed, programs):
+    """`programs` are seeds, or the mnemonics of sweeps."""
+    suite = Suite(hardware := _Mutant(Config(**config), design=Mutable(entry).design))
+    cases = [(label(each), case) for each in programs for case in suite.cases(each)]
     search = Search(set(left), set(noticed))
-    with mock.patch.object(programs, "assemble", cache(programs.assemble)):
+    with mock.patch("eddy.verify.programs.assemble", cache(assemble)):
         # Short programs first: they take the gross faults cheaply, a few at a time.
-        for case in sorted((generate(hardware.config, seed) for seed in seeds), key=_size):
-            search.apply(f"seed {case.seed}", partial(observe, partial(_failure, case, hardware)))
+        for name, case in sorted(cases, key=lambda each: size(each[1])):
+            search.apply(name, partial(observe, partial(_failure, case, hardware)))
     return _outcome(search)
 
 
@@ -107,10 +107,12 @@ def run_tests(config, entry, left, noticed, file):
     options += ["--tb=line", "-W", "ignore::pytest.PytestUnknownMarkWarning", "-m", "not large"]
     with (
         mock.patch("eddy.sim.native.gpu_design", design_of),
+        mock.patch("eddy.verify.hardware.gpu_design", design_of),
+        mock.patch("eddy.verify.programs.assemble", cache(assemble)),
         mock.patch("eddy.runtime.device.compile_source", compile_once),
         mock.patch.dict(os.environ, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", EDDY_SEED="1"),
     ):
-        arguments = [*options, "-k", f"not ({' or '.join(_LEFT_OUT)})", str(root / file)]
+        arguments = [*options, str(root / file)]
         if status := pytest.main(arguments, [repeater := _Repeater(search)]):
             raise RuntimeError(f"pytest could not run {file}: {status!r}")
     if repeater.broken:

@@ -15,7 +15,6 @@ from amaranth.lib import wiring
 from eddy.base.cache import cached, digest, progress
 from eddy.base.jobs import Bundle
 from eddy.sim.design import Design, component_design
-from eddy.verify.hardware import load_components
 from eddy_arch.registers import Register
 from eddy_rtl import Components, Gpu, verilog
 
@@ -89,18 +88,19 @@ class Mutable:
         self.faults = [Fault(**each) for each in faults]
 
     @classmethod
-    def of(cls, config, components, seed, count):
+    def of(cls, config, extensions, seed, count):
         """A user's own parts may depend on any file, so with those it is planted every time."""
 
         def plant():
-            gpu = Gpu(config, components=load_components(components) or Components(), trace=True)
+            components = extensions.components or Components()
+            gpu = Gpu(config, isa=extensions.isa, components=components, trace=True)
             with progress("Planting the faults"), verilog.without_garbage_collection():
                 planted = Planted(gpu, seed, count)
                 design = component_design(Monitored(planted), verilog.GPU_TOP)
                 return design, json.dumps([planted.lines, [*map(asdict, planted.faults)]])
 
         makers = Bundle.of([_HERE / name for name in _MAKERS], ["eddy_arch", "eddy_rtl"]).key
-        if components or ".py:" in config.scheduler:
+        if extensions or ".py:" in config.scheduler:
             design, faults = plant()
             key = digest(makers, design.identity, faults)
             return cls(cached("mutants", key, lambda entry: _store(entry, design, faults)))

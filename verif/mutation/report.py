@@ -3,17 +3,23 @@
 import re
 from collections import Counter
 
-from .verdicts import TARGET, Kind, scores
+from .verdicts import Kind, scores
 
 
 def summary(verdicts):
-    counts, (score, strict) = Counter(verdict.kind for verdict in verdicts), scores(verdicts)
+    counts, (results, timing, strict) = Counter(each.kind for each in verdicts), scores(verdicts)
     tally = ", ".join(f"{counts[kind]} {kind.name.lower()}" for kind in Kind if counts[kind])
+
+    def judged(score):
+        return (
+            f"{score}: the target of {score.target:.0%} is {'not ' * (not score.meets_target)}met"
+        )
+
     return (
         f"Faults: {len(verdicts)} ({tally}).\n"
-        f"The regression catches {score} of those that change behaviour: the target of "
-        f"{TARGET:.0%} is {'met' if score.meets_target else 'not met'}.\n"
-        f"If timing, counters and silent faults all count against it, it catches {strict}."
+        f"With those that change results against it, the regression catches {judged(results)}.\n"
+        f"With those that change only timing or counters too, it catches {judged(timing)}.\n"
+        f"With the silent ones too, it catches {strict}."
     )
 
 

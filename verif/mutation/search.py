@@ -12,6 +12,8 @@ ASPECTS = ("timing", "values", "counters")
 """Of the ports: when the handshakes come, what they carry, and what the counters read."""
 SLOWER, GRACE = 10, 100_000
 """A run is a hang once it has taken so many times its usual cycles, and so many more."""
+SCREENED, SCREEN_CYCLES = 80, 500_000
+"""With at most so many faults left, a check that takes at most so many cycles is screened."""
 
 
 class BrokenCheck(Error):
@@ -40,7 +42,7 @@ class Search:
 
     def apply(self, name, run):
         """`run(faults, limit)` gives an `Observation` of the check."""
-        if not self.left:
+        if not self.left or self._is_uneventful(run):
             return
         clean = run((), None)
         if clean.failure:
@@ -52,6 +54,27 @@ class Search:
         self.excited |= active
         for group in (active - self.noticed, active & self.noticed):
             self._sift(name, run, clean, sorted(group))
+
+    def _is_uneventful(self, run):
+        """Late in a campaign most checks find nothing new, which two runs are enough to show.
+
+        The faults that are known to change the ports stay on, and the run with only those stands
+        in for a clean one.
+        """
+        known = sorted(self.left & self.noticed)
+        if not known or len(self.left) > SCREENED:
+            return False
+        base = run(known, SCREEN_CYCLES)
+        if base.failure:
+            return False
+        if others := sorted(self.left & base.excited - self.noticed):
+            seen = run(sorted([*known, *others]), SCREEN_CYCLES)
+            if seen.failure or seen.ports != base.ports:
+                return False
+        self.checks += bool(base.cycles)
+        self.cycles += base.cycles
+        self.excited |= self.left & base.excited
+        return True
 
     def _sift(self, name, run, clean, group, suspect=False):
         """Gives whether the group made a difference. A `suspect` one is taken to, untried."""

@@ -14,11 +14,9 @@ from amaranth.sim import Simulator
 from markdown_it import MarkdownIt
 
 from eddy.base.errors import ConfigError
-from eddy.base.jobs.bundle import PACKAGES
 from eddy_rtl.lib.internals import copied
-from verif.matrix.test_kernels import GEMM
 from verif.mutation import campaign, report
-from verif.mutation.command import main
+from verif.mutation.command import DEFAULT_GPU, main
 from verif.mutation.faults import Fault, Planted
 from verif.mutation.search import ASPECTS, BrokenCheck, Observation, Search
 from verif.mutation.verdicts import Kind, judge, read_reasons, scores
@@ -137,7 +135,15 @@ def test_a_fault_that_changed_the_timing_can_still_be_caught_and_a_caught_one_re
     search.apply("first", check([], fails=[1], changes=[(2, "timing")]))
     search.apply("second", check(runs, fails=[1, 2]))
     assert [failure[:2] for failure in search.failures] == [[1, "first"], [2, "second"]]
-    assert runs == [(), (3,), (2,)]
+    assert runs == [(2,), (), (3,), (2,)]
+
+
+def test_a_check_that_finds_nothing_new_takes_two_runs():
+    search, runs = Search({1, 2, 3}, noticed={2}), []
+    search.apply("only", check(runs, changes=[(2, "timing")]))
+    assert (runs, search.left, search.differences) == ([(2,), (1, 2, 3)], {1, 2, 3}, [])
+    search.apply("other", check(runs, changes=[(2, "timing"), (3, "values")]))
+    assert search.differences == [[3, "other", "values"]]
 
 
 def test_faults_that_fail_only_together_are_not_caught():
@@ -162,15 +168,10 @@ def test_a_check_that_fails_with_no_fault_on_stops_the_run():
 
 def test_the_wider_programs_follow_the_regression_and_repeat_none_of_it():
     seeds = {campaign.PROGRAMS: [], campaign.WIDER: []}
-    for step in campaign.steps(60, 70):
-        seeds.get(step.stage, []).extend(step.arguments.get("seeds", []))
-    assert list(seeds.values()) == [list(range(60)), list(range(60, 130))]
+    for step in campaign.steps(DEFAULT_GPU, 12, 70):
+        seeds.get(step.stage, []).extend(step.arguments.get("programs", []))
+    assert list(map(sorted, seeds.values())) == [list(range(12)), list(range(12, 82))]
     assert all((Path(__file__).parents[1] / name).exists() for name in campaign.DIRECTED)
-
-
-def test_the_workers_get_the_example_that_a_directed_test_reads():
-    there = campaign.sources().unpacked() / PACKAGES
-    assert (there / GEMM.relative_to(Path(__file__).parents[2])).read_bytes() == GEMM.read_bytes()
 
 
 @pytest.fixture
@@ -193,8 +194,12 @@ def test_no_argument_excuses_a_fault_that_was_seen_to_change_behaviour(judged):
     verdicts, _ = judged
     kinds = "CAUGHT MISSED MISSED TIMING COUNTERS SILENT HARMLESS MISSED UNCONNECTED SILENT"
     assert [verdict.kind.name for verdict in verdicts] == kinds.split()
-    assert list(map(str, scores(verdicts))) == ["1 of 4 (25.0%)", "1 of 8 (12.5%)"]
-    assert "target of 95% is not met" in report.summary(verdicts)
+    assert list(map(str, scores(verdicts))) == [
+        "1 of 4 (25.0%)",
+        "1 of 6 (16.7%)",
+        "1 of 8 (12.5%)",
+    ]
+    assert "target of 99% is not met" in report.summary(verdicts)
 
 
 def test_the_report_has_a_row_for_every_fault_and_keeps_its_code_as_text(judged):
@@ -217,7 +222,7 @@ def test_the_recorded_reasons_can_be_read_and_a_bad_file_is_named(tmp_path):
         ("--seed x", "give a number"),
         ("--faults 9 --only 9", "no fault 9: they are 0 to 8"),
         ("--config tyni", "tiny"),
-        ("--component alu=nowhere", "PART=file.py:Class"),
+        ("--component alu=nowhere", "PART=FILE.py:CLASS"),
     ],
 )
 def test_a_wrong_command_is_refused_before_any_build(arguments, complaint, capsys):

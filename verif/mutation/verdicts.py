@@ -10,7 +10,7 @@ from eddy.base.errors import ConfigError
 from .campaign import REASONS, WIDER
 from .faults import Fault
 
-TARGET = 0.95
+RESULTS_TARGET, TIMING_TARGET = 0.99, 0.97
 _VERSION, _KEY = 1, ("file", "code", "change")
 
 
@@ -72,15 +72,17 @@ def judge(fault, findings, reasons):
 class Score:
     caught: int
     out_of: int
+    target: float = 0
 
     @classmethod
-    def of(cls, verdicts, *against):
+    def of(cls, verdicts, against, target=0):
         counts = Counter(verdict.kind for verdict in verdicts)
-        return cls(counts[Kind.CAUGHT], sum(counts[kind] for kind in (Kind.CAUGHT, *against)))
+        out_of = sum(counts[kind] for kind in (Kind.CAUGHT, *against))
+        return cls(counts[Kind.CAUGHT], out_of, target)
 
     @property
     def meets_target(self):
-        return self.caught >= TARGET * self.out_of
+        return self.caught >= self.target * self.out_of
 
     def __str__(self):
         share = f" ({self.caught / self.out_of:.1%})" if self.out_of else ""
@@ -88,6 +90,10 @@ class Score:
 
 
 def scores(verdicts):
-    """Of the faults that change behaviour; and of all but those shown to be harmless."""
-    doubtful = Kind.TIMING, Kind.COUNTERS, Kind.SILENT
-    return Score.of(verdicts, Kind.MISSED), Score.of(verdicts, Kind.MISSED, *doubtful)
+    """Of the faults that change results; with timing and counters; and with the silent ones."""
+    seen = Kind.MISSED, Kind.TIMING, Kind.COUNTERS
+    return (
+        Score.of(verdicts, [Kind.MISSED], RESULTS_TARGET),
+        Score.of(verdicts, seen, TIMING_TARGET),
+        Score.of(verdicts, [*seen, Kind.SILENT]),
+    )
