@@ -76,7 +76,7 @@ def read_until(descriptor, pattern):
 
 @pytest.mark.slow
 def test_ctrl_c_stops_an_endless_kernel_and_nothing_outlives_gdb():
-    Path("spin.cu").write_text("__global__ void spin(int* x) {\n  while (x[0] >= 0) x[1]++;\n}")
+    Path("spin.cu").write_text("__global__ void spin(int* x) {\n  while (true);\n}")
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
         [*EDDY, "debug", "spin.cu", "zeros:2:int32", "--config", "tiny", "--", "-nx"],
@@ -90,7 +90,7 @@ def test_ctrl_c_stops_an_endless_kernel_and_nothing_outlives_gdb():
         os.write(ours, b"set debug remote 1\ncontinue\n")
         read_until(ours, r"vCont;c[^;]*#[\s\S]*wait: enter")
         os.write(ours, b"\x03")
-        read_until(ours, r"received signal SIGINT[\s\S]*\(gdb\) ")
+        read_until(ours, r"received signal SIGINT[\s\S]*2\t  while[\s\S]*\(gdb\) ")
         os.write(ours, b"set debug remote 0\nset confirm off\nquit\n")
         assert process.wait(300) == 0 and not any(each.is_running() for each in family)
     finally:

@@ -17,6 +17,10 @@ extern "C" __global__ void stray(int* x) {
     int* p = threadIdx.x == 6 && blockIdx.x == 1 ? nullptr : x;  // choose
     put(p, 1);  // call
 }
+extern "C" __global__ void deep(int* x) {  // deep
+    volatile int large[4096];
+    x[0] = large[x[1]];
+}
 extern "C" __global__ void doubt(int* x) {
     assert(threadIdx.x != 3);  // assert
 }
@@ -34,6 +38,17 @@ extern "C" __global__ void racy(int* x) {
     x[threadIdx.x * 3] = 1;  // overrun
 }
 """
+DIFFERING = '''\
+import numpy as np, eddy, eddy.model
+from eddy_arch.operations import AluOp
+
+eddy.model.defines(AluOp.XOR)(np.bitwise_or)
+with eddy.Device("rtl", "tiny") as dev:
+    dev.compile("""__global__ void k(int* x, int b) {
+        int a = 2 * b;
+        x[0] = a ^ b;
+    }""").get_function("k")(1, 1, (dev.zeros(1, np.int32), 3))
+'''
 
 
 def kernel(name, *more):
@@ -63,6 +78,10 @@ def test_a_fault_stops_at_its_line_and_its_cause_lies_behind_it(backend):
     assert done.status == 1
 
 
+def test_a_stack_that_overflows_at_once_stops_at_the_kernels_head():
+    debug(kernel("deep"), ("continue", "raise stack_kib", "SIGSEGV", at("deep", SOURCE)))
+
+
 def test_a_failed_assertion_shows_its_message():
     debug(kernel("doubt"), ("continue", "threadIdx.x != 3", "SIGABRT", at("assert", SOURCE)))
 
@@ -77,6 +96,16 @@ def test_a_deadlock_shows_who_waits_where():
             f"01 +waiting at a warp sync .*{warp}",
             f"0e +waiting at a barrier .*{block}",
         ),
+    )
+
+
+def test_a_mismatch_stops_at_the_instruction_on_which_rtl_and_model_differ():
+    Path("differ.py").write_text(DIFFERING)
+    debug(
+        ["differ.py"],
+        ("continue", "Mismatch: the RTL and the model disagree", "SIGEMT", r"^3\t +x\[0\] = a \^"),
+        value("a", 6),
+        ("continue", "exited with code 01"),
     )
 
 

@@ -16,7 +16,7 @@ def test_a_thread_is_stopped_by_a_condition_and_shows_its_values(backend):
         [*BLEND, "--backend", backend, "--out", "out"],
         ("backtrace", rf"#0 .*blend \(a=2, x=0x\w+, y=0x\w+, n=38\) at kernel.cu:{line('head')}"),
         "break blend",
-        ("continue", "Breakpoint 1, blend", at("first")),
+        ("continue", r'thread \(0,0,0\)" hit Breakpoint 1, blend', at("first")),
         "delete",
         f"break {line('call')} if threadIdx.x == 5 && blockIdx.x == 1 && j == 2",
         ("continue", r'"block \(1,0,0\), thread \(5,0,0\)" hit Breakpoint 2', at("call")),
@@ -41,6 +41,7 @@ def test_a_thread_is_stopped_by_a_condition_and_shows_its_values(backend):
         value("rows[1] - rows[0]", 8),
         value("sizeof rows", 16),
         value("spare[5]", blended(13)),
+        value("&tile", "(float (*)[8]) 0xffff0000"),
         value("table", "{1, 2, 3, 4}"),
         value("x[3]@2", "{3, 4}"),
         value("gridDim", "{x = 5, y = 1, z = 1}"),
@@ -165,6 +166,22 @@ def test_a_warp_stops_once_and_a_thread_says_when_it_has_ended():
         ("next", "The thread has ended"),
         ("reverse-next", at("end")),
         "delete",
+        EXITED,
+    )
+
+
+def test_a_step_stops_for_the_watchpoint_of_another_warp():
+    debug(
+        BLEND,
+        f"tbreak {line('fill')}",
+        "continue",
+        "watch tile[6]",
+        ("next", at("barrier")),
+        ("next", r"thread \(6,0,0\)", "New value = 6$"),
+        "delete",
+        "cuda thread 1",
+        (f"advance {line('odd')}", at("odd")),
+        value("i", 1),
         EXITED,
     )
 

@@ -66,6 +66,8 @@ def watch_for_every_thread(command):
     stacks = gdb.parse_and_eval("__eddy_stacks")
     if address is None or int(stacks[0]) <= int(address) % 2**32 < int(stacks[1]):
         return
+    if int(address) >= 2**32:  # At each stop, GDB would warn that it has cut the address short.
+        expression = "*(%s) %#x" % (address.type, int(address) % 2**32)
     newest.delete()
     gdb.write("Other threads can reach this memory too, so its address is watched instead.\n")
     gdb.execute("%s -location %s%s" % (command, expression, " if " + condition if condition else ""))

@@ -26,9 +26,9 @@ from .snapshots import Snapshot, Snapshots
 CLOSEST = 128
 """Instructions between the newest snapshots."""
 _AT_EACH_SPACING = 4
-_SPREAD_EVENLY = 256
+_SPREAD_EVENLY = 512
 """At most this many more cover the whole history, so that no jump replays much of it."""
-_CLOSEST_OF_THOSE = 4096
+_CLOSEST_OF_THOSE = 2048
 
 Change = Callable[[], object]
 

@@ -79,6 +79,7 @@ class Launch:
         if ready_at is not None and self._steering and history.scheduler:
             while issue := self._steering.among(lambda warp: min(warp.groups)[1] != ready_at):
                 self.execute(issue)
+            self._steering = Steering(self.machine, history.scheduler)  # The first warp is next.
         elif ready_at is not None:
             while (issue := history.upcoming) and issue.pc != ready_at:
                 if history.now in self.findings:

@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from eddy.model.lanes import lanes_of
-from eddy.model.launch import Block
-from eddy.model.units import Effect
 
 from .breakpoints import Breakpoints, Watchpoint
 from .conditions import may_hold
@@ -97,16 +95,14 @@ class Motion:
         if request.instructions % _POLL_EVERY == 0 and self._is_interrupted():
             return self._interruption(request, issue)
 
-        block, effect = issue.warp.block, launch.execute(issue)
+        watched = self._execute(issue)
         request.instructions += 1
         if time in launch.findings and not self._offered_at(time).finding:
             self._history.seek(time)
             return None
-        if watched := self._watchpoint(time, issue, block, effect):
+        if watched:
             self._history.seek(time)  # On RISC-V, GDB expects to hear before the access.
-            return self._offer(
-                time, Stop(Thread.now_in(issue.warp, watched[1]), watchpoint=watched[0])
-            )
+            return self._offer(time, watched)
         request.has_moved |= bool(own)
         if own and request.is_passing and not launch.machine.faults:
             return Stop(own)
@@ -158,10 +154,8 @@ class Motion:
             issue = history.issues[time]
             if may_break and (stop := self._breakpoint(time, issue, request)):
                 last = time, stop
-            block, index = issue.warp.block, issue.warp.index
-            if watched := self._watchpoint(time, issue, block, history.execute(issue)):
-                thread = Thread(issue.warp, watched[1], block, index)
-                last = time, Stop(thread, watchpoint=watched[0])
+            if watched := self._execute(issue):
+                last = time, watched
         if last is None:
             return None
         time, stop = last
@@ -198,13 +192,15 @@ class Motion:
         read, conditions = partial(self._launch.spaces.read, thread), self._breakpoints.conditions
         return {code for code in conditions[pc] if not code or may_hold(code, register, read)}
 
-    def _watchpoint(
-        self, time: int, issue: Issue, block: Block, effect: Effect
-    ) -> tuple[Watchpoint, int] | None:
-        if not self._breakpoints.watchpoints:
-            return None
-        met = self._breakpoints.watched(self._launch.spaces, issue, block, effect)
-        return next((x for x in met if x[0] not in self._offered_at(time).watchpoints), None)
+    def _execute(self, issue: Issue) -> Stop | None:
+        """Gives the stop for a watchpoint that the instruction has met."""
+        time, block, index = self._history.now, issue.warp.block, issue.warp.index
+        effect = self._launch.execute(issue)
+        if self._breakpoints.watchpoints:
+            for each, lane in self._breakpoints.watched(self._launch.spaces, issue, block, effect):
+                if each not in self._offered_at(time).watchpoints:
+                    return Stop(Thread(issue.warp, lane, block, index), watchpoint=each)
+        return None
 
     def _interruption(self, request: Resumption, issue: Issue) -> Stop:
         stepped = request.thread if request.thread and request.thread.is_live else None

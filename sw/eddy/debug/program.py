@@ -39,6 +39,7 @@ def serve(run: Callable[[Session], int], level: str, sanitize: bool, max_cycles:
         session.exited(status)
 
     LaunchJob.debugger = session
+    os.register_at_fork(after_in_child=lambda: setattr(LaunchJob, "debugger", None))
     with for_debugger(level):
         status = run(session)
     return status

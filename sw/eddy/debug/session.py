@@ -118,8 +118,9 @@ class Session(Watcher):
 
     def _has_no_stop(self, launch: Launch) -> bool:
         """Whether the rest of a recording need not even be replayed."""
-        is_wanted = self._breakpoints or launch.findings or self._request != Resumption()
-        return launch.is_recorded and not is_wanted and not self._is_interrupted()
+        if not launch.is_recorded or self._breakpoints or launch.findings:
+            return False
+        return self._request == Resumption() and not self._is_interrupted()
 
     def _attend(self, launch: Launch) -> None:
         if launch.beginning is None:
@@ -160,7 +161,8 @@ class Session(Watcher):
             self._is_detached, self._request = True, Resumption()
             self._breakpoints.conditions.clear()
             self._breakpoints.watchpoints.clear()
-            self._on_detach()
+            self._on_detach()  # Before GDB can exit, which would otherwise end the program.
+            self._wire.send("OK")
         self._motion.begin(self._request)
 
     def _is_interrupted(self) -> bool:

@@ -36,7 +36,7 @@ Answer = str | bytes | Resumption
 
 
 class Detached(Exception):
-    """GDB lets the program run on without it."""
+    """GDB lets the program run on without it, and waits for an answer."""
 
 
 class Stub:
@@ -213,7 +213,7 @@ class Stub:
         return _OK
 
     def _leave(self, packet: str) -> str:
-        if packet != "k":
+        if packet == "vKill":
             self._wire.send(_OK)
         raise Detached if packet == "D" else HungUp
 

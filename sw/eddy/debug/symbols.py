@@ -14,13 +14,20 @@ from elftools.elf.elffile import ELFFile
 
 from eddy.base.cache import digest
 from eddy.compiler import Image
-from eddy.compiler.linker import link
 from eddy.compiler.target import Target
-from eddy.compiler.tools import clang, scratch_directory
+from eddy.compiler.tools import clang, scratch_directory, zig
 from eddy_arch import Config
+from eddy_arch.memory_map import ACCUMULATOR_BASE, SHARED_BASE
 from eddy_arch.table import ISA
 
 from .spaces import IDS, IDS_BASE
+
+# Without a symbol of data there, GDB would look for code at a shared variable's address.
+_SECTIONS = f"""SECTIONS {{
+    .data {IDS_BASE:#x} : {{ *(.data .sdata) }}
+    .accumulators {ACCUMULATOR_BASE:#x} (NOLOAD) : {{ __accumulators__ = .; . += 1M; }}
+    .shared {SHARED_BASE:#x} (NOLOAD) : {{ __shared__ = .; . += 0xFFFF; }}
+}}"""
 
 
 def program_file(config: Config) -> bytes:
@@ -29,7 +36,12 @@ def program_file(config: Config) -> bytes:
     flags = [*target.flags, "-target-abi", target.abi, "-x", "c", "-emit-obj"]
     with scratch_directory() as directory:
         clang([*flags, "-debug-info-kind=limited", "-dwarf-version=4"], directory, IDS, "ids.o")
-        return link((directory / "ids.o").read_bytes(), IDS_BASE)
+        (directory / "script.ld").write_text(_SECTIONS)
+        zig(
+            ["ld.lld", "--nmagic", "--entry=0", "--script=script.ld", "ids.o", "-o", "elf"],
+            directory,
+        )
+        return (directory / "elf").read_bytes()
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,7 @@
 """Device memory, shared memory and I/O, and the reservations of `lr.w`."""
 
 from collections import defaultdict, deque
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from .launch import LaneFault, Launch
 from .observer import Observer
 from .warp import Warp
 
+_REMEMBERED_POINTERS = 1 << 16
+"""Into stacks. Half the instructions of unoptimised code use one in every lane."""
+
 
 class Memory:
     """Every space in one array: device memory, each core's shared memory, then I/O.
@@ -33,6 +37,7 @@ class Memory:
         self._device_bytes, self._shared_bytes = config.memory_bytes, config.shared_bytes
         self._heap_end = MEMORY_BASE + config.heap_bytes
         self._stacks = SHARED_BASE - config.stack_area_bytes
+        self._stack_offset = lru_cache(_REMEMBERED_POINTERS)(partial(stack_offset, config))
         self._io = self.shared_location(config.cores)
         # The operating system provides a page only when it is first written.
         self.bytes = np.zeros(self._io + IO_END, np.uint8)
@@ -66,7 +71,7 @@ class Memory:
                 raise LaneFault(Fault.SHARED_OUT_OF_RANGE, lane, pointer)
             return self.shared_location(warp.core) + warp.block.shared_base + pointer - SHARED_BASE
         if pointer >= self._stacks:
-            return stack_offset(self._config, pointer)
+            return self._stack_offset(pointer)
         if IO_BASE <= pointer < IO_END and launch.bare and plain:
             return self._io + pointer
         raise LaneFault(Fault.OUT_OF_RANGE, lane, pointer)

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Collection
 
 from ..debug_info import Entity
-from ..ir import Function, Instruction, Local, Module, Node
+from ..ir import POINTER, Function, Global, Instruction, Local, Module, Node
 from ..ir.tokens import quote
 from ..passes.kernels import BODY, OPENCL_BODY
 from ..passes.templates import expand
 from ..tools import encode
 from .request import SourcePlace
 
-_LOCAL = re.compile(r'%("[^"]*"|[-\w$.]+)')
+_NAME = re.compile(r'[%@]("[^"]*"|[-\w$.]+)')
 _RECORDS = ("structure_type", "class_type", "union_type")
 _CONDITIONAL_BLOCKS = ("if.then", "if.else", "sw.")
 """How clang's names for the blocks of a branch begin."""
@@ -55,10 +55,12 @@ def _mark_lone_jumps(module: Module, function: Function) -> None:
     instructions = Counter(map(line, function.instructions))
     for block in function.blocks:
         jump = block.instructions[-1]
-        if jump.opcode == "br" and len(jump.operands) == 1 and instructions[line(jump)] == 1:
-            falls_out = jump.operands[0].text.startswith("%if.end")
-            if (block.label or "").startswith(_CONDITIONAL_BLOCKS) and not falls_out:
-                block.instructions[-1:-1] = expand(jump, 'call void asm sideeffect "nop", ""()')
+        if jump.opcode != "br" or len(jump.operands) > 1:
+            continue
+        label, target = block.label or "", jump.operands[0].text.removeprefix("%")
+        is_statement = label.startswith(_CONDITIONAL_BLOCKS) and not target.startswith("if.end")
+        if (is_statement and instructions[line(jump)] == 1) or target == label:
+            block.instructions[-1:-1] = expand(jump, 'call void asm sideeffect "nop", ""()')
 
 
 def _spread_lines(instructions: list[Instruction]) -> None:
@@ -74,7 +76,7 @@ def hide_entries(module: Module, entries: Collection[str]) -> None:
     """Code that is inlined into a function with no description keeps its own scopes."""
     calls = Counter(each.callee for each in module.instructions)
     for name in entries:
-        wrapper = module.functions[name]
+        entry = wrapper = module.functions[name]
         while inner := _inlined_body(module, wrapper):
             if calls[inner.name] > 1:  # An OpenCL kernel that others call stays a function.
                 module.node(inner.metadata["dbg"])["linkageName"] = '""'
@@ -84,6 +86,9 @@ def hide_entries(module: Module, entries: Collection[str]) -> None:
             for each in wrapper.instructions:
                 each.metadata.pop("dbg", None)
             wrapper = inner
+        for each in wrapper.instructions:
+            if each.opcode == "ret" and "dbg" in each.metadata:  # The kernel's closing brace.
+                entry.blocks[-1].instructions[-1].metadata["dbg"] = each.metadata["dbg"]
 
 
 def _inlined_body(module: Module, wrapper: Function) -> Function | None:
@@ -115,8 +120,9 @@ def _outermost_function(location: Node) -> Node:
 
 def drop_stale_values(module: Module) -> None:
     """The passes after the optimiser remove values that a variable's description may name."""
+    symbols = {Global(POINTER, name).text for name in (*module.variables, *module.functions)}
     for function in module.defined_functions:
-        defined = {each.value.text for each in function.instructions if each.result}
+        defined = symbols | {each.value.text for each in function.instructions if each.result}
         defined |= {Local(each.type, each.name or "").text for each in function.parameters}
         for each in function.instructions:
             if each.opcode.startswith("#"):
@@ -124,4 +130,4 @@ def drop_stale_values(module: Module) -> None:
 
 
 def _without_unknown(text: str, defined: Collection[str]) -> str:
-    return _LOCAL.sub(lambda name: name[0] if name[0] in defined else "poison", text)
+    return _NAME.sub(lambda name: name[0] if name[0] in defined else "poison", text)

@@ -105,9 +105,11 @@ class _Tracker:
                 reader.read(statement)
             elif statement.startswith("\t.loc\t"):
                 ends_prologue = "prologue_end" in statement
+                following = _first_line(islice(body, place, None)) or line
                 if ends_prologue and name in self._entries:
+                    line = line or following
                     yield from numbered("\tnop", ends_prologue=False)
-                line = _first_line(islice(body, place, None)) or line
+                line = following
             elif _is_instruction(statement):
                 yield from numbered(statement, ends_prologue)
                 ends_prologue = False

@@ -29,9 +29,10 @@ def shield_user_code(module: Module, entries: Collection[str], per_block: Collec
     kept = sorted(name for name in names if not name.startswith((BODY, OPENCL_BODY)))
     pinned = tuple(Global(POINTER, name) for name in kept)
     row = Aggregate(Array(len(pinned), POINTER), pinned)
-    module.variables[_PINNED] = Variable(
-        _PINNED, row.type, row, linkage=["appending"], section="llvm.metadata"
-    )
+    if pinned:
+        module.variables[_PINNED] = Variable(
+            _PINNED, row.type, row, linkage=["appending"], section="llvm.metadata"
+        )
 
 
 def _forbid_optimisation(module: Module, function: Function) -> None:

@@ -1,4 +1,4 @@
-"""Code for the debugger gives the results that optimised code does."""
+"""Code that is compiled for the debugger gives the results that any other does."""
 
 import numpy as np
 
@@ -30,3 +30,23 @@ def test_many_warp_functions_fit_a_small_stack():
         for _ in range(12):
             x = expected(x)
         assert data.get().tolist() == x.tolist()
+
+
+def test_optimised_code_may_keep_a_pointer_to_shared_memory(model):
+    source = """__global__ void k(int* out) {
+        __shared__ int tile[4];
+        volatile int* p = tile;
+        p[threadIdx.x] = threadIdx.x;
+        __syncthreads();
+        out[threadIdx.x] = p[3 - threadIdx.x];
+    }"""
+    with for_debugger("-O3"):
+        model.compile(source).get_function("k")(1, 4, (out := model.zeros(4, np.int32),))
+    assert out.get().tolist() == [3, 2, 1, 0]
+
+
+def test_a_module_may_have_no_kernel_but_a_template(model):
+    with for_debugger("-O0"):
+        module = model.compile("template <int n> __global__ void k(int* out) { *out = n; }")
+    module.get_function("k<7>")(1, 1, (out := model.zeros(1, np.int32),))
+    assert out.get().tolist() == [7]
