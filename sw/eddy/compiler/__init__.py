@@ -14,6 +14,7 @@ ir            LLVM IR as objects; `debug_info` reads the source's names and type
 passes        edits to the IR: entries, variables, ids, and results where C++ gives none
 backend       LLVM's optimiser and code generator, tuned for warps
 layout        the order of blocks that lets lanes reconverge; `assembly` parses them
+attribution   source lines for the instructions that LLVM left without one
 entry         a thread's first and last instructions
 debugging     whole debug information, for `eddy debug`
 assembler     macros for the instruction table; `bare` builds programs that are not kernels
@@ -21,6 +22,7 @@ library       software `double` and 64-bit division
 linker        runs lld; `tools` finds it and clang
 program       compiled code that can be linked at any address
 image         linked code: segments, symbols, kernels and source `lines`
+embedded      where in a Python script a kernel's string stands
 signature     a kernel's parameters, and where each lies in the packed arguments
 units         the `.cu` files of whole programs, and the module files that they carry
 printf        the host's half of `printf`

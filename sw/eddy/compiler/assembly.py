@@ -21,6 +21,8 @@ class Statement:
 
     text: str
     location: str = ""
+    is_guessed: bool = False
+    """Whether LLVM gave it no line, so that it has that of the statement before."""
 
     @cached_property
     def words(self) -> list[str]:
@@ -34,13 +36,15 @@ class Branch:
     registers: str
     target: str
     location: str
+    is_guessed: bool = False
 
     def opposite(self, target: str) -> "Branch":
         return Branch(_OPPOSITES[self.mnemonic], self.registers, target, self.location)
 
     @property
     def statement(self) -> Statement:
-        return Statement(f"\t{self.mnemonic}\t{self.registers}, {self.target}", self.location)
+        text = f"\t{self.mnemonic}\t{self.registers}, {self.target}"
+        return Statement(text, self.location, self.is_guessed)
 
 
 @dataclass
@@ -100,14 +104,15 @@ def whole_statements(assembly: str) -> Iterator[str]:
 
 
 def _statements(body: list[str]) -> Iterator[Statement]:
-    location = ""
+    location, is_guessed = "", False
     for text in body:
         if text.startswith("\t.loc\t"):
-            # Line 0 marks code that was merged or moved. The line before is the best guess.
-            if (fields := text.split())[2] != "0":
+            # Line 0 marks code that was merged or moved.
+            fields = text.split()
+            if not (is_guessed := fields[2] == "0"):
                 location = "\t.loc\t" + " ".join(fields[1:4])
         elif not text.startswith("\t.file\t"):
-            yield Statement(text, location)
+            yield Statement(text, location, is_guessed)
 
 
 def _parse(body: list[str], prefix: str) -> list[Block]:
@@ -126,7 +131,8 @@ def _parse(body: list[str], prefix: str) -> list[Block]:
             start(mnemonic, falls_through=True)
         elif targets and mnemonic in _OPPOSITES:
             registers = ", ".join(operands[:-1])
-            blocks[-1].branch = Branch(mnemonic, registers, targets[0], statement.location)
+            place = statement.location, statement.is_guessed
+            blocks[-1].branch = Branch(mnemonic, registers, targets[0], *place)
             start(None, falls_through=True)
         elif targets and mnemonic == "j":
             blocks[-1].next = targets[0]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from .assembly import Block, Pass, rewrite_functions
+from .attribution import Attribution
 from .entry import make_entry
 from .ir import Module, parse
 from .layout import lay_out
@@ -61,6 +62,7 @@ def generate_assembly(
     directory: Path,
     entries: Mapping[str, bool],
     *,
+    attribution: Attribution | None = None,
     layout: bool = True,
     rewriter: Callable[[str, Pass], str] = rewrite_functions,
 ) -> str:
@@ -78,6 +80,9 @@ def generate_assembly(
     ]
 
     def rewrite(name: str, blocks: list[Block]) -> list[Block]:
+        if attribution and (function := module.functions.get(name)):
+            scope = module.node(function.metadata.get("dbg"))
+            attribution.attribute(blocks, {scope.number("line"), scope.number("scopeLine")})
         blocks = lay_out(blocks) if layout else blocks
         return make_entry(blocks, has_arguments=entries[name]) if name in entries else blocks
 

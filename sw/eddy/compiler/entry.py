@@ -67,7 +67,7 @@ def _end_thread(block: Block) -> None:
 def _end_threads_in_place(blocks: list[Block]) -> None:
     """A jump to the end of the thread may as well be the end."""
     ends = {
-        each.label: each.body
+        each.label: [Statement(each.body[0].text)]  # A copy has the line of what it follows.
         for each in blocks
         if [s.words for s in each.body] == [["tmc", "zero"]]
     }

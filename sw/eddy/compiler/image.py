@@ -13,11 +13,13 @@ import numpy as np
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
+from eddy.base.callers import Caller
 from eddy.base.errors import CompileError
 from eddy.base.text import read_text
 from eddy_arch.faults import Trap
 from eddy_arch.table import ISA
 
+from . import embedded
 from .lines import line_table
 from .linker import UNLOADED_SECTION
 from .printf import PrintfBuffer
@@ -161,10 +163,16 @@ class Image:
         return line_table(self._file)
 
     def source_line(self, pc: int) -> SourceLine | None:
+        place = self.place_of(pc)
+        return self.line_at(*place) if place else None
+
+    def place_of(self, pc: int) -> tuple[str, int] | None:
+        """The file and number of its source line."""
         row = bisect_right(self._lines, pc, key=lambda each: each[0]) - 1
-        if row < 0 or not self._lines[row][2]:
-            return None
-        _, file, number = self._lines[row]
+        return self._lines[row][1:] if row >= 0 and self._lines[row][2] else None
+
+    def line_at(self, file: str, number: int) -> SourceLine:
+        """Its text is empty if the file cannot be read."""
         try:
             if self._source and Path(file) == Path(self._source.name):
                 file, text = self._source.name, self._source.text
@@ -174,6 +182,15 @@ class Image:
             text = ""
         line = "".join(text.split("\n")[number - 1 : number]).strip()
         return SourceLine(file, number, line.encode(errors="replace").decode())
+
+    def as_written(self, line: SourceLine) -> SourceLine:
+        """A line of a Python string, with the script's file and number if those can be found."""
+        place = self._places_in_script.get(line.number) if line.file == TEXT_NAME else None
+        return SourceLine(*place, line.text) if place else line
+
+    @cached_property
+    def _places_in_script(self) -> Mapping[int, Caller]:
+        return embedded.places(self._source.text, self._source.callers) if self._source else {}
 
     def locate(self, pc: int) -> str | None:
         """The user's `file:line`, or else the function that holds `pc`. None if outside."""

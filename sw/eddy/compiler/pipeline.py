@@ -14,6 +14,7 @@ from eddy.base.errors import ToolError
 from . import backend
 from .assembler import assemble
 from .assembly import rewrite_functions
+from .attribution import Attribution
 from .debugging.description import Description
 from .debugging.request import SourcePlace, wanted_level
 from .diagnostics import Diagnostic
@@ -113,6 +114,7 @@ class Pipeline:
         exported = variables.export_variables(module, annotations, per_block, provided, system)
         warnings = [] if config.has_fp64 else list(precision.accidental_doubles(module))
         global_ids.use_global_ids(module)
+        attribution = None if description else Attribution(module)  # A debugger wants prologues.
 
         assumptions.drop_assumptions(module)
         arithmetic.define_arithmetic(module)
@@ -161,7 +163,14 @@ class Pipeline:
             rewriter = description.rewrite_functions if description else rewrite_functions
             entries = {name: bool(each.parameters) for name, each in signatures.items()}
             assembly = backend.generate_assembly(
-                module, target, level, directory, entries, layout=self.layout, rewriter=rewriter
+                module,
+                target,
+                level,
+                directory,
+                entries,
+                attribution=attribution,
+                layout=self.layout,
+                rewriter=rewriter,
             )
             code = assemble(assembly, target, directory)
         described = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from eddy.base.callers import Caller, callers
 from eddy.base.errors import CompileError
 from eddy.base.text import plain, read_text
 
@@ -23,6 +24,8 @@ class Source:
     """The user's files that clang has read for it so far."""
     warned: set[tuple[str, int, int]] = field(default_factory=set, compare=False)
     """The file, line and column of each warning that has been shown."""
+    callers: tuple[Caller, ...] = field(default=(), compare=False)
+    """The Python that handed text over."""
 
     @classmethod
     def load(cls, source: str | Path) -> Self:
@@ -32,7 +35,7 @@ class Source:
         elif re.fullmatch(r"[^\n;{}#]+\.(cu|cl|S|s|elf)", source):
             raise CompileError(f"a string is source text: to compile a file, pass Path({source!r})")
         else:
-            loaded = cls(TEXT_NAME, plain(source), Path.cwd())
+            loaded = cls(TEXT_NAME, plain(source), Path.cwd(), callers=callers())
         if "\0" in loaded.text:
             raise CompileError(f"{loaded.name} is not text: it holds a NUL byte")
         return loaded
