@@ -36,7 +36,7 @@ def test_a_profile_of_version_1_opens(tmp_path, encoding):
     assert (profile.kernel, profile.cycles, profile.launch.grid) == ("square", 139, (1, 1, 1))
     assert profile.config.beats == 1
     assert profile.recording.array.rows[0].sums == [9]
-    assert "partly filled warps" in profile.html()
+    assert "square is limited by" in profile.html()
 
 
 def test_a_profile_of_version_2_opens():
@@ -46,13 +46,20 @@ def test_a_profile_of_version_2_opens():
     assert "in 4 beats of 2" in profile.html()
 
 
+def test_a_profile_of_version_3_opens():
+    profile = Profile.load(FOLDER / "profile-3.json")
+    assert (profile.kernel, profile.launch_line.text) == ("halves", "run = halves(1, 4, (x,))")
+    assert profile.recording.timeline.windows == [0] and profile.recording.partings
+    assert "The core, cycle by cycle" in profile.html()
+
+
 def test_the_manuals_name_for_loading_a_profile_needs_only_import_eddy():
     subprocess.run([sys.executable, "-c", "import eddy; eddy.profile.Profile.load"], check=True)
 
 
-def changed(folder, keys, value):
+def changed(folder, keys, value, sample=PROFILE):
     """The profile with another value at a path of keys, or without one if it is `...`."""
-    holder = saved = json.loads(PROFILE.read_text())
+    holder = saved = json.loads(sample.read_text())
     for key in keys[:-1]:
         holder = holder[key]
     holder[keys[-1]] = value
@@ -79,6 +86,21 @@ def test_a_damaged_profile_is_refused_with_the_cause(tmp_path, keys, value, caus
         Profile.load(changed(tmp_path, keys, value))
 
 
+@pytest.mark.parametrize(
+    ("keys", "value", "cause"),
+    [
+        (["timeline", "states"], "eJwDAAAAAA", "padding"),
+        (["timeline", "states"], "eJxjAAAAAQAB", "cut short"),
+        (["timeline", "visits"], "AAAA", "a table is damaged"),
+        (["timeline", "step"], 0, "step or windows"),
+        (["partings", 0, "branch"], 4, "an instruction that it lacks"),
+    ],
+)
+def test_a_damaged_timeline_is_refused_with_the_cause(tmp_path, keys, value, cause):
+    with pytest.raises(eddy.Error, match=rf"damaged\.json .*{cause}"):
+        Profile.load(changed(tmp_path, ["recording", *keys], value, FOLDER / "profile-3.json"))
+
+
 def paths(node, keys=()):
     """To every field, and into the first element of every list."""
     children = node if isinstance(node, dict) else [0] if isinstance(node, list) and node else ()
@@ -91,9 +113,12 @@ def paths(node, keys=()):
 @pytest.mark.parametrize("value", [..., None, "x", 0, -1, 2**63, 0.5, True, [], {}], ids=repr)
 def test_whatever_a_field_holds_the_profile_is_refused_or_can_be_shown(tmp_path, value):
     refused = 0
-    for keys in paths(json.loads(PROFILE.read_text())):
+    samples = {}  # For each field, the oldest that has it.
+    for sample in FOLDER / "profile-3.json", PROFILE:
+        samples |= dict.fromkeys(paths(json.loads(sample.read_text())), sample)
+    for keys, sample in samples.items():
         try:
-            profile = Profile.load(changed(tmp_path, keys, value))
+            profile = Profile.load(changed(tmp_path, keys, value, sample))
             assert profile.html().rstrip().endswith("</html>"), keys
             profile.save_perfetto(tmp_path / "trace.json")
             profile.save_konata(tmp_path / "trace.log")

@@ -7,6 +7,11 @@ import pytest
 import eddy
 
 
+def marker(kernel, cause):
+    """What the line to change ends with."""
+    return "# launch" if cause in ("partly filled warps", "low occupancy") else f"// {kernel}"
+
+
 @pytest.fixture(scope="module")
 def planted():
     """Runs a kernel of planted.cu on zeros, and gives its profile."""
@@ -21,6 +26,6 @@ def planted():
         kernel = module.get_function(name)
         element = kernel.signature.parameters[0].element
         x = device.zeros(1 << 15, np.int32 if element is None else element)
-        return kernel(grid, block, (x, *arguments), **options).profile()
+        return kernel(grid, block, (x, *arguments), **options).profile()  # launch
 
     return run

@@ -126,6 +126,17 @@ __global__ void crowded(float* x) {
     x[threadIdx.x] = a;
 }
 
+__global__ void special(float* x) {
+    float a = x[threadIdx.x];
+    asm("fexp2.s %0, %0\n flog2.s %0, %0\n fsinpi.s %0, %0" : "+f"(a));
+    x[threadIdx.x] = a;
+}
+
+__global__ void wide_division(unsigned* x) {
+    unsigned long long a = x[threadIdx.x] + 0x123456789abcull, b = x[16] + 0x3456789abull;
+    x[threadIdx.x] = a / b;  // wide_division
+}
+
 __global__ void late_split(volatile int* x) {
     for (int i = 0; i < 200; i++) x[0] += 1;
     if (threadIdx.x == 0)
@@ -149,10 +160,10 @@ __global__ void multiplies(float* x) {
 }
 
 __global__ void stores(int* x) {
-    __shared__ volatile int tile[64];
+    __shared__ volatile int tile[64 * 32];
 #pragma unroll 64
     for (int i = 0; i < 512; i++)
-        tile[threadIdx.x] = threadIdx.x;  // stores
+        tile[i % 64 * 32 + threadIdx.x] = threadIdx.x;  // stores
 }
 
 __global__ void whole_beats(int* x) {

@@ -45,7 +45,7 @@ def matmul(a, b):
 def test_operands_that_lanes_stored_are_found_after_the_device_has_closed():
     trace = stored().recording.array
     [sweep] = trace.sweeps
-    assert trace.agrees
+    assert trace.agrees and sweep.a_corner is None
     assert np.array(sweep.weights, int).tolist() == (-SQUARE.T).tolist()
     assert np.array([row.inputs for row in trace.rows], int).tolist() == SQUARE.tolist()
     sums = np.array([row.sums for row in trace.rows], np.uint32).view(np.int32)
@@ -66,6 +66,25 @@ def test_operands_that_were_copied_are_found_tile_by_tile(dtype, seed, tmp_path)
     assert product[:M, :N].tolist() == (a.astype(float) @ b.astype(float)).tolist()
     profile.save(tmp_path / "p.json")
     assert Profile.load(tmp_path / "p.json") == profile
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_stored_transposed", [False, True])
+def test_each_tile_is_placed_in_the_users_matrices(seed, is_stored_transposed):
+    random = np.random.default_rng(seed)
+    a, b = (random.integers(-99, 99, shape, np.int8) for shape in ((100, 4), (4, 6)))
+    with Session() as session, eddy.Device("rtl", "tiny") as device:
+        stored_b = device.asarray(b.T.copy() if is_stored_transposed else b)
+        eddy.ops.matmul(device.asarray(a), stored_b, transpose_b=is_stored_transposed)
+    trace, rows = session.profiles[0].recording.array, set()
+    for row in trace.rows:
+        sweep = trace.sweeps[row.sweep]
+        (top, left), (down, across) = sweep.a_corner, sweep.b_corner
+        assert [*map(int, row.inputs)] == a[top + row.m, left + sweep.k :][:4].tolist()
+        tile = b[down + sweep.k :, across + sweep.n :][:4, :4]
+        assert np.array(sweep.weights, int).tolist() == tile.tolist()
+        rows.add(top + row.m)
+    assert rows == set(range(100)) and any(each.a_corner[0] for each in trace.sweeps)
 
 
 def test_operands_that_do_not_give_the_traced_sums_are_not_shown(monkeypatch):

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 import eddy
+from verif.profile.conftest import marker
 from verif.tiers import FOUR_BEATS
 
 CONFIG = eddy.Config.preset("tiny", **FOUR_BEATS)
@@ -33,7 +34,7 @@ def in_beats(planted):
 def test_a_planted_bottleneck_is_named_with_its_line(in_beats, kernel, launch, cause):
     profile = in_beats(kernel, **launch)
     assert profile.bottleneck.cause == cause, profile.findings
-    assert profile.bottleneck.line.text.endswith(f"// {kernel}")
+    assert profile.bottleneck.line.text.endswith(marker(kernel, cause))
 
 
 @pytest.mark.parametrize("kernel", ["issue", "multiplies", "stores", "whole_beats"])

@@ -2,9 +2,7 @@
 
 import errno
 import json
-import re
 import sys
-import tracemalloc
 from collections import defaultdict
 from html.parser import HTMLParser
 from itertools import pairwise
@@ -15,7 +13,8 @@ import pytest
 import eddy
 from eddy.cli import main
 from eddy.profile import Profile
-from eddy.runtime.profiler import capture, page, recorder, tap
+from eddy.profile.session import Session
+from eddy.runtime.profiler import capture, page, tap
 from eddy.sim.native import NativeTransport
 
 MARKUP = "</code></pre><script>alert(1)</script><img src=x> {{ 6 * 7 }}"
@@ -37,11 +36,14 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.attributes, self.text = set(), set(), ""
+        self.links, self.scripts = set(), 0
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
         self.attributes.update(name for name, _ in attributes)
+        self.links.update(value for name, value in attributes if name == "href")
+        self.scripts += tag == "script"
 
     def handle_data(self, data):
         self.text += data
@@ -74,8 +76,9 @@ def test_a_script_gives_a_page_in_which_its_source_stays_text(command, tmp_path)
     assert str(saved).startswith("fill<int> is limited by")
     for text in (str(saved), MARKUP, "All launches", saved.provenance["source_hash"]):
         assert text in shown.text
-    assert not shown.tags & {"script", "img", "link", "int"}
-    assert not shown.attributes & {"src", "href"}
+    assert not shown.tags & {"img", "link", "int"} and "src" not in shown.attributes
+    assert shown.scripts == 1
+    assert shown.links == {"#launches", "#launch-1", "#launch-2", "#launch-3"}
     assert (tmp_path / "k.log").read_text().startswith("Kanata\t0004\n")
     assert json.loads((tmp_path / "t.json").read_text())["traceEvents"]
 
@@ -104,6 +107,7 @@ def test_a_script_that_fails_still_gets_its_page(command, tmp_path, capsys):
         ("absent.py", "there is no script"),
         ("script.py rtl -o script.py", "would overwrite the input"),
         ("script.py rtl -o absent/out.html", "a folder that exists"),
+        ("script.py rtl --against script.py", "is not a profile"),
         ("script.py model", "no launch on the RTL"),
         ("script.py rtl --set warps=3", "warps must be"),
     ],
@@ -186,7 +190,7 @@ def test_a_saved_profile_comes_back_whole_and_other_files_are_refused(planted, t
     assert Profile.load(path).html() == profile.html()
     assert {"amaranth", "verilator"} <= set(profile.provenance["tools"])
     for text, message in (
-        ('{"format": 3}', "format 3"),
+        ('{"format": 4}', "format 4"),
         ('{"format": 1}', "not a"),
         ("[", "not a"),
     ):
@@ -196,24 +200,32 @@ def test_a_saved_profile_comes_back_whole_and_other_files_are_refused(planted, t
 
 
 def test_a_page_leaves_kernels_out_rather_than_grow_past_its_limit(planted, monkeypatch):
-    profiles = [planted("divergence")] * 5
-    monkeypatch.setattr(page, "MAX_PAGE_BYTES", len(page.render(profiles[:2]).encode()))
-    assert page.render(profiles).count("<h1>") == 2
+    launches = [page.Launch.of(number, planted("divergence")) for number in range(1, 6)]
+    monkeypatch.setattr(page, "MAX_PAGE_BYTES", len(page.render(launches, launches[:2]).encode()))
+    assert page.render(launches, launches).count('<section id="launch-') == 2
 
 
-def test_the_timeline_goes_to_a_split_that_comes_late(planted):
-    assert "mask 0x1," in planted("late_split", block=4).html()
+def test_two_kernels_of_one_name_are_both_shown():
+    with Session() as session, eddy.Device("rtl", "tiny") as device:
+        for source in TEMPLATE, TEMPLATE.replace("= threadIdx.x", "= 999 / threadIdx.x"), TEMPLATE:
+            device.compile(source).get_function("fill<int>")(1, 16, (device.zeros(16, np.int32),))
+    launches = {each.kernel: each.launches for each in session.totals}
+    assert launches == {"fill<int>": 2, "fill<int> (2)": 1}
+    text = Page(session.html()).text
+    assert text.index("All launches") < text.index("Where the cycles went")
+    assert "fill<int> is limited" in text and "fill<int> (2) is limited by division" in text
+
+
+def test_a_saved_profile_is_shown_beside_the_scripts_launch(command, tmp_path):
+    assert not command("script.py rtl --save before.json")
+    assert not command("script.py rtl --against before.json")
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert '<details id="comparison" open>' in html and '"launch-0" selected' in html
+    assert "would overwrite" in command("script.py rtl --against before.json --save before.json")
 
 
 def test_a_notebook_gets_the_page_in_a_frame(planted):
     assert Page(planted("divergence")._repr_html_()).tags == {"iframe"}
-
-
-def test_the_timeline_shows_masks_splitting_and_joining(planted):
-    first_warp = planted("divergence", block=4).html()
-    masks = re.findall(r"mask (0x\w+)", first_warp)
-    assert masks[0] == masks[-1] == "0xf"
-    assert {"0x1"} <= set(masks) - {"0xf"} <= {"0x1", "0xe"}  # The other side may be empty.
 
 
 def test_perfetto_gets_each_instruction_in_slices_that_do_not_overlap(planted, tmp_path):
@@ -244,24 +256,3 @@ def test_konata_gets_each_instruction_from_its_start_to_its_retirement(planted, 
     assert (len(lives), starts) == (profile.counters["instructions"], {})
     assert min(lives) >= 1
     assert max(lives) > profile.provenance["mem_latency"]
-
-
-def test_memory_does_not_grow_with_the_length_of_a_launch(planted, monkeypatch):
-    monkeypatch.setattr(recorder, "MAX_EVENTS", 500)
-    planted("long_run", 1)
-    peaks = []
-    for iterations in (100, 400):
-        tracemalloc.start()
-        profile = planted("long_run", iterations)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert len(profile.recording.events) == 500
-    assert len(profile.recording.periods) <= recorder.MAX_PERIODS
-    assert peaks[1] < 1.2 * peaks[0]
-
-
-@pytest.mark.large
-def test_a_million_cycles_give_a_small_page(planted):
-    profile = planted("long_run", 24_000)
-    assert profile.cycles > 1_000_000
-    assert len(profile.html().encode()) < 1_000_000

@@ -38,6 +38,9 @@ def profile(
         int | None, Option(metavar="CYCLES", help="In place of the script's.")
     ] = None,
     backend: Annotated[str | None, Option(metavar="rtl", help="In place of the script's.")] = None,
+    against: Annotated[
+        Path | None, Option(metavar="FILE.json", help="A saved profile, to show side by side.")
+    ] = None,
     kernel: Annotated[str | None, Option(metavar="NAME", help="The one to export.")] = None,
     save: Annotated[Path | None, Option(metavar="FILE.json", help="Export the profile.")] = None,
     perfetto: Annotated[Path | None, Option(metavar="FILE", help="Export for Perfetto.")] = None,
@@ -64,6 +67,8 @@ def profile(
     outputs = Outputs([*options.script_files(script, arguments), *own.files])
     scheduler = changes.get("scheduler", overrides.config.scheduler if overrides.config else "rr")
     outputs.reads(options.config_files(config, scheduler))
+    earlier = Profile.load(against) if against else None
+    outputs.reads([against] if against else [])
     if output:
         outputs.named(output)
     else:
@@ -83,7 +88,7 @@ def profile(
         chosen = next((each for each in profiles if kernel in (None, each.kernel)), None)
         with uninterrupted():
             outputs.reads(read)
-            outputs.write({output: session.html().encode(errors="replace")})
+            outputs.write({output: session.html(earlier).encode(errors="replace")})
             for path, export in wanted:
                 if path and chosen:
                     export(chosen, here / path)

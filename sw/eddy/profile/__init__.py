@@ -4,6 +4,6 @@ session  collects the launches of a whole script, for `eddy profile`
 """
 
 from eddy.runtime.profiler.diagnosis import Finding
-from eddy.runtime.profiler.profile import Profile
+from eddy.runtime.profiler.profile import Comparison, Profile
 
-__all__ = ["Finding", "Profile"]
+__all__ = ["Comparison", "Finding", "Profile"]

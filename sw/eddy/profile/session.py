@@ -1,20 +1,38 @@
-"""The launches of a whole script. Of each kernel, only the longest is kept."""
+"""The launches of a whole script: a row for each, and the profiles of those that differ."""
 
+from collections import Counter
 from dataclasses import replace
+from typing import cast
+from weakref import WeakKeyDictionary
 
+from eddy.base.cache import digest
+from eddy.compiler import Image
 from eddy.runtime.backends import Request
-from eddy.runtime.profiler.page import KernelTotal, render
+from eddy.runtime.profiler.page import MAX_SHOWN, KernelTotal, Launch, render
 from eddy.runtime.profiler.profile import Profile
 from eddy.runtime.run import LaunchJob
 from eddy.runtime.watchers import Watcher
 
+MAX_LAUNCHES = 1000
+"""Later ones get a row only if they are their kernel's longest."""
+
 
 class Session(Watcher):
-    """Inside its `with` block, every `Device("rtl")` that is opened records its launches."""
+    """Inside its `with` block, every `Device("rtl")` that is opened records its launches.
+
+    It keeps the profile of each kernel's longest launch, and those of the first launches that
+    differ in their kernel, shape or cycles.
+    """
 
     def __init__(self) -> None:
-        self._longest: dict[str, Profile] = {}
+        self._launches: list[Launch] = []
+        self._count = 0
+        self._longest: dict[str, Launch] = {}
+        self._first: dict[object, Launch] = {}
         self._totals: dict[str, KernelTotal] = {}
+        self._labels: dict[object, str] = {}
+        self._namesakes = Counter[str]()
+        self._digests = WeakKeyDictionary[Image, str]()
 
     @property
     def totals(self) -> list[KernelTotal]:
@@ -23,19 +41,54 @@ class Session(Watcher):
 
     @property
     def profiles(self) -> list[Profile]:
-        return [self._longest[each.kernel] for each in self.totals]
+        """Of each kernel's longest launch, in the order of `totals`."""
+        return [cast(Profile, self._longest[each.kernel].profile) for each in self.totals]
 
-    def html(self) -> str:
-        return render(self.profiles, self.totals)
+    def html(self, earlier: Profile | None = None) -> str:
+        """With an `earlier` profile as launch 0, beside the longest launch of its kernel."""
+        shown = [*(self._longest[each.kernel] for each in self.totals), *self._first.values()]
+        if earlier:
+            fellow = self._longest.get(earlier.kernel, shown[0])
+            saved = replace(Launch.of(0, earlier), kernel=f"{earlier.kernel}, as saved")
+            shown = [fellow, saved, *shown]
+        profiled = {each.number: each for each in shown}
+        rows = {each.number: each for each in self._launches} | profiled
+        launches = [rows[number] for number in sorted(rows)]
+        return render(launches, [*profiled.values()], self.totals, is_comparison=bool(earlier))
 
     def adjust(self, request: Request) -> Request:
         return replace(request, profile=True) if request.kind == "rtl" else request
 
     def finished(self, job: LaunchJob) -> None:
-        name, cycles = job.name, job.outcome.cycles
-        if cycles is None:
+        if (cycles := job.outcome.cycles) is None:
             return
-        total = self._totals.get(name, KernelTotal(name, 0, 0))
-        self._totals[name] = KernelTotal(name, total.launches + 1, total.cycles + cycles)
-        if name not in self._longest or cycles > self._longest[name].cycles:
-            self._longest[name] = job.profile()
+        self._count += 1
+        kernel, descriptor = self._label(job), job.descriptor
+        total = self._totals.get(kernel, KernelTotal(kernel, 0, 0))
+        self._totals[kernel] = KernelTotal(kernel, total.launches + 1, total.cycles + cycles)
+        launch = Launch(self._count, kernel, descriptor, cycles)
+        if len(self._launches) < MAX_LAUNCHES:
+            self._launches.append(launch)
+
+        sort = kernel, descriptor.grid, descriptor.block, cycles
+        is_first = sort not in self._first and len(self._first) < MAX_SHOWN
+        is_longest = kernel not in self._longest or cycles > self._longest[kernel].cycles
+        if is_first or is_longest:
+            launch = replace(launch, profile=replace(job.profile(), kernel=kernel))
+        if is_first:
+            self._first[sort] = launch
+        if is_longest:
+            self._longest[kernel] = launch
+
+    def _label(self, job: LaunchJob) -> str:
+        """Its name, with a number from the second program or GPU on that has one of this name."""
+        image = job.image
+        if image not in self._digests:
+            self._digests[image] = digest(*(each.data for each in image.segments))
+        offset = job.descriptor.entry - min(each.address for each in image.segments)
+        key = job.name, self._digests[image], offset, job.driver.config
+        if key not in self._labels:
+            self._namesakes[job.name] += 1
+            count = self._namesakes[job.name]
+            self._labels[key] = job.name if count == 1 else f"{job.name} ({count})"
+        return self._labels[key]

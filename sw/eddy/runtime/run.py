@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from eddy.base.cache import digest
+from eddy.base.callers import callers
 from eddy.base.errors import Error, Mismatch
 from eddy.compiler import Image
 from eddy.compiler.image import HEAP
@@ -66,6 +67,7 @@ class LaunchJob(Job):
         self.limit = limit
         self._console = Console(echo)
         self._counted = self.cycles_before = 0
+        self._callers = callers()
 
     def begin(self) -> None:
         with self._resetting_on_error():
@@ -103,7 +105,7 @@ class LaunchJob(Job):
     def profile(self) -> "Profile":
         """Once the launch is over."""
         from . import provenance
-        from .profiler.measurement import with_lines
+        from .profiler.measurement import launch_line, shared_line, with_lines
         from .profiler.profile import Profile
         from .profiler.recording import Recording
 
@@ -120,6 +122,8 @@ class LaunchJob(Job):
             provenance.of_device(driver) | program | provenance.of_installation(),
             *with_lines(recording, self.image),
             {each.name: each.meaning for each in driver.user_counters},
+            launch_line(self._callers),
+            shared_line(self.image, self.descriptor),
         )
 
     def _debugged_step(self, debugger: Debugger) -> Outcome | None:

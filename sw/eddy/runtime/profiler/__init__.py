@@ -1,13 +1,23 @@
 """What stands behind `Run.profile`: from the RTL's counters and trace to a page.
 
-tap          a transport that hands the trace of each launch to a `capture`, which may put it by
-recorder     follows the trace of a `subject` into a `recording`, and charges every cycle
-systolic     helps it with the rows of the array, and works out their operands
-measurement  a launch's counters and recording, with its source lines; `saved` is its file
-shares       how busy each pipe was, and which stalls were a loss
-metrics      occupancy, coalescing, the roofline and the other figures that follow from it
-diagnosis    names the bottlenecks, and the line to look at for each
-page         the report, from `page.html`; `drawings` lays out `pictures.html` and feeds `array.js`
-export       files for Perfetto and Konata
-profile      `Profile`: all of that for one launch
+Recording
+  tap           a transport that hands the trace of each launch to a `capture`, which may put it by
+  recorder      follows the trace of a `subject` into a `recording`; `instructions` decodes for it
+  stages        each warp's `states` in each cycle, which `waits` charges to their causes
+  timeline      those states over the whole launch; `boxes` has the stages, and `tables` packs both
+  accesses      what loads, stores and atomics waste
+  systolic      the rows of the array and their operands, whose `origins` are in the user's matrices
+  measurement   a launch's counters and recording, with its source lines; `saved` is its file
+
+Judging
+  shares        how busy each pipe was, and which stalls were a loss
+  metrics       occupancy, coalescing, the roofline and the other figures
+  costs         what each instruction cost, and what a launch would gain from less of that
+  mends         the changes that a user could make; `divergence` has those to a branch
+  diagnosis     ranks them, each with its line
+
+Showing
+  page          the report, from `web/`; `listing` and `drawings` prepare its table and pictures
+  export        files for Perfetto and Konata
+  profile       `Profile`: all of that for one launch
 """

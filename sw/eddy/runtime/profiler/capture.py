@@ -3,6 +3,7 @@
 Following a trace in Python takes longer than simulating it. Putting it by is only a copy.
 """
 
+import struct
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,11 +11,11 @@ from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from eddy_arch import trace
 
 from .subject import Subject
+from .tables import Table
 
 if TYPE_CHECKING:
     from .recorder import Recorder
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 _IN_MEMORY = 1 << 20
 """A longer trace waits in a temporary file."""
-_ROWS_AT_ONCE = 4096
+_SHAPE = struct.Struct("II")
 _PAGE_BYTES, _MAX_PAGES = 4096, 256
 
 
@@ -35,14 +36,15 @@ class Capture:
         self._close_raw = weakref.finalize(self, _discard, self._raw)
         self.raw_bytes = 0
 
-    def add(self, rows: NDArray[np.uint32], read_memory: Callable[[int, int], bytes]) -> None:
+    def add(self, rows: Table, stages: Table, read_memory: Callable[[int, int], bytes]) -> None:
         if self._recorder:
             self._keep_pages(rows, read_memory)
-            self._recorder.follow(rows.tolist())
+            self._recorder.follow(rows, stages)
         elif self._close_raw.alive:
             self._keep_pages(rows, read_memory)
             try:
-                self.raw_bytes += self._raw.write(rows.data.cast("B"))
+                for table in rows, stages:
+                    self.raw_bytes += self._raw.write(_SHAPE.pack(*table.shape) + table.tobytes())
                 self._raw.flush()
             except OSError:  # A full disk costs the profile, and not the launch.
                 self.drop_raw()
@@ -50,7 +52,7 @@ class Capture:
     def finish(self) -> None:
         """The launch is over, so only what was recorded need be kept."""
         if self._recorder:
-            self._recording, self._recorder = self._recorder.recording, None
+            self._recording, self._recorder = self._recorder.finish(), None
             self.drop_raw()
 
     def drop_raw(self) -> None:
@@ -61,22 +63,28 @@ class Capture:
     def recording(self) -> "Recording | None":
         """None if the trace was dropped."""
         if self._close_raw.alive:
-            recorder, words = self._new_recorder(), trace.row_words(self._subject.config)
+            recorder = self._new_recorder()
             self._raw.seek(0)
-            while data := self._raw.read(4 * words * _ROWS_AT_ONCE):
-                recorder.follow(np.frombuffer(data, np.uint32).reshape(-1, words).tolist())
+            while self._raw.tell() < self.raw_bytes:
+                recorder.follow(self._read_table(), self._read_table())
             self._recorder = recorder
             self.finish()
         return self._recording
+
+    def _read_table(self) -> Table:
+        rows, words = _SHAPE.unpack(self._raw.read(_SHAPE.size))
+        return np.frombuffer(self._raw.read(4 * rows * words), np.uint32).reshape(rows, words)
 
     def _new_recorder(self) -> "Recorder":
         from .recorder import Recorder
 
         return Recorder(self._subject)
 
-    def _keep_pages(self, rows: NDArray[np.uint32], read: Callable[[int, int], bytes]) -> None:
+    def _keep_pages(self, rows: Table, read: Callable[[int, int], bytes]) -> None:
         config, pages = self._subject.config, self._subject.pages
         if self._subject.may_multiply and len(pages) < _MAX_PAGES:
+            if not self._subject.arrays:
+                self._subject.find_arrays(read)
             copies = rows[:, 2] == trace.channels(config).index(trace.COPY_READ)
             offsets = rows[copies, trace.HEADER_WORDS] // _PAGE_BYTES * _PAGE_BYTES
             for offset in dict.fromkeys(offsets.tolist()):

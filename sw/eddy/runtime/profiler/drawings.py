@@ -1,93 +1,89 @@
-"""The geometry of the page's pictures. `pictures.html` turns it into SVG."""
+"""What the page's pictures are drawn from: by `web/pictures.html`, or by the scripts beside it."""
 
 import math
-import re
 import struct
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
+from eddy_arch.counters import STALLS
+from eddy_arch.trace import PIPES as PIPES
+
+from .boxes import ACCESSES, BOXES
 from .diagnosis import Analysis, short_name
-from .recording import Event
+from .recording import Timeline
+from .states import MEANINGS, State
+from .timeline import WINDOW_CYCLES as WINDOW_CYCLES
 
-MAX_SPANS = 2000
-_CYCLES_PER_WARP = 500
-"""The timeline's length. The more warps and beats share a core, the slower each warp goes."""
-_STALL_TURNS = 3
-"""A warp is drawn as waiting once the core's warps could all have issued this often without it."""
-
-
-@dataclass
-class Span:
-    """Cycles in which a warp has one mask. `line` is that of its first instruction."""
-
-    start: int
-    end: int
-    mask: int
-    line: int | None
-
-    @property
-    def path(self) -> str:
-        """A rectangle for each run of active lanes, in cycles across and lanes down."""
-        width = self.end - self.start
-        runs = re.finditer("1+", f"{self.mask:b}"[::-1])
-        return "".join(f"M{self.start} {n.start()}h{width}v{len(n[0])}h-{width}z" for n in runs)
-
-
-@dataclass
-class Strip:
-    """One warp: the masks that it `held`, and the parts of those in which it was `issuing`."""
-
-    held: list[Span] = field(default_factory=list)
-    issuing: list[Span] = field(default_factory=list)
+MAX_SITES = 20_000
+"""Others than the costliest are shown by their PC alone."""
+_LINE_LENGTH, _COSTLIEST_LINES = 200, 6
+COLOURS = {
+    "work": "issues",
+    "ready": "is ready",
+    "wait": "or waits for memory",
+    "arithmetic": "arithmetic",
+    "steering": "a branch or fetch",
+    "barrier": "a barrier",
+    "matrix": "the matrix unit",
+    "unknown": "",
+}
+"""The variables of `page.css`, with their words in the legend."""
+_COLOUR_OF = {
+    State.ISSUE: "work",
+    **dict.fromkeys([State.READY, State.PIPE], "ready"),
+    **dict.fromkeys([State.QUEUE, State.MEMORY], "wait"),
+    State.ARITHMETIC: "arithmetic",
+    **dict.fromkeys([State.BRANCH, State.FETCH, State.ICACHE], "steering"),
+    State.BARRIER: "barrier",
+    State.MATRIX: "matrix",
+}
 
 
-@dataclass(frozen=True)
-class Timeline:
-    warps: dict[tuple[int, int], Strip]
-    start: int
-    cycles: int
-
-    @property
-    def ticks(self) -> range:
-        steps = (first * 10**power for power in range(9) for first in (1, 2, 5))
-        step = next(each for each in steps if self.cycles <= 12 * each)
-        return range(-(-self.start // step) * step, self.start + self.cycles + 1, step)
+def names() -> dict[str, Any]:
+    """What the numbers in every launch's tables stand for."""
+    states = [
+        {"name": each.name, "meaning": MEANINGS[each], "colour": _COLOUR_OF.get(each, "unknown")}
+        for each in State
+    ]
+    stalls = [each.meaning for each in STALLS]
+    lists = {"states": states, "stalls": stalls, "boxes": BOXES, "accesses": ACCESSES}
+    return lists | {"window": WINDOW_CYCLES}
 
 
-def timeline(profile: Analysis) -> Timeline:
-    """From the start of the launch, or from just before its first split if that comes late."""
-    events, entry = profile.recording.events, profile.launch.entry
-    lines = {site.pc: site.line for site in profile.recording.sites}
-    turn = max(len({event.warp for event in events}), 4) * profile.config.beats
-    length, stall = _CYCLES_PER_WARP * turn, _STALL_TURNS * turn
-    start = min(_first_split(events, entry) - length // 10, events[-1].cycle + 1 - length)
-    if start < length // 2:
-        start = 0 if events[0].cycle < length // 2 else events[0].cycle
-    warps, end, room = defaultdict[tuple[int, int], Strip](Strip), start, MAX_SPANS
-    for event in (each for each in events if each.cycle >= start):
-        if room <= 0 or event.cycle >= start + length:
-            break
-        strip, end = warps[event.core, event.warp], event.cycle + 1
-        for spans, longest_gap in ((strip.held, math.inf), (strip.issuing, stall)):
-            # A mask is held from the instruction before, unless that was another warp's last.
-            goes_on = spans and event.pc != entry and event.cycle - spans[-1].end < longest_gap
-            if goes_on and spans[-1].mask == event.mask:
-                spans[-1].end = end
-            else:
-                begin = spans[-1].end if goes_on else event.cycle
-                spans.append(Span(begin, end, event.mask, lines[event.pc]))
-                room -= 1
-    return Timeline(dict(sorted(warps.items())), start, end - start)
+def launch(profile: Analysis, timeline: Timeline) -> dict[str, Any]:
+    """What `launch.js` reads."""
+    config, by_line = profile.config, Counter[int]()
+    costs = sorted(profile.costs.each, key=lambda each: -each.total)
+    for cost in costs:
+        if cost.site.line is not None:
+            by_line[cost.site.line] += round(cost.total)
+    return {
+        **asdict(timeline),
+        **{name: getattr(config, name) for name in ("cores", "warps", "lanes", "beats")},
+        "cycles": profile.cycles,
+        "sites": [(c.site.pc, c.site.assembly, c.site.line) for c in costs[:MAX_SITES]],
+        "lines": [(short_name(each), each.text[:_LINE_LENGTH]) for each in profile.lines],
+        "costliest": by_line.most_common(_COSTLIEST_LINES),
+        "figures": [each for each in _figures(profile).items() if each[1] is not None],
+    }
 
 
-def _first_split(events: list[Event], entry: int) -> int:
-    masks: dict[tuple[int, int], int] = {}
-    for event in events:
-        if event.pc != entry and masks.get((event.core, event.warp), 0) & ~event.mask:
-            return event.cycle
-        masks[event.core, event.warp] = event.mask
-    return 0
+def _figures(profile: Analysis) -> dict[str, float | None]:
+    """For a comparison. The name of a fraction starts with a percent sign."""
+    metrics = profile.metrics
+    return {
+        "cycles": profile.cycles,
+        "warp instructions": profile.counters["instructions"],
+        "%occupancy": metrics.occupancy,
+        "%active lanes": metrics.active_lanes,
+        "%coalescing": metrics.coalescing,
+        "%bank conflicts": metrics.bank_conflicts,
+        "%cache hits": metrics.cache_hits,
+        "%use of the array": metrics.matrix_utilisation,
+        **{f"%use of the {name}": share for name, share in metrics.pipes.items()},
+        **{f"cycles in which {stall.meaning}": cycles for stall, cycles in metrics.stalls},
+    }
 
 
 def array(profile: Analysis) -> dict[str, Any]:
@@ -97,6 +93,7 @@ def array(profile: Analysis) -> dict[str, Any]:
     lines = {site.pc: short_name(profile.lines[site.line or 0]) for site in sites}
     sweeps = [
         {"multiply": s.multiply, "line": lines.get(s.pc), "k": s.k, "n": s.n, "weights": s.weights}
+        | {"a": s.a_corner, "b": s.b_corner}
         for s in trace.sweeps
     ]
     rows = [
@@ -110,7 +107,7 @@ def array(profile: Analysis) -> dict[str, Any]:
 
 def _accumulator(bits: int, integer: bool) -> str:
     [value] = struct.unpack("<i" if integer else "<f", struct.pack("<I", bits))
-    return f"{value:{'d' if integer else '.5g'}}"
+    return f"{value:{'d' if integer else '.7g'}}"
 
 
 class RooflinePlot:

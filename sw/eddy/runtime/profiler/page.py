@@ -1,31 +1,45 @@
-"""The report: one page with no link to anything outside it. Only the array needs a script."""
+"""The report: one page with no link to anything outside it, from the files in `web/`."""
 
 import base64
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from eddy.compiler.image import SourceLine
+from eddy.runtime.control import Descriptor
 from eddy_arch.counters import COUNTERS
 
-from . import drawings
+from . import drawings, timeline
 from .diagnosis import Analysis, short_name
-from .recording import Site
+from .listing import MAX_INSTRUCTIONS, listing
+from .recording import Timeline
 
 if TYPE_CHECKING:
     import jinja2
 
-MAX_KERNELS = 8
-MAX_INSTRUCTIONS = 1500
-"""A kernel's listing has only its costliest."""
+MAX_SHOWN = 16
 MAX_PAGE_BYTES = 9_000_000
-"""Kernels are left out to keep to this. One alone stays far below it."""
-_SHORT_LISTING, _SHOWN_PER_LINE, _NOTABLE = 60, 8, 0.04
-"""Without a click, a longer listing shows instructions only for lines with this share of cycles."""
+"""Timelines are thinned to keep to this, and then launches are left out."""
+_TIMELINES_SHARE = 0.6
+_LEAST_TIMELINE_BYTES = 50_000
+_SCRIPTS = "launch strips stretch timeline stepper core array compare main"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A row of the overview. `kernel` tells kernels of one name apart."""
+
+    number: int
+    kernel: str
+    launch: Descriptor
+    cycles: int
+    profile: Analysis | None = None
+
+    @classmethod
+    def of(cls, number: int, profile: Analysis) -> "Launch":
+        return cls(number, profile.kernel, profile.launch, profile.cycles, profile)
 
 
 @dataclass(frozen=True)
@@ -37,48 +51,45 @@ class KernelTotal:
     cycles: int
 
 
-@dataclass(frozen=True)
-class Row:
-    """A source line, the sum of its instructions, and those that are listed, or `shown` at once."""
-
-    line: SourceLine | None
-    total: Site
-    sites: list[Site]
-    shown: list[Site]
+def page_of(*profiles: Analysis) -> str:
+    """Two are compared."""
+    launches = [Launch.of(*each) for each in enumerate(profiles, start=1)]
+    return render(launches, launches, is_comparison=len(profiles) == 2)
 
 
-def render(profiles: Sequence[Analysis], totals: Sequence[KernelTotal] = ()) -> str:
-    shown = profiles[:MAX_KERNELS]
-    page = _template().render(profiles=shown, totals=totals)
-    if len(shown) > 1 and len(page.encode(errors="replace")) > MAX_PAGE_BYTES:
-        return render(shown[:-1], totals)
-    return page
+def render(
+    launches: Sequence[Launch],
+    shown: Sequence[Launch],
+    totals: Sequence[KernelTotal] = (),
+    is_comparison: bool = False,
+) -> str:
+    """`shown` are those of the `launches` to show in full, the most important first."""
+    shown = shown[:MAX_SHOWN]
+    timelines = _timelines([each.profile for each in shown if each.profile])
+    omitted = max(sum(each.launches for each in totals) - len(launches), 0)
+    about = {"totals": totals, "omitted": omitted, "is_comparison": is_comparison}
+    while True:
+        page = _template().render(launches=launches, shown=shown, timelines=timelines, **about)
+        if len(shown) == 1 or len(page.encode(errors="replace")) <= MAX_PAGE_BYTES:
+            return page
+        shown = shown[:-1]
 
 
-def listing(profile: Analysis) -> list[Row]:
-    sites = profile.recording.sites
-    listed = {site.pc for site in _costliest(sites, MAX_INSTRUCTIONS)}
-    by_line = defaultdict[int | None, list[Site]](list)
-    for site in sites:
-        by_line[site.line].append(site)
-    counts = [each.name for each in fields(Site) if each.default == 0]
-    rows = []
-    for index, group in by_line.items():
-        total = Site(0)
-        for name in counts:
-            setattr(total, name, sum(getattr(site, name) for site in group))
-        if kept := [site for site in group if site.pc in listed]:
-            line = None if index is None else profile.lines[index]
-            is_notable = total.cycles >= _NOTABLE * profile.metrics.core_cycles
-            is_notable |= line is not None and line == profile.bottleneck.line
-            shown = _costliest(kept, _SHOWN_PER_LINE * (is_notable or len(sites) <= _SHORT_LISTING))
-            rows.append(Row(line, total, kept, shown))
-    return sorted(rows, key=lambda r: (0, r.line.file, r.line.number) if r.line else (1, "", 0))
-
-
-def _costliest(sites: list[Site], count: int) -> list[Site]:
-    """In the program's order."""
-    return sorted(sorted(sites, key=lambda each: -each.cycles)[:count], key=lambda each: each.pc)
+def _timelines(profiles: Sequence[Analysis]) -> list[Timeline]:
+    """The largest is halved until they all fit."""
+    timelines = [
+        each.recording.timeline
+        if each.recording.queueing
+        else timeline.of_events(each.recording.events, each.config)
+        for each in profiles
+    ]
+    sizes = [len(each.states) + len(each.visits) for each in timelines]
+    while sum(sizes) > _TIMELINES_SHARE * MAX_PAGE_BYTES and max(sizes) > _LEAST_TIMELINE_BYTES:
+        at = sizes.index(max(sizes))
+        timelines[at] = smaller = timeline.halved(timelines[at], profiles[at].config)
+        size = len(smaller.states) + len(smaller.visits)
+        sizes[at] = size if size < sizes[at] else 0  # It is as small as it gets.
+    return timelines
 
 
 def _percent(value: float | None) -> str:
@@ -89,9 +100,10 @@ def _percent(value: float | None) -> str:
 def _template() -> "jinja2.Template":
     import jinja2
 
-    script = files(__package__).joinpath("array.js").read_text(encoding="utf-8")
+    scripts = (files(__package__) / "web" / f"{name}.js" for name in _SCRIPTS.split())
+    script = "\n".join(['"use strict";', *(each.read_text(encoding="utf-8") for each in scripts)])
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("eddy.runtime.profiler", ""),
+        loader=jinja2.PackageLoader("eddy.runtime.profiler", "web"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -101,6 +113,7 @@ def _template() -> "jinja2.Template":
         "short_name": short_name,
         "number": "{:,}".format,
         "percent": _percent,
+        "sentence": lambda text: text[:1].upper() + text[1:],
         "counted": lambda count, noun, plural="s": f"{count:,} {noun}{plural * (count != 1)}",
     }
     environment.globals |= {

@@ -2,6 +2,7 @@
 
 import html
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +12,7 @@ from eddy.runtime.checks import shown
 
 from . import export, saved
 from .diagnosis import Analysis
-from .page import render
+from .page import page_of
 
 PathLike = str | os.PathLike[str]
 
@@ -20,7 +21,13 @@ class Profile(Analysis):
     """`Run.profile` makes one. A notebook shows its page, and `print` its first sentence."""
 
     def html(self) -> str:
-        return render([self])
+        return page_of(self)
+
+    def compare(self, other: "Profile") -> "Comparison":
+        """A page that opens with this launch and the other side by side."""
+        if not isinstance(other, Profile):
+            raise Error(f"a profile is compared with another profile, not with {shown(other)}")
+        return Comparison(self, other)
 
     def save(self, path: PathLike) -> None:
         """Writes the page to `*.html`, or to `*.json` all that `load` needs."""
@@ -43,9 +50,32 @@ class Profile(Analysis):
         return f"<eddy.Profile of {self.kernel}: {self.cycles:,} cycles, {self.bottleneck.cause}>"
 
     def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        style, page = "width: 100%; height: 48em; border: 0", html.escape(self.html())
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        return _framed(self.html())
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`Profile.compare` makes one. A notebook shows its page."""
+
+    first: Profile
+    second: Profile
+
+    def html(self) -> str:
+        return page_of(self.first, self.second)
+
+    def save(self, path: PathLike) -> None:
+        if _file(path).suffix.lower() != ".html":
+            raise Error(f"a comparison is saved as *.html, not as {_file(path).name!r}")
+        _write(path, self.html())
+
+    def _repr_html_(self) -> str:
+        return _framed(self.html())
+
+
+def _framed(page: str) -> str:
+    """A frame keeps the page's styles and the notebook's apart."""
+    style = "width: 100%; height: 48em; border: 0"
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
 def _file(path: object) -> Path:

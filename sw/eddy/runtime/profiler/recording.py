@@ -13,6 +13,12 @@ class Site:
     """Or "branch", "barrier", "divide", "memory", "atomic" or "matrix"."""
     pipe: str = "ALU"
     """Or "FPU" or "load-store unit"."""
+    unit: str = ""
+    """Its `Unit`, in lower case."""
+    caller: int | None = None
+    """If it has no source line, the PC that most often led here from one that has."""
+    routine: str = ""
+    """And then the function of the support library that it is in."""
     line: int | None = None
     """An index into the profile's `lines`."""
     issues: int = 0
@@ -33,6 +39,23 @@ class Site:
     passes: int = 0
     """Over the banks of shared memory."""
     conflicts: int = 0
+    straddles: int = 0
+    """Of `parts`, those that only go on where the one before reached the end of its line."""
+    transfers: int = 0
+    """Of `parts`, those that were fetched from memory or written to it."""
+    misses: int = 0
+    collisions: int = 0
+    """Turns that the lanes of an atomic took after the first, since they were on one word."""
+    repeats: int = 0
+    """Issues with the same pointers as one of their warp's last few loads, or stores."""
+    stacked: int = 0
+    """Issues whose pointers are into the threads' stacks."""
+    beats: int = 0
+    """Cycles for which it had its pipe."""
+    delay: int = 0
+    """The warps' share of the cycles in which they waited for its result or its branch."""
+    fetch_delay: int = 0
+    """Likewise for its line of the instruction cache."""
 
     @property
     def work(self) -> int:
@@ -41,6 +64,19 @@ class Site:
     @property
     def cycles(self) -> int:
         return self.work + self.waits
+
+
+@dataclass(slots=True)
+class Parting:
+    """Lanes that sat out the instruction at `pc`, since the one at `branch` had parted them."""
+
+    branch: int
+    pc: int
+    lanes: int = 0
+    lanes_in_beats: int = 0
+    """Those of beats that took time."""
+    mask: int = 0
+    """Every lane that ever did so."""
 
 
 @dataclass(slots=True)
@@ -72,6 +108,9 @@ class Sweep:
     k: int
     n: int
     weights: list[list[str]]
+    a_corner: tuple[int, int] | None = None
+    """The row and column in the user's matrix of the multiply's first element of A, if known."""
+    b_corner: tuple[int, int] | None = None
 
 
 @dataclass(slots=True)
@@ -96,6 +135,17 @@ class ArrayTrace:
     """Whether the weights and inputs, which are derived, give the sums, which are traced."""
 
 
+@dataclass(frozen=True)
+class Timeline:
+    """`states` has the rows of `timeline` and `visits` those of `boxes`, as `tables` packs them."""
+
+    states: str = ""
+    visits: str = ""
+    step: int = 1
+    """Cycles for each sample, outside the windows. With 1, nothing was left out."""
+    windows: list[int] = field(default_factory=list)
+
+
 @dataclass
 class Recording:
     sites: list[Site] = field(default_factory=list)
@@ -108,3 +158,11 @@ class Recording:
     copied_lines: int = 0
     """Lines that the copy engine read or wrote in device memory."""
     array: ArrayTrace = field(default_factory=ArrayTrace)
+    partings: list[Parting] = field(default_factory=list)
+    queueing: dict[str, int] = field(default_factory=dict)
+    """The warps' share of the cycles in which they waited for "issue", a pipe or "memory".
+
+    Empty if the trace had no stages.
+    """
+    last_issue: int = 0
+    timeline: Timeline = field(default_factory=Timeline)

@@ -12,10 +12,13 @@ from eddy.base.text import read_text
 from eddy.runtime.checks import shown
 from eddy_arch.counters import COUNTERS
 
+from . import tables, timeline
 from .measurement import Measurement
+from .states import State
 
-FORMAT = 2
-"""Version 1 lacks the fields and counters of beats. Its GPU served a whole warp at once."""
+FORMAT = 3
+"""Version 2 lacks the timeline and the warps' waits. Version 1 also lacks the fields and counters
+of beats: its GPU served a whole warp at once."""
 _FIRST_COUNTERS = COUNTERS[: [each.name for each in COUNTERS].index("copy_writes") + 1]
 MAX_FILE_BYTES = 256 << 20
 
@@ -85,8 +88,31 @@ def _contradictions(saved: Measurement) -> Iterator[str]:
         yield "it has instructions, but no events"
     for event in recording.events:
         is_possible = event.cycle <= event.end <= saved.cycles and not event.mask >> config.lanes
-        if event.pc not in known or not is_possible:
+        is_possible &= event.core < config.cores and event.warp < config.warps
+        if event.pc not in known or not is_possible or (event.pc | event.end + 1) >> 32:
             yield f"the event of cycle {event.cycle} does not belong to this launch"
+    if any(not known >= {each.branch, each.pc} for each in recording.partings):
+        yield "lanes are parted at an instruction that it lacks"
+    yield from _timeline_contradictions(saved)
     for row in recording.array.rows:
         if row.sweep >= len(recording.array.sweeps) or any(each >> 32 for each in row.sums):
             yield f"the array's row of cycle {row.cycle} has no sweep, or sums of over 32 bits"
+
+
+def _timeline_contradictions(saved: Measurement) -> Iterator[str]:
+    kept, config = saved.recording.timeline, saved.config
+    rows = tables.unpack(kept.states, len(timeline.COLUMNS)).astype(int)
+    tables.unpack(kept.visits, timeline.VISIT_COLUMNS)
+    order = rows[:, timeline.TRACK] << 32 | rows[:, timeline.CYCLE]
+    is_known = rows[:, timeline.TRACK] < config.cores * config.warps
+    if (order[1:] < order[:-1]).any() or not (
+        is_known & (rows[:, timeline.STATE] < len(State))
+    ).all():
+        yield "its timeline is out of order, or has a warp or a state that does not exist"
+    most = timeline.FIRST_WINDOWS + timeline.MAX_WINDOWS + 1
+    if (
+        not 0 < kept.step < 1 << 32
+        or len(kept.windows) > most
+        or max(kept.windows, default=0) >> 32
+    ):
+        yield "its timeline's step or windows are impossible"

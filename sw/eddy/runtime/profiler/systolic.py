@@ -22,6 +22,7 @@ from eddy.model.state import State
 from eddy_arch.matrix import Slot
 from eddy_arch.table import ISA
 
+from .origins import Origins, Tile
 from .recording import ArrayRow, ArrayTrace, Sweep
 from .subject import Subject
 
@@ -46,9 +47,10 @@ class ArrayFollower:
         self._warps, self._decoder = self._state.cores[0].warps, Decoder(config, ISA)
         self._loaded: set[int] = set()
         self._moves: deque[Move] = deque()
-        self._copies: deque[Copy] = deque()
+        self._origins = Origins(subject.arrays)
+        self._copies: deque[tuple[Copy, Tile, Tile]] = deque()  # With its source and target.
         self._unwritten: deque[int] = deque()  # Bytes of each of those.
-        self._multiplies: deque[Multiply] = deque()
+        self._multiplies: deque[tuple[Multiply, Tile, Tile]] = deque()  # With A and B.
         self._commands = 0
         self._rows: Iterator[tuple[ArrayRow, list[int]]] = iter(())
 
@@ -75,15 +77,18 @@ class ArrayFollower:
         except LaneFault:  # The launch is about to fault, or used a register of an earlier one.
             self.done = True
             return
+        a, b, target = (
+            Tile(warp.descriptors[slot], warp.block.shared_base)
+            for slot in (Slot.A, Slot.B, Slot.TARGET)
+        )
         if isinstance(effect, Move):
             effect.rd = effect.rd and 0  # The register's value comes with the trace.
             self._moves.append(effect)
         elif isinstance(effect, Multiply):
-            self._multiplies.append(effect)
+            self._multiplies.append((effect, a, b))
         elif isinstance(effect, Copy) and effect.target.left_in_row:
-            target = warp.descriptors[Slot.TARGET]
-            self._copies.append(effect)
-            self._unwritten.append(target.rows * target.row_bytes)
+            self._copies.append((effect, a, target))
+            self._unwritten.append(target.descriptor.rows * target.descriptor.row_bytes)
 
     def move(self, mask: int) -> None:
         if self._moves:
@@ -101,11 +106,13 @@ class ArrayFollower:
                 self._state.memory.write(offset, self._subject.pages[offset])
                 self._loaded.add(offset)
             self._unwritten.popleft()
-            self._copies.popleft().perform()
+            copy, source, target = self._copies.popleft()
+            copy.perform()
+            self._origins.copied(source, target)
 
     def row(self, cycle: int, values: list[int]) -> None:
         if (following := next(self._rows, None)) is None and self._multiplies:
-            self._rows = self._rows_of(self._multiplies.popleft())
+            self._rows = self._rows_of(*self._multiplies.popleft())
             following = next(self._rows, None)
         if following is None:
             self.done = True
@@ -116,7 +123,7 @@ class ArrayFollower:
         trace.agrees &= row.sums == expected
         self.done = len(trace.rows) == MAX_ROWS
 
-    def _rows_of(self, multiply: Multiply) -> Iterator[tuple[ArrayRow, list[int]]]:
+    def _rows_of(self, multiply: Multiply, *tiles: Tile) -> Iterator[tuple[ArrayRow, list[int]]]:
         """In the array's order, each with the sums that the model gets."""
         config, sweeps = self._subject.config, self.trace.sweeps
         dim, self._commands = config.matrix_dim, self._commands + 1
@@ -124,12 +131,13 @@ class ArrayFollower:
         for slot in Slot:
             multiply.read(slot, 0, config.shared_bytes)
         (a, b), sums, integer = multiply.operands(), multiply.rows(), multiply.integer
+        corners = [self._origins.corner(each) for each in tiles]
         for k, n in itertools.product(*(range(0, side, dim) for side in b.significand.shape)):
             if len(sweeps) == MAX_SWEEPS:
                 self._multiplies.clear()
                 return
             weights = _values(b.part(slice(k, k + dim), slice(n, n + dim)), integer)
-            sweeps.append(Sweep(self._commands, multiply.pc, integer, k, n, weights))
+            sweeps.append(Sweep(self._commands, multiply.pc, integer, k, n, weights, *corners))
             for m, inputs in enumerate(_values(a.part(slice(None), slice(k, k + dim)), integer)):
                 with np.errstate(all="ignore"):
                     _, expected, _ = next(sums)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from eddy.compiler import Image
 from eddy.runtime.control import Descriptor
+from eddy.sim.native import NativeTransport
 from eddy.transport import TracedTransport, written_pages
 from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
@@ -34,6 +35,9 @@ class Tap:
     ) -> None:
         self._rtl, self._config, self._isa = rtl, config, isa
         self._followed, self._eager = followed, eager
+        self._staged = rtl if isinstance(rtl, NativeTransport) else None
+        if self._staged:
+            self._staged.keep_stages()
         self._current: ref[Capture] | None = None
         # Weak, so that a trace goes as soon as its run does.
         self._kept: deque[ref[Capture]] = deque()
@@ -70,8 +74,9 @@ class Tap:
 
     def take_trace(self) -> NDArray[np.uint32]:
         rows = self._rtl.take_trace()
-        if len(rows) and self._current and (capture := self._current()):
-            capture.add(rows, self._rtl.read_memory)
+        stages = self._staged.take_stages() if self._staged else rows[:0]
+        if len(rows) + len(stages) and self._current and (capture := self._current()):
+            capture.add(rows, stages, self._rtl.read_memory)
             self._make_room()
         return rows
 

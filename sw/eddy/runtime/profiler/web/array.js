@@ -1,11 +1,10 @@
 // Draws each element of class "array" at the cycle of its slider. `drawings.array` makes the data.
-"use strict";
 
 const SLOTS = 4; // Of inputs on their way to the array's left edge.
-const SLOT_WIDTH = 44;
+const SLOT_WIDTH = 50;
 const STAGE_HEIGHT = 5; // Of each cycle between the array's foot and the accumulators.
 const HUES = [210, 32, 155, 285, 55, 350];
-const PLAY_MILLISECONDS = 450;
+const LETTER_WIDTH = 6.4;
 
 function add(parent, tag, attributes, text) {
   const node = parent.appendChild(document.createElementNS(parent.namespaceURI, tag));
@@ -16,11 +15,23 @@ function add(parent, tag, attributes, text) {
 
 const parse = (text) => Number(text.replace("inf", "Infinity"));
 
+// Five digits tell any two halves apart.
 function short(value) {
   if (!Number.isFinite(value)) return String(value).replace("Infinity", "∞");
   if (Number.isInteger(value) && Math.abs(value) < 1e7) return String(value);
   const plain = Math.abs(value) >= 0.001 && Math.abs(value) < 1e5;
-  return plain ? String(Number(value.toPrecision(3))) : value.toExponential(1);
+  return plain ? String(Number(value.toPrecision(5))) : value.toExponential(3);
+}
+
+// Narrows the letters of a text that would be wider than its box.
+function squeezed(text, width) {
+  return text.length * LETTER_WIDTH > width ? { textLength: width, lengthAdjust: "spacingAndGlyphs" } : {};
+}
+
+// An element by its place in the user's matrix, or else, in lower case, by that in the tile.
+function nameOf(matrix, corner, row, column) {
+  const [top, left] = corner ?? [0, 0];
+  return `${corner ? matrix : matrix.toLowerCase()}[${top + row}][${left + column}]`;
 }
 
 class Picture {
@@ -62,6 +73,12 @@ class Picture {
     return cells;
   }
 
+  inputName({ tile, m }, k) { return nameOf("A", tile.a, m, tile.k + k); }
+
+  weightName(tile, k, n) { return nameOf("B", tile.b, tile.k + k, tile.n + n); }
+
+  sumName({ tile: { a, b, n }, m }) { return nameOf("C", a && b && [a[0], b[1]], m, n); }
+
   box(x, y, width, height, row) {
     const style = row ? `fill: ${row.colour}` : "";
     add(this.svg, "rect", { class: "box", x, y, width, height, rx: 4 });
@@ -91,9 +108,10 @@ class Picture {
       const row = this.rowAt(cycle + ahead, k, 0);
       if (!row) continue;
       const [x, y] = [(SLOTS - ahead) * SLOT_WIDTH, this.y(k) + this.height / 2];
-      const text = this.agrees ? short(parse(row.inputs[k])) : `A${row.m},${row.tile.k + k}`;
+      const text = this.agrees ? short(parse(row.inputs[k])) : this.inputName(row, k);
       this.box(x, y - 12, SLOT_WIDTH - 2, 24, row);
-      add(this.svg, "text", { class: "value small", x: x + SLOT_WIDTH / 2 - 1, y }, text);
+      const narrow = squeezed(text, SLOT_WIDTH - 4);
+      add(this.svg, "text", { class: "value small", x: x + SLOT_WIDTH / 2 - 1, y, ...narrow }, text);
     }
   }
 
@@ -103,11 +121,12 @@ class Picture {
     this.box(this.x(n), this.y(k), this.width, this.height, row);
     const { tile } = this.rows.findLast((each) => each.cycle - this.latency + k + n <= cycle) ?? {};
     if (tile?.weights[k]?.[n] === undefined) return;
-    const weight = this.agrees ? short(parse(tile.weights[k][n])) : `B${tile.k + k},${tile.n + n}`;
+    const weight = this.agrees ? short(parse(tile.weights[k][n])) : this.weightName(tile, k, n);
     if (!row) return void add(this.svg, "text", { class: "value idle", x, y }, weight);
 
-    const input = this.agrees ? short(parse(row.inputs[k])) : `A${row.m},${tile.k + k}`;
-    const line = add(this.svg, "text", { class: "value", x, y: y - 8 }, `${input} × `);
+    const input = this.agrees ? short(parse(row.inputs[k])) : this.inputName(row, k);
+    const narrow = squeezed(`${input} × ${weight}`, this.width - 4);
+    const line = add(this.svg, "text", { class: "value", x, y: y - 8, ...narrow }, `${input} × `);
     add(line, "tspan", { "font-weight": "bold" }, weight);
     if (!this.agrees) return;
     const terms = row.inputs.slice(0, k + 1).map((a, i) => parse(a) * parse(tile.weights[i][n]));
@@ -126,7 +145,7 @@ class Picture {
       this.box(this.x(n), foot, width, 28, sum && written);
       if (sum) add(svg, "text", { class: "value", x: this.x(n) + width / 2, y: foot + 14 }, sum);
     }
-    const label = written ? `C[${written.m}][${written.tile.n}…] becomes` : "accumulators";
+    const label = written ? `${this.sumName(written)}… becomes` : "accumulators";
     add(svg, "text", { class: written ? "strong" : "", x: 0, y: foot + 18 }, label);
   }
 
@@ -134,41 +153,17 @@ class Picture {
     const row = this.entering.get(cycle);
     const busy = `Cycle ${cycle.toLocaleString("en")}: ${this.working(cycle)} of ${this.dim ** 2} cells work.`;
     if (!row) return `${busy} No row enters.`;
-    const { multiply, line, k, n } = row.tile;
+    const { multiply, line } = row.tile;
     const command = `multiply ${multiply}${line ? ` (${line})` : ""}`;
-    return `${busy} A[${row.m}][${k}…] meets the tile at B[${k}][${n}], in ${command}.`;
+    return `${busy} ${this.inputName(row, 0)}… meets the tile at ${this.weightName(row.tile, 0, 0)}, in ${command}.`;
   }
 }
 
-for (const figure of document.querySelectorAll(".array")) {
+function startArray(figure) {
   const picture = new Picture(figure.querySelector("svg"), JSON.parse(figure.dataset.trace));
-  const cycles = picture.cycles();
-  const slider = figure.querySelector("input");
-  const [back, forward, play] = figure.querySelectorAll("button");
-  let timer;
-
-  const show = (index) => {
-    slider.value = index; // The slider keeps it within bounds.
-    const cycle = cycles[slider.value];
+  const stepper = new Stepper(figure, picture.cycles(), (cycle) => {
     picture.draw(cycle);
-    figure.querySelector("output").textContent = picture.describe(cycle);
-  };
-  const pause = () => {
-    timer = clearInterval(timer);
-    play.textContent = "Play";
-  };
-  const step = (by) => () => {
-    pause();
-    show(slider.valueAsNumber + by);
-  };
-
-  [back.onclick, forward.onclick, slider.oninput] = [step(-1), step(1), step(0)];
-  play.onclick = () => {
-    if (timer) return pause();
-    play.textContent = "Pause";
-    timer = setInterval(() => show((slider.valueAsNumber + 1) % cycles.length), PLAY_MILLISECONDS);
-  };
-  // It opens at the first cycle that has sums to show.
-  slider.max = cycles.length - 1;
-  show(cycles.indexOf(picture.rows[0].cycle));
+    return picture.describe(cycle);
+  });
+  stepper.goTo(picture.rows[0].cycle); // The first cycle that has sums to show.
 }
