@@ -45,6 +45,17 @@ SAMPLE = (
 )
 """Tests that reach the dependencies between them, for trying other versions of those."""
 COCOTB_SAMPLE = ("verif/core/test_alu.py", "verif/sim/test_transports.py")
+QUICK_REGRESSION = (
+    "regress",
+    "--seeds",
+    "2",
+    "--focus",
+    "xor",
+    "-k",
+    "sweep-0",
+    "-k",
+    "native*0-1",
+)
 SAMPLE_TOOLS = ("gfloat", "psutil", "pytest", "pytest-timeout", "pytest-xdist")
 
 
@@ -165,13 +176,14 @@ def scratch_environment(session: nox.Session, python: str) -> Iterator[Path]:
 
 @nox.session
 def wheel(session: nox.Session) -> None:
-    """Install the wheel outside the checkout, and run the demo there with an empty cache."""
+    """Install the wheel outside the checkout, and run the demo and a regression there."""
     with scratch_environment(session, sys.executable) as scratch:
         tool(session, "uv", "build", "--out-dir", scratch)
         tool(session, "uv", "pip", "install", *scratch.glob("*.whl"))
         settings = {"EDDY_CACHE": os.fspath(scratch / "cache"), "PYTHONPATH": None}
         with session.chdir(scratch):
             session.run(scratch / "venv/bin/eddy", "demo", *session.posargs, env=settings)
+            session.run(scratch / "venv/bin/eddy", *QUICK_REGRESSION, env=settings)
 
 
 @nox.session

@@ -1,5 +1,6 @@
 """Warps, blocks and commands that overlap far more densely than in a random program."""
 
+import itertools
 import random
 from contextlib import closing
 from dataclasses import replace
@@ -80,6 +81,15 @@ def test_bars_whose_numbers_differ_in_one_bit_keep_their_warps_apart(gpu, config
         code += f"andi a0, s1, 1; slli a0, a0, {bit}; slli s2, s1, 3; sync.block\n"
         code += f"{delay(f'w{bit}', 's2')}bar a0, a1\n"
     assert fault_of(gpu, f"{code}exit") is Fault.NONE
+
+
+def test_a_wspawn_of_each_warp_waits_for_each_other_warp_to_end(gpu, config):
+    for spawner, late in itertools.permutations(range(config.warps), 2):
+        code = f"""li a0, {config.warps}; li a1, go; wspawn a0, a1
+            go: csrr s1, warp_id; xori a2, s1, {spawner}; beqz a2, spawn
+            xori a2, s1, {late}; bnez a2, out; li s2, 20; {delay("wait", "s2")}out: exit
+            spawn: li a0, {config.warps}; li a1, out; wspawn a0, a1; exit"""
+        assert fault_of(gpu, code) is Fault.NONE
 
 
 def test_a_wspawn_to_a_bad_address_faults_only_if_it_would_start_a_warp(gpu, config):

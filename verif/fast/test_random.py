@@ -15,7 +15,8 @@ from eddy.model import ModelTransport
 from eddy.model.memory import PAGE_BYTES
 from eddy.verify import programs
 from eddy.verify.checks import runner
-from eddy.verify.stimulus.generator import MATRIX, generate
+from eddy.verify.stimulus.control import MATRIX
+from eddy.verify.stimulus.generator import generate
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
 from eddy_arch.disassemble import REGISTER_NAMES

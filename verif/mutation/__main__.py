@@ -5,7 +5,7 @@ faults         draws some, and plants each behind a switch
 reach          which of them have a path to a port
 mutable        one simulator with them all, and monitor.v to switch them and watch the ports
 search         finds the faults that a check notices, many to a run
-job            the checks: random programs, and directed tests
+job            the checks: random programs, sweeps and directed tests
 campaign       their order
 verdicts       judges each fault, with the arguments in reasons.toml
 report         the result as text

@@ -13,6 +13,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.sim import Simulator
 from markdown_it import MarkdownIt
 
+import eddy_rtl
 from eddy.base.errors import ConfigError
 from eddy_rtl.lib.internals import copied
 from verif.mutation import campaign, report
@@ -206,6 +207,12 @@ def test_the_report_has_a_row_for_every_fault_and_keeps_its_code_as_text(judged)
     page = MarkdownIt().enable("table").render(report.markdown(*judged, "nox -s mutation"))
     assert page.count("<td>x = a | &lt;b&gt;</td>") == 10
     assert Counter(f"<h2>{kind.name.capitalize()}</h2>" in page for kind in Kind) == {True: 7}
+
+
+def test_each_reason_is_for_code_that_the_design_still_has():
+    design = Path(eddy_rtl.__file__).parent
+    stale = [code for file, code, _ in read_reasons() if code not in (design / file).read_text()]
+    assert stale == []
 
 
 def test_the_recorded_reasons_can_be_read_and_a_bad_file_is_named(tmp_path):

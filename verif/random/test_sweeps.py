@@ -6,15 +6,19 @@ from dataclasses import replace
 import pytest
 
 from eddy.runtime.control import Control
+from eddy.verify import programs
 from eddy.verify.checks import runner
 from eddy.verify.functional import plan
 from eddy.verify.hardware import Hardware
 from eddy.verify.stimulus.case import Statement
 from eddy.verify.stimulus.generator import generate
+from eddy.verify.stimulus.sweep import sweep
 from eddy.verify.suite import Failed, Suite
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
-from eddy_arch.table import ISA
+from eddy_arch.isa import Instruction, encoding
+from eddy_arch.operations import AluOp
+from eddy_arch.table import CUSTOM_3, ISA
 from verif.tiers import FOUR_BEATS, WITH_DOUBLES
 
 TINY, IN_BEATS = Config.preset("tiny"), Config.preset("tiny", **FOUR_BEATS)
@@ -45,6 +49,23 @@ def test_every_sweep_passes_and_meets_every_class_of_operands():
 def test_the_sweeps_of_doubles_do_too():
     names = ["fld", "fsd", "fmin.d", "fcvt.s.d", "fmvp.d.x", "amocas.l", "fmadd.d"]
     assert missed_bins(WITH_DOUBLES, names) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "syntax",
+    [
+        *("", "xd", "fd, xs1", "xd, fs1, fs2, rm", "fd, fs1, fs2, fs3", "xd, uimm, shamt"),
+        *("xd, xs1, csr", "xs1, xs2, imm_s", "xs1, xs2, imm_b", "xd, imm_j", "xd, imm_u"),
+    ],
+)
+def test_a_row_of_any_shape_has_a_sweep_and_a_place_in_random_programs(syntax):
+    reads_rd = syntax.startswith("xd, ")
+    own = Instruction("own", syntax, encoding(CUSTOM_3), AluOp.XOR, "Mine", reads_rd=reads_rd)
+    isa = ISA.extended(own)
+    for case in (*sweep(TINY, isa, own), generate(TINY, 0, isa=isa, focus=[own])):
+        words = programs.assemble(case.source, isa, case.origin)
+        assert any(word & own.mask == own.match for word in words)
 
 
 def one_warp(config, body):

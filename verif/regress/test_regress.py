@@ -195,6 +195,11 @@ def test_a_mistake_is_refused_before_anything_runs(arguments, words, tmp_path, c
     assert words in capsys.readouterr().err
 
 
+def test_an_option_before_a_subcommand_is_not_ignored(capsys):
+    assert main(["--config", "nano", "replay"]) == 2
+    assert "must come after that word" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("name", ["summary.txt", "state.jsonl", "failure-1.gtkw"])
 def test_a_users_file_in_the_folder_of_the_results_is_kept(tmp_path, capsys, name):
     (tmp_path / name).write_text("my notes")

@@ -95,7 +95,10 @@ def run_regression(
     ] = False,
 ) -> None:
     """Test the RTL against the model, with sweeps of operands and random programs."""
-    if context.invoked_subcommand:
+    if command := context.invoked_subcommand:
+        sources = (context.get_parameter_source(name) for name in context.params)
+        if any(each and each.name == "COMMANDLINE" for each in sources):
+            raise BadParameter(f"the options of {command} must come after that word")
         return
     from eddy.verify.hardware import Hardware
     from eddy.verify.regress import batches, session

@@ -54,13 +54,13 @@ class Suite:
         for each in (*self.favoured, *self.table):
             function_of(each)
 
-    def cases(self, program: Program) -> list[Case]:
+    def cases(self, program: Program, brief: bool = False) -> list[Case]:
         config, isa = self.hardware.config, self.hardware.isa
         if isinstance(program, int):
             return [generate(config, program, isa=isa, focus=self.favoured)]
         if program not in (each.name for each in self.table):
             raise ConfigError(f"this GPU has no instruction {program!r} to sweep")
-        return sweep(config, isa, isa[program])
+        return sweep(config, isa, isa[program], brief)
 
     def run(self, program: Program) -> Counter[str] | Failed:
         """A tally of counters, endings and cover bins, unless it fails."""

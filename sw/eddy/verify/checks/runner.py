@@ -89,6 +89,8 @@ def judge(
     check, operands = CounterCheck(machine, hardware.own_units), OperandSampler()
     with _watching(machine, check, operands if sampled else None):
         ending = _finish(device, control, rtl, case, deadline)
+    if case.table and ending != "finished":
+        raise Failure(f"the sweep {ending} before its last row, on the model too")
     if ending == "faulted":
         _require_none(probe.identity(machine, control, control.fault().hart))
     counters, rows = Counter(control.counters()), np.concatenate(rtl.chunks)

@@ -55,7 +55,7 @@ def run(
         share: list[Program] = [*sweeps * (number == 0), *seeds[number :: len(MEMORIES)]]
         with closing(hardware.in_lockstep(rtl)) as device:
             for program in share:
-                cases = suite.cases(program)
+                cases = suite.cases(program, brief=True)  # Counting makes the simulator slow.
                 if isinstance(program, int):
                     cases.append(generate(config, program, RARE, isa=hardware.isa))
                 for case in (replace(each, mem_latency=latency, stall=stall) for each in cases):

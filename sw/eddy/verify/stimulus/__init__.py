@@ -4,7 +4,8 @@ case        a program as a tree, with everything that replays it
 values      operands that favour corners
 statements  straight-line code: arithmetic, CSRs, accesses, faults
 matrix      the same for the matrix unit
-generator   control flow around them, and the launch
+control     control flow around them
+generator   a random program, and its launch
 focus       the rows of the table that a program favours
 sweep       a directed test of one row
 corners     its operands

@@ -44,7 +44,7 @@ def focused(
 ) -> list[Instruction]:
     """The rows of these mnemonics and units. `own_units` names the unit of a user's operations."""
     known: dict[str, list[Instruction]] = {}
-    for each in isa:
+    for each in (row for row in isa if row.op is not ControlOp.TRAP):  # That would end the program.
         unit = own_units.get(type(each.op), each.unit.name)
         known.setdefault(unit.lower(), []).append(each)
     units = ", ".join(sorted(known))

@@ -7,7 +7,7 @@ s0 points to the thread's operands, s1 is its number, and s2 counts the tiles th
 s4 point to 8 bytes of its own, in device and in shared memory. s5 is thread 0's s0.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice, product
 
 from eddy_arch import Config
@@ -26,12 +26,19 @@ ROUNDINGS = "rne", "rtz", "rdn", "rup", "rmm"
 FOCUSED_PROGRAMS = 3
 """For a row whose operands are no numbers, but masks, labels, levels or descriptors."""
 _MOST_SEEDS = 100
+_MOST_ROWS = 16_384
+"""Of one launch, so that its table fits in the smallest memory."""
+_NEAR_STATEMENTS = 100
+"""A branch reaches back over so many."""
 _OWN_BYTES = 8
 _RESULT = 3
 """Source n is in an, or in fn. The result is in the register after those."""
 
 
-def sweep(config: Config, isa: InstructionSet, instruction: Instruction) -> list[Case]:
+def sweep(
+    config: Config, isa: InstructionSet, instruction: Instruction, brief: bool = False
+) -> list[Case]:
+    """A `brief` one has each mix of classes of operands, and little more."""
     is_branch = "imm_b" in instruction.operands
     if instruction.unit in (Unit.CONTROL, Unit.MATRIX, Unit.ACCUMULATOR) and not is_branch:
         only, focus = [kind_of(instruction), "alu"], [instruction]
@@ -40,7 +47,7 @@ def sweep(config: Config, isa: InstructionSet, instruction: Instruction) -> list
             each for each in cases if instruction.name in each.source.replace(";", " ").split()
         )
         return list(islice(having, FOCUSED_PROGRAMS))
-    return list(_Sweep(config, isa, instruction).cases())
+    return list(_Sweep(config, isa, instruction).cases(brief))
 
 
 def _name(register: Register, number: int) -> str:
@@ -63,18 +70,22 @@ class _Sweep:
         self._kinds = [self._kind(each) for each in self._sources.values()]
         self._labels = count()
 
-    def cases(self) -> Iterator[Case]:
+    def cases(self, brief: bool) -> Iterator[Case]:
         unit, kinds = self._instruction.unit, self._kinds
         if unit is Unit.LOAD_STORE:
             rows = corners.few_rows(kinds) if kinds[1:] else [(n,) for n in kinds[0].corners]
             yield self._case(rows, self._accesses())
         elif unit is Unit.CSR:
             yield self._case(corners.few_rows(kinds), self._exchanges())
+        elif brief:
+            yield self._case(corners.few_rows(kinds), [self._line(**next(self._forms()))])
         else:
             forms = list(self._forms())
             is_large = len(kinds) > 1 and len(forms) > len(ROUNDINGS)
             rows = corners.few_rows(kinds) if is_large else corners.rows_for(kinds)
-            yield self._case(rows, (self._line(**form) for form in forms))
+            for first in range(0, len(rows), _MOST_ROWS):
+                lines = (self._line(**form) for form in forms)
+                yield self._case(rows[first : first + _MOST_ROWS], lines)
             if kinds:
                 yield self._case(corners.few_rows(kinds[:2]), self._namings(forms[-1]))
 
@@ -85,10 +96,12 @@ class _Sweep:
             return corners.ANYTHING
         return corners.SINGLE if register.base == FLOAT_BASE else corners.INTEGER
 
-    def _case(self, rows: Sequence[Row], lines: Iterator[str]) -> Case:
+    def _case(self, rows: Sequence[Row], lines: Iterable[str]) -> Case:
         threads, table = tile_rows(self._config), tuple(map(self._words, rows))
         loads = [self._load(role) for role in self._sources]
-        step = self._column_bytes * len(table[0])
+        step, statements = self._column_bytes * len(table[0]), tuple(map(Statement, lines))
+        is_near = len(statements) <= _NEAR_STATEMENTS
+        again = "bnez s2, next" if is_near else "beqz s2, done; j next\ndone:"
         return Case(
             config=self._config,
             isa=self._isa,
@@ -98,8 +111,8 @@ class _Sweep:
                 csrr s4, shared_base; sh3add s4, s1, s4
                 addi s5, s5, {self._column_bytes}; sh2add s0, s1, s5
                 next: {"; ".join(loads)}""",
-            statements=tuple(map(Statement, lines)),
-            epilogue=f"addi s0, s0, {step}; addi s2, s2, -1; bnez s2, next",
+            statements=statements,
+            epilogue=f"addi s0, s0, {step}; addi s2, s2, -1; {again}",
             grid=(1, 1, 1),
             block=(threads, 1, 1),
             shared_bytes=max(16, _OWN_BYTES * threads),
