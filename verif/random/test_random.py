@@ -197,6 +197,16 @@ def test_a_failure_is_shrunk_and_says_how_to_replay_it():
     assert report.partition("\n# ")[2].count("flw") == 1
 
 
+@pytest.mark.slow
+def test_a_failure_under_cocotb_is_shrunk_without_it():
+    hardware = BadFloatRegisters(TINY, driver="cocotb")
+    case = looping("flw f1, -4(sp)", "add a0, a0, a0")
+    case = replace(case, prologue="csrr sp, stack_top")
+    failed = Failed(case, runner.failure_of(case, hardware))
+    small, driven = campaign.smallest(failed, hardware, 60)
+    assert (small.case.statements, driven.driver) == (case.statements[:1], "native")
+
+
 def test_the_replay_command_works_where_the_environment_is_not_active(monkeypatch):
     monkeypatch.setenv("PATH", "")
     python, *_ = shlex.split(Suite(Hardware(TINY)).replay_command(5))
