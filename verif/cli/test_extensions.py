@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import pytest
+import typer
 
 from eddy import ConfigError
+from eddy.cli import app
 from eddy.runtime.extensions import Extensions
 from eddy.runtime.references import reference_to
 from eddy.sweep import dispatch, point
@@ -225,6 +227,20 @@ def test_a_command_builds_its_gpu_with_them(eddy, monkeypatch, words, builder):
 
     monkeypatch.setattr(builder, build)
     assert "built with gap and GapAlu" in eddy(*words, *BOTH).err
+
+
+def commands(group, path=()):
+    if group.params:
+        yield " ".join(path), {flag for each in group.params for flag in each.opts}
+    for name, each in getattr(group, "commands", {}).items():
+        yield from commands(each, (*path, name))
+
+
+def test_every_command_that_chooses_a_gpu_takes_both():
+    found = dict(commands(typer.main.get_command(app)))
+    choosing = {name: flags for name, flags in found.items() if "--config" in flags}
+    assert {"run", "regress", "fpga build"} <= choosing.keys()
+    assert [name for name, flags in choosing.items() if {"--isa", "--component"} - flags] == []
 
 
 def test_a_point_of_a_sweep_gives_them_to_its_script_on_a_cluster_too(tmp_path, monkeypatch):

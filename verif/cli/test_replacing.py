@@ -40,7 +40,7 @@ def files(eddy, monkeypatch):
     for name, text in FILES.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_text(text)
-    monkeypatch.setattr("eddy_rtl.verilog.gpu_verilog", lambda config: "module eddy_gpu;")
+    monkeypatch.setattr("eddy_rtl.verilog.gpu_verilog", lambda config, **own: "module eddy_gpu;")
     yield
     sys.modules.pop("helper_of_job", None)
 
