@@ -1,4 +1,4 @@
-"""What the CPU of an SoC needs to run kernels with no Python. See docs/integration.md.
+"""What the CPU of an SoC needs to run kernels with no Python. See docs/firmware.md.
 
 registers  the control registers, as a C header
 image      compiled kernels and the layout of their arguments, as a C header
