@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from eddy import Error
+
 from . import options
 
 
@@ -20,6 +22,12 @@ def verilog(
     driver: Annotated[
         Path | None, Option(metavar="DIR", help="Write the freestanding C driver there too.")
     ] = None,
+    testbench: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a self-checking Verilog testbench too.")
+    ] = None,
+    fusesoc: Annotated[
+        Path | None, Option(metavar="FILE.core", help="Write a FuseSoC core file too.")
+    ] = None,
     config: options.ConfigName = "default",
     settings: options.Settings = None,
     isa: options.Isa = None,
@@ -30,6 +38,8 @@ def verilog(
     from eddy.base.outputs import Outputs, is_stream
     from eddy.base.reads import files_read
     from eddy.soc import HEADER_NAME, driver_files, is_unedited, register_header
+    from eddy.soc.fusesoc import core_file
+    from eddy.soc.testbench import testbench_verilog
     from eddy_rtl.verilog import gpu_verilog
 
     chosen = options.chosen_config(config, settings)
@@ -53,6 +63,14 @@ def verilog(
         outputs.named(header)
     elif beside:
         outputs.implied(beside, is_unedited)
+    if fusesoc:
+        if not output or any(is_stream(each) for each in (output, testbench) if each):
+            raise Error("a core file names the Verilog's files: give a file to -o, as eddy_gpu.v")
+        outputs.named(fusesoc)
+        files[fusesoc] = core_file(fusesoc, output, testbench).encode()
+    if testbench:
+        outputs.named(testbench)
+        files[testbench] = testbench_verilog(chosen, own.isa).encode()
 
     with progress("Elaborating the GPU"), files_read() as read:
         text = gpu_verilog(chosen, **own.arguments)
