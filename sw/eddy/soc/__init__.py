@@ -5,6 +5,9 @@ image      compiled kernels and the layout of their arguments, as a C header
 names      the C names in that header
 driver/    the freestanding C that loads and launches those
 sources    the driver's files, and whether a copy of one has been edited
+testbench/ a self-checking Verilog testbench, and its kernel
+fusesoc    a FuseSoC core file for the Verilog and that testbench
+verilator  lends Eddy's Verilator to the makefiles of other tools
 """
 
 from .image import image_header
