@@ -116,7 +116,7 @@ def _pointer(device: Owner, parameter: Parameter, value: object) -> int:
         _check_vectors(parameter, value)
     elif parameter.element is not None:
         _check_elements(parameter.element, value)
-    return value.ptr
+    return value.memory.address
 
 
 def _check_vectors(parameter: Parameter, array: DeviceArray) -> None:

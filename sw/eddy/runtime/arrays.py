@@ -105,7 +105,12 @@ class DeviceArray:
     @property
     def ptr(self) -> int:
         """The address of the first element, as a kernel sees it."""
-        return self._memory.address
+        return self._device.driver.reveal(self._memory)
+
+    @property
+    def memory(self) -> Allocation:
+        """For the runtime, which keeps addresses to itself."""
+        return self._memory
 
     @property
     def data(self) -> MemoryPointer:
@@ -132,7 +137,7 @@ class DeviceArray:
         host, driver = out, self._device.driver
 
         def copy() -> None:
-            data = driver.read(self.ptr, self.nbytes)
+            data = driver.read(self._memory.address, self.nbytes)
             host[...] = np.frombuffer(data, self._dtype).reshape(self._shape)
 
         submit(driver, Action(copy), stream, blocking=blocking)
@@ -165,7 +170,7 @@ class DeviceArray:
         """A new array with the same elements."""
         self._check_order(order)
         out, driver = self._device.empty(self._shape, self._dtype), self._device.driver
-        move = Action(lambda: driver.write(out.ptr, driver.read(self.ptr, self.nbytes)))
+        move = Action(lambda: driver.copy(out.memory.address, self._memory.address, self.nbytes))
         submit(driver, move, None)
         return out
 
@@ -229,7 +234,7 @@ class DeviceArray:
 
     def _write(self, data: bytes, stream: Stream | None) -> None:
         driver = self._device.driver
-        submit(driver, Action(lambda: driver.write(self.ptr, data)), stream)
+        submit(driver, Action(lambda: driver.write(self._memory.address, data)), stream)
 
     def _check_order(self, order: str) -> None:
         if _is_fortran(order) and sum(side > 1 for side in self._shape) > 1:
@@ -281,7 +286,8 @@ class DeviceArray:
         raise TypeError("a device array is not copied to the host implicitly: call its get()")
 
     def __repr__(self) -> str:
-        return f"DeviceArray(shape={self._shape}, dtype={self._dtype}, ptr={self.ptr:#x})"
+        address = self._memory.address
+        return f"DeviceArray(shape={self._shape}, dtype={self._dtype}, ptr={address:#x})"
 
 
 def _is_fortran(order: object) -> bool:

@@ -7,18 +7,21 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from eddy.base.errors import LaunchError, Mismatch
+from eddy.base.sizes import round_up
+from eddy.compiler import Image, Program
 from eddy.transport import Transport
 from eddy_arch import Config
 from eddy_arch.counters import COUNTERS
 from eddy_arch.memory_map import MEMORY_BASE
 
-from .allocator import Allocator
+from .allocator import ALIGNMENT, Allocation, Allocator
 from .console import Console
 from .control import Control, Descriptor
 from .heap import Heap
 from .launch import Launch
 from .profiler.tap import Tap
 from .queue import Queue
+from .tasks import Action
 
 if TYPE_CHECKING:
     from eddy.model import Lockstep
@@ -109,6 +112,28 @@ class Driver:
     def write(self, address: int, data: bytes) -> None:
         if data:
             self.transport.write_memory(address - MEMORY_BASE, data)
+
+    def copy(self, target: int, source: int, size: int) -> None:
+        self.write(target, self.read(source, size))
+
+    def reveal(self, memory: Allocation) -> int:
+        """Its address, for a user. A device that only records has none to give."""
+        return memory.address
+
+    def load(self, program: Program) -> tuple[Allocation, Image]:
+        """Links a module for memory of its own, and copies it there."""
+        self.check_open()
+        slack = max(program.alignment - ALIGNMENT, 0)
+        memory = self.allocator.low(program.size + slack, "a module's code and variables")
+        image = program.link(round_up(memory.address, program.alignment))
+
+        def copy() -> None:
+            for segment in image.segments:
+                self.write(segment.address, segment.data)
+
+        # Nothing queued can be using this memory, so the copy need not wait for any stream.
+        self.queue.execute(Action(copy), overtake=True)
+        return memory, image
 
     def launch(self, descriptor: Descriptor, console: Console, limit: int | None) -> Launch:
         device = self.transport, self.config, self.mem_latency

@@ -123,11 +123,9 @@ class Kernel:
             block3,
             accumulator_bytes=self._code.accumulator_bytes,
         )
-        limit, in_use = checked_limit(max_cycles) or self._limit, (*self._memory, *args)
+        limit, given = checked_limit(max_cycles) or self._limit, (packed.data, args, self._memory)
         gaps = *self._code.shared_gaps, range(self._code.shared_bytes + dynamic, shared)
-        return KernelJob(
-            driver, self._image, self.name, descriptor, limit, packed.data, in_use, gaps, heap
-        )
+        return KernelJob(driver, self._image, self.name, descriptor, limit, *given, gaps, heap)
 
     def _check_declared_block(self, block: Dim3) -> None:
         most, required = self.signature.max_threads, self.signature.required_block

@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from eddy.base.errors import CompileError, LaunchError, OutOfMemoryError
-from eddy.base.sizes import round_up
-from eddy.compiler import Image, Program
+from eddy.compiler import Program
 from eddy_arch.memory_map import MEMORY_BASE
 
-from .allocator import ALIGNMENT, Allocation
+from .allocator import Allocation
 from .arrays import DeviceArray, Owner
 from .checks import shown
 from .kernel import Kernel, checked_limit
 from .run import BareJob, Run
-from .tasks import Action
 
 
 class Module:
@@ -34,7 +32,7 @@ class Module:
         self._instances: dict[str, Kernel] = {}
         self._memory: Allocation | None = None
         if not program.bare:
-            self._memory, self.image = self._load(program)
+            self._memory, self.image = device.driver.load(program)
         elif program.size > device.config.heap_bytes:
             raise OutOfMemoryError(
                 f"the program needs {program.size:,} bytes, but the device has "
@@ -66,7 +64,8 @@ class Module:
                 raise
         with self._instantiating:
             if name not in self._instances:
-                memory, image = self._load(self._program.instantiate(name, self.image))
+                instance = self._program.instantiate(name, self.image)
+                memory, image = self._device.driver.load(instance)
                 [code], both = image.kernels, (self._memory, memory)
                 self._instances[name] = Kernel(self._device, image, code, both, self._limit)
         return self._instances[name]
@@ -117,21 +116,6 @@ class Module:
         with driver.queue.lock:
             driver.queue.execute(job)
         return Run(job)
-
-    def _load(self, program: Program) -> tuple[Allocation, Image]:
-        driver = self._device.driver
-        driver.check_open()
-        slack = max(program.alignment - ALIGNMENT, 0)
-        memory = driver.allocator.low(program.size + slack, "a module's code and variables")
-        image = program.link(round_up(memory.address, program.alignment))
-
-        def copy() -> None:
-            for segment in image.segments:
-                driver.write(segment.address, segment.data)
-
-        # Nothing queued can be using this memory, so the copy need not wait for any stream.
-        driver.queue.execute(Action(copy), overtake=True)
-        return memory, image
 
 
 def _shape_and_element(dtype: np.dtype[Any]) -> tuple[tuple[int, ...], np.dtype[Any]]:

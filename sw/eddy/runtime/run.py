@@ -1,6 +1,6 @@
 """A launch as a job of the queue, and what it reports."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
@@ -188,7 +188,7 @@ class LaunchJob(Job):
 
 
 class KernelJob(LaunchJob):
-    """`in_use` holds the code and the arrays, which must not be freed while the launch waits."""
+    """`arguments` are the packed `values`. It keeps those and its `code` from being freed."""
 
     def __init__(
         self,
@@ -198,22 +198,24 @@ class KernelJob(LaunchJob):
         descriptor: Descriptor,
         limit: int | None,
         arguments: bytes,
-        in_use: object,
+        values: Sequence[object],
+        code: object,
         shared_gaps: tuple[range, ...],
         heap: Heap | None = None,
     ) -> None:
         super().__init__(driver, image, name, descriptor, limit)
         self._heap = heap
-        self._arguments = arguments
-        self._in_use = in_use
+        self.arguments = arguments
+        self.values = tuple(values)
+        self._code = code
         self._shared_gaps = shared_gaps
 
     def release(self) -> None:
         super().release()
-        self._in_use = None
+        self.values, self._code = (), None
 
     def _prepare(self) -> None:
-        self.driver.write(self.descriptor.arguments, self._arguments)
+        self.driver.write(self.descriptor.arguments, self.arguments)
         if sanitizer := self.driver.connection.sanitizer:
             sanitizer.shared_gaps = self._shared_gaps
         if self._heap:
