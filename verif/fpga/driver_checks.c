@@ -147,3 +147,82 @@ int what_does_not_fit_is_refused(const struct eddy_bus *bus) {
         EXPECT(eddy_start(&gpu, &checks_endless, &bad[i]) == EDDY_BAD_LAUNCH);
     return 0;
 }
+
+int freed_memory_is_given_again_and_neighbours_merge(const struct eddy_bus *bus) {
+    struct eddy_gpu gpu;
+    OPEN(gpu);
+    const uint32_t third = 80u << 20;
+    eddy_pointer a = eddy_allocate(&gpu, third), b = eddy_allocate(&gpu, third);
+    eddy_pointer c = eddy_allocate(&gpu, third), last = eddy_allocate(&gpu, 1);
+    EXPECT(a && b && c && last && !eddy_allocate(&gpu, third));
+    EXPECT(!eddy_free(&gpu, b) && eddy_allocate(&gpu, third) == b);
+    EXPECT(!eddy_free(&gpu, a) && !eddy_free(&gpu, c) && !eddy_allocate(&gpu, 2 * third));
+    EXPECT(!eddy_free(&gpu, b));
+    eddy_pointer whole = eddy_allocate(&gpu, 3 * third);
+    EXPECT(whole && !eddy_free(&gpu, whole) && !eddy_free(&gpu, last));
+
+    /* An image can have what allocations gave back. */
+    struct eddy_image high = checks_image;
+    high.end = a;
+    EXPECT(!eddy_load(&gpu, &high));
+    return 0;
+}
+
+int only_a_live_allocation_can_be_freed(const struct eddy_bus *bus) {
+    struct eddy_gpu gpu;
+    OPEN(gpu);
+    eddy_pointer a = eddy_allocate(&gpu, 1000), b = eddy_allocate(&gpu, 0);
+    eddy_pointer c = eddy_allocate(&gpu, 1000);
+    const eddy_pointer bad[] = {1, a + 1, a + 256, a - 4, c - 512, CHECKS_CALLS, UINT32_MAX};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        EXPECT(eddy_free(&gpu, bad[i]) == EDDY_BAD_POINTER);
+    EXPECT(!eddy_free(&gpu, 0));
+    EXPECT(!eddy_free(&gpu, b) && eddy_free(&gpu, b) == EDDY_BAD_POINTER);
+    EXPECT(!eddy_free(&gpu, c) && eddy_free(&gpu, c) == EDDY_BAD_POINTER);
+    EXPECT(!eddy_free(&gpu, a) && eddy_free(&gpu, a) == EDDY_BAD_POINTER);
+    a = eddy_allocate(&gpu, 1000);
+    OPEN(gpu);
+    EXPECT(eddy_free(&gpu, a) == EDDY_BAD_POINTER);
+    return 0;
+}
+
+int a_stray_store_into_the_allocators_records_is_noticed(const struct eddy_bus *bus) {
+    struct eddy_gpu gpu;
+    for (int value = 0; value < 256; value += 51) {
+        OPEN(gpu);
+        eddy_pointer upper = eddy_allocate(&gpu, 256), lower = eddy_allocate(&gpu, 256);
+        memset(eddy_memory(&gpu, lower), value, 256 + 128);
+        EXPECT(!eddy_check_pointer(&gpu, upper, 256));
+        memset(eddy_memory(&gpu, lower), value, 256 + 256);
+        EXPECT(eddy_free(&gpu, upper) == EDDY_DAMAGED_MEMORY);
+    }
+    return 0;
+}
+
+int random_allocations_never_overlap_and_all_come_back(const struct eddy_bus *bus) {
+    enum { SLOTS = 300 };
+    struct eddy_gpu gpu;
+    eddy_pointer pointers[SLOTS] = {0};
+    uint32_t sizes[SLOTS], random = 1;
+    OPEN(gpu);
+    eddy_pointer first = eddy_allocate(&gpu, 1), lowest = first;
+    EXPECT(!eddy_free(&gpu, first));
+    for (uint32_t turn = 0; turn < 5000 + SLOTS; turn++) {
+        random = random * 1664525u + 1013904223u;
+        uint32_t slot = turn < 5000 ? (random >> 8) % SLOTS : turn - 5000;
+        if (pointers[slot]) {
+            const uint8_t *bytes = eddy_memory(&gpu, pointers[slot]);
+            for (uint32_t i = 0; i < sizes[slot]; i++) EXPECT(bytes[i] == (uint8_t)slot);
+            EXPECT(!eddy_free(&gpu, pointers[slot]));
+            pointers[slot] = 0;
+        } else if (turn < 5000) {
+            pointers[slot] = eddy_allocate(&gpu, sizes[slot] = random >> 21);
+            EXPECT(pointers[slot] && pointers[slot] % 256 == 0);
+            memset(eddy_memory(&gpu, pointers[slot]), (int)slot, sizes[slot]);
+            if (pointers[slot] < lowest) lowest = pointers[slot];
+        }
+    }
+    /* About 2,500 were made, of which half the slots' worth lived at once. */
+    EXPECT(first - lowest < SLOTS * 1536 && eddy_allocate(&gpu, 1) == first && !gpu.gap_bytes);
+    return 0;
+}

@@ -5,40 +5,30 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import closing, contextmanager
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pytest
-from elftools.elf.elffile import ELFFile
 
-from eddy import Config, soc
+from eddy import soc
 from eddy.base.toolchain import run, toolchain
 from eddy.compiler import compile_source
-from eddy.compiler.tools import zig, zig_directory
-from eddy.sim.native import NativeTransport
 from eddy_arch.config import PRESETS
 from eddy_arch.memory_map import MEMORY_BASE
-from eddy_arch.registers import Register
 from eddy_fpga.flow.tools import Tool
+from verif.fpga.firmware import (
+    AXI_BASE,
+    DRIVER,
+    TINY,
+    built,
+    bus_to_the_rtl,
+    linked_for_risc_v,
+    symbol,
+)
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[1] / "examples" / "soc"
 RELEASED = HERE.parent / "formats" / "soc"
-TINY = Config.preset("tiny")
-STRICT = ("-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror")
-AXI_BASE = 0x4000_1000
-RESET = 0xFFC
-READ = ctypes.CFUNCTYPE(ctypes.c_uint32, ctypes.c_void_p, ctypes.c_uint32)
-WRITE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint32, ctypes.c_uint32)
-
-
-class Bus(ctypes.Structure):
-    _fields_ = (
-        *(("read", READ), ("write", WRITE), ("context", ctypes.c_void_p)),
-        *(("memory", ctypes.c_void_p), ("base", ctypes.c_uint32), ("size", ctypes.c_uint32)),
-    )
 
 
 def eddy_command(*arguments):
@@ -58,32 +48,9 @@ def sources(tmp_path_factory):
     return folder
 
 
-def built(folder, file):
-    as_c = [word for each in ("eddy_driver.c", file) for word in ("-x", "c", each)]
-    run([*toolchain().compiler, *STRICT, "-shared", "-fPIC", *as_c, "-o", f"{file}.so"], folder)
-    return ctypes.CDLL(str(folder / f"{file}.so"))
-
-
 @pytest.fixture(scope="module")
 def checks(sources):
-    return built(sources, "driver_checks.c")
-
-
-@contextmanager
-def bus_to_the_rtl(base):
-    """Its memory starts at `base`, and faults anywhere else. A write to `RESET` pulses rst."""
-    with closing(NativeTransport(TINY, memory_base=base)) as rtl:
-
-        def write(context, offset, value):
-            if offset == RESET:
-                rtl.reset()
-                offset, value = Register.MEMORY_BASE, 0  # The transport had set it again.
-            rtl.write_register(offset, value)
-
-        write(None, RESET, 1)
-        memory = ctypes.addressof(ctypes.c_char.from_buffer(rtl._memory.bytes))
-        read = READ(lambda _, offset: rtl.read_register(offset))
-        yield ctypes.pointer(Bus(read, WRITE(write), None, memory, base, TINY.memory_bytes))
+    return built(sources, "eddy_driver.c", "driver_checks.c")
 
 
 @pytest.fixture
@@ -97,7 +64,7 @@ def test_the_example_firmware_runs_a_kernel_on_the_rtl(sources, tmp_path, bus, s
     shutil.copytree(sources, tmp_path, dirs_exist_ok=True)
     for file in RELEASED.glob(released) if released else ():
         shutil.copy(file, tmp_path)
-    firmware = built(tmp_path, "firmware.c")
+    firmware = built(tmp_path, "eddy_driver.c", "firmware.c")
     x, y = np.random.default_rng(seed).standard_normal((2, 37), np.float32)
     expected = 2 * x + y
     pointers = (ctypes.c_void_p(each.ctypes.data) for each in (x, y))
@@ -121,12 +88,8 @@ def test_a_reset_is_noticed_where_memory_starts_at_zero_too(checks):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_the_driver_needs_no_library_on_a_bare_risc_v(sources, level):
-    target = ("--target=riscv32-unknown-elf", "-march=rv32im", "-ffreestanding", "-nostdinc")
-    headers = ("-isystem", zig_directory() / "lib" / "include")
-    zig(["clang", *target, *headers, *STRICT, level, "-c", "eddy_driver.c", "-o", "d.o"], sources)
-    symbols = ELFFile(BytesIO((sources / "d.o").read_bytes())).get_section_by_name(".symtab")
-    named = {each.name: each["st_shndx"] for each in symbols.iter_symbols() if each.name}
-    assert "eddy_start" in named and "SHN_UNDEF" not in named.values()
+    elf = linked_for_risc_v(sources, level, *DRIVER)
+    assert all(symbol(elf, name) for name in ("eddy_start", "eddy_call_begin", "eddy_print"))
 
 
 # Icarus and Yosys are slow to read the large ones.

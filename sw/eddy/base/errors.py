@@ -11,6 +11,7 @@ __all__ = [
     "CompileWarning",
     "ConfigError",
     "Error",
+    "ExportError",
     "Hazard",
     "HazardKind",
     "KernelFault",
@@ -122,6 +123,10 @@ class Mismatch(Error):
 
 class LinkError(Error):
     """A board is absent or silent, or is not one that this version of Eddy can drive."""
+
+
+class ExportError(Error):
+    """A Python function does something that a C function could not repeat."""
 
 
 class ToolError(Error):

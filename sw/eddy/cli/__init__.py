@@ -28,6 +28,7 @@ from .demo import demo
 from .diagnostics import compiler_warnings
 from .doctor import doctor
 from .execute import execute
+from .export import export
 from .fpga import fpga
 from .lab import lab
 from .profile import profile
@@ -48,6 +49,7 @@ app.command()(demo)
 # A negative number among a kernel's arguments looks like an option.
 app.command(context_settings={"ignore_unknown_options": True})(run)
 app.command("compile")(compile_file)
+app.command(context_settings={"ignore_unknown_options": True})(export)
 # What follows the program's name is the program's.
 app.command(context_settings=CC_SETTINGS)(cc)
 app.command("exec", context_settings={"allow_interspersed_args": False})(execute)

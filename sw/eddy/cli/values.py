@@ -81,7 +81,7 @@ class Arguments:
         """A file that gets its own bytes again loses nothing. Only the launch can tell for sure."""
         if self._saved:
             return path.read_bytes() == self._saved[path.stem]
-        (array, _), there = self._arrays[path.stem], _load(path)
+        (array, _), there = self._arrays[path.stem], load_array(path)
         return (there.shape, there.dtype) == (array.shape, array.dtype)
 
 
@@ -97,7 +97,7 @@ def _is_array_file(text: str) -> bool:
 
 def _value(device: Device, parameter: Parameter, text: str) -> Any:
     if _is_array_file(text):
-        array = _load(Path(text))
+        array = load_array(Path(text))
         if parameter.kind is Kind.POINTER:
             # NumPy saves a type that it lacks, such as bfloat16, as bytes of that size.
             element = parameter.element
@@ -149,7 +149,7 @@ def _number(text: str, is_whole: bool) -> float | None:
     return None
 
 
-def _load(path: Path) -> NDArray[Any]:
+def load_array(path: Path) -> NDArray[Any]:
     try:
         # Mapped, so that a header that claims terabytes is refused and not believed.
         return np.lib.format.open_memmap(path, mode="r")

@@ -1,6 +1,5 @@
 """A linked module as a C header for `driver/`: its bytes, its kernels and their arguments."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 
 from eddy.base.errors import CompileError
@@ -9,7 +8,7 @@ from eddy.compiler.signature import Kind, Parameter
 from eddy_arch import Config
 from eddy_arch.registers import CONFIG_FIELDS, Feature
 
-from .names import distinct, identifier, spelt
+from .names import distinct, prefix_from, spelt
 
 FORMAT = 1
 """Of these headers. eddy_driver.h states the one that it reads."""
@@ -22,7 +21,7 @@ def image_header(image: Image, config: Config, name: str) -> str:
     """Everything that the header defines starts with `name`."""
     if image.entry is not None or not image.kernels:
         raise CompileError("a C header is made of a module with kernels, and this has none")
-    prefix = identifier(re.sub(r"[\W_]+", "_", name).strip("_"))
+    prefix = prefix_from(name)
     variables = {text: each for text, each in image.symbols.items() if each.dtype is not None}
     guard, whole, kernels, macros, (table, *contents) = _names(image, prefix, variables)
     lines = [
@@ -35,28 +34,43 @@ def image_header(image: Image, config: Config, name: str) -> str:
     for kernel, kernel_name in zip(image.kernels, kernels, strict=True):
         lines += _kernel(kernel, kernel_name, {guard, *macros})
     for (variable, symbol), macro in zip(variables.items(), macros, strict=True):
-        remark = _comment(f"{variable}, {symbol.size} bytes")
+        remark = comment(f"{variable}, {symbol.size} bytes")
         lines.append(f"\n#define {macro} {symbol.address:#x}u {remark}")
+    lines += [
+        *segment_table(table, image.segments, contents),
+        f"\nstatic const struct eddy_image {whole} = {{",
+        f"    {table}, {len(image.segments)}, {min(each.start for each in image.extents):#x}u,"
+        f" {image.end:#x}u,\n    {{{config_words(config)}}},",
+        "};\n\n#endif\n",
+    ]
+    return spelt("\n".join(lines))
 
-    segments = []
-    for segment, array in zip(image.segments, contents, strict=True):
-        lines += _contents(segment, array)
-        source = array if any(segment.data) else "NULL"
-        segments.append(f"    {{{segment.address:#x}u, {len(segment.data)}, {source}}},")
+
+def config_words(config: Config) -> str:
+    """For the `config` of a `struct eddy_image`."""
     words = {field: int(getattr(config, field)) for field in CONFIG_FIELDS}
     if config.fpu:
         # A driver that knows nothing of features compares the whole word, and refuses the image.
         words["fpu"] |= Feature.of(config) << 1
-    built_for = ", ".join(map(str, words.values()))
-    lines += [
-        f"\nstatic const struct eddy_segment {table}[] = {{",
-        *segments,
-        f"}};\n\nstatic const struct eddy_image {whole} = {{",
-        f"    {table}, {len(segments)}, {min(each.start for each in image.extents):#x}u,"
-        f" {image.end:#x}u,\n    {{{built_for}}},",
-        "};\n\n#endif\n",
-    ]
-    return spelt("\n".join(lines))
+    return ", ".join(map(str, words.values()))
+
+
+def segment_table(name: str, segments: Sequence[Segment], arrays: Sequence[str]) -> Iterator[str]:
+    """The table, after an array for each segment that is not all zeros."""
+    rows = []
+    for segment, array in zip(segments, arrays, strict=True):
+        if has_bytes := any(segment.data):
+            yield from ("", *byte_array(array, segment.data))
+        source = array if has_bytes else "NULL"
+        rows.append(f"    {{{segment.address:#x}u, {len(segment.data)}, {source}}},")
+    yield from (f"\nstatic const struct eddy_segment {name}[] = {{", *rows, "};")
+
+
+def byte_array(name: str, data: bytes) -> Iterator[str]:
+    yield f"static const uint8_t {name}[] = {{"
+    for start in range(0, len(data), _BYTES_A_LINE):
+        yield f"    0x{data[start : start + _BYTES_A_LINE].hex(' ').replace(' ', ', 0x')},"
+    yield "};"
 
 
 def _names(
@@ -79,13 +93,13 @@ def _names(
     )
 
 
-def _comment(text: object) -> str:
+def comment(text: object) -> str:
     return "/* " + str(text).replace("*/", "* /").replace("/*", "/ *") + " */"
 
 
 def _kernel(kernel: Kernel, name: str, macros: Collection[str]) -> Iterator[str]:
     signature = kernel.signature
-    yield "\n" + _comment(signature)
+    yield "\n" + comment(signature)
     if signature.argument_bytes:
         yield f"#pragma pack(push, 1)\nstruct {name}_arguments {{"
         yield from _members(signature.parameters, macros)
@@ -113,13 +127,4 @@ def _members(parameters: Sequence[Parameter], macros: Collection[str]) -> Iterat
         else:
             integer = f"{'' if each.dtype.kind == 'i' else 'u'}int{8 * size}_t"
             member = f"{_FLOATS.get(each.dtype.name, integer)} {name}"
-        yield f"    {member}; {_comment(f'{each.type_name}, at offset {each.offset}')}"
-
-
-def _contents(segment: Segment, name: str) -> Iterator[str]:
-    if any(segment.data):
-        yield f"\nstatic const uint8_t {name}[] = {{"
-        for start in range(0, len(segment.data), _BYTES_A_LINE):
-            row = segment.data[start : start + _BYTES_A_LINE]
-            yield "    " + " ".join(f"0x{byte:02x}," for byte in row)
-        yield "};"
+        yield f"    {member}; {comment(f'{each.type_name}, at offset {each.offset}')}"

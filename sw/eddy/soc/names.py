@@ -41,6 +41,11 @@ def identifier(text: str) -> str:
     return text if is_allowed else f"x{text}"
 
 
+def prefix_from(name: str) -> str:
+    """For all that a header defines, from the name of its file or its function."""
+    return identifier(re.sub(r"[\W_]+", "_", name).strip("_"))
+
+
 def distinct(wanted: Sequence[tuple[str, bool]], taken: Collection[str] = ()) -> list[str]:
     """A name for each text. One that is taken or reserved gets underscores.
 

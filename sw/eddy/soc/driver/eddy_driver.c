@@ -1,7 +1,6 @@
 #include "eddy_driver.h"
 
 #define PAGE_BYTES 4096u
-#define ALIGNMENT 256u /* Of allocations, as in CUDA. */
 #define MAX_ARGUMENT_BYTES 4096u
 #define CYCLES_TO_STOP 1000000u /* An abort waits only for memory to answer. */
 
@@ -28,12 +27,6 @@ static uint32_t threads_per_core(const struct eddy_gpu *gpu) {
     return get(gpu, EDDY_REG_CONFIG_WARPS) * get(gpu, EDDY_REG_CONFIG_LANES);
 }
 
-/* Volatile, so that the compiler does not call memcpy instead. */
-static void copy(const struct eddy_gpu *gpu, eddy_pointer to, const void *from, uint32_t size) {
-    volatile uint8_t *bytes = (volatile uint8_t *)eddy_memory(gpu, to);
-    for (uint32_t i = 0; i < size; i++) bytes[i] = from ? ((const uint8_t *)from)[i] : 0;
-}
-
 enum eddy_result eddy_open(struct eddy_gpu *gpu, const struct eddy_bus *bus) {
     gpu->bus.read = bus->read;
     gpu->bus.write = bus->write;
@@ -41,6 +34,7 @@ enum eddy_result eddy_open(struct eddy_gpu *gpu, const struct eddy_bus *bus) {
     gpu->bus.memory = bus->memory;
     gpu->bus.memory_base = bus->memory_base;
     gpu->bus.memory_bytes = bus->memory_bytes;
+    eddy_set_output(gpu, NULL, NULL);
     if (get(gpu, EDDY_REG_MAGIC) != EDDY_MAGIC || get(gpu, EDDY_REG_VERSION) != EDDY_VERSION)
         return EDDY_NO_DEVICE;
     if (busy(gpu)) return EDDY_BUSY;
@@ -53,35 +47,190 @@ enum eddy_result eddy_open(struct eddy_gpu *gpu, const struct eddy_bus *bus) {
 
     /* The threads' stacks are at the top. */
     uint32_t harts = get(gpu, EDDY_REG_CONFIG_CORES) * threads_per_core(gpu);
+    uint32_t stacks = harts * (get(gpu, EDDY_REG_CONFIG_STACK_KIB) << 10);
     gpu->low = EDDY_GLOBAL_BASE;
-    gpu->high = EDDY_GLOBAL_BASE + size - harts * (get(gpu, EDDY_REG_CONFIG_STACK_KIB) << 10);
-    gpu->arguments = eddy_allocate(gpu, MAX_ARGUMENT_BYTES);
+    gpu->high = gpu->arguments = EDDY_GLOBAL_BASE + size - stacks - MAX_ARGUMENT_BYTES;
+    gpu->gap_bytes = 0;
     return EDDY_OK;
 }
 
-enum eddy_result eddy_load(struct eddy_gpu *gpu, const struct eddy_image *image) {
+void eddy_set_output(struct eddy_gpu *gpu, eddy_output *output, void *context) {
+    gpu->output = output;
+    gpu->output_context = context;
+}
+
+enum eddy_result eddy_check(const struct eddy_gpu *gpu, const struct eddy_image *image) {
     if (was_reset(gpu)) return EDDY_WAS_RESET;
     for (uint32_t i = 0; i < EDDY_CONFIG_WORDS; i++) {
         uint32_t offset = EDDY_REG_CONFIG + 4 * i, needed = image->config[i];
         if (offset == EDDY_REG_CONFIG_FPU) needed &= ~(get(gpu, EDDY_REG_FEATURES) << 1);
         if (needed != get(gpu, offset)) return EDDY_WRONG_CONFIG;
     }
+    return busy(gpu) ? EDDY_BUSY : EDDY_OK;
+}
+
+enum eddy_result eddy_load(struct eddy_gpu *gpu, const struct eddy_image *image) {
+    enum eddy_result result = eddy_check(gpu, image);
+    if (result) return result;
     if (image->start < EDDY_GLOBAL_BASE || image->end > gpu->high) return EDDY_OUT_OF_MEMORY;
-    if (busy(gpu)) return EDDY_BUSY;
-    for (uint32_t i = 0; i < image->segment_count; i++)
-        copy(gpu, image->segments[i].address, image->segments[i].bytes, image->segments[i].size);
+    for (uint32_t i = 0; i < image->segment_count; i++) {
+        const struct eddy_segment *segment = &image->segments[i];
+        eddy_write(gpu, segment->address, segment->bytes, segment->size);
+    }
     if (image->end > gpu->low) gpu->low = image->end;
     return EDDY_OK;
 }
 
-eddy_pointer eddy_allocate(struct eddy_gpu *gpu, uint32_t bytes) {
-    eddy_pointer pointer = (gpu->high - bytes) & ~(ALIGNMENT - 1);
-    if (bytes > gpu->high - gpu->low || pointer < gpu->low) return 0;
-    return gpu->high = pointer;
-}
-
 void *eddy_memory(const struct eddy_gpu *gpu, eddy_pointer pointer) {
     return (uint8_t *)gpu->bus.memory + (pointer - EDDY_GLOBAL_BASE);
+}
+
+/* The stores are volatile, so that the compiler does not call memcpy instead. */
+void eddy_write(const struct eddy_gpu *gpu, eddy_pointer to, const void *from, uint32_t bytes) {
+    for (uint32_t done = 0, step; done < bytes; done += step) {
+        uint32_t word = 0;
+        step = (to + done) % 4 == 0 && bytes - done >= 4 ? 4 : 1;
+        for (uint32_t i = 0; from && i < step; i++)
+            word |= (uint32_t)((const uint8_t *)from)[done + i] << 8 * i;
+        if (step == 4) *(volatile uint32_t *)eddy_memory(gpu, to + done) = word;
+        else *(volatile uint8_t *)eddy_memory(gpu, to + done) = (uint8_t)word;
+    }
+}
+
+/* Allocations form a list in device memory, from `high` up to `arguments`:
+ *
+ *     images | free | record, bytes | gap | record, bytes | record, bytes | arguments | stacks
+ *           low    high
+ *
+ * A gap is whatever lies between two of them, so freed neighbours are one gap without more ado.
+ * A record stands just below its bytes, as far as it can from the end of the array before it. */
+struct allocation {
+    eddy_pointer start; /* The caller's bytes begin EDDY_ALIGNMENT later. */
+    eddy_pointer next;  /* The start of the one above. */
+    uint32_t bytes;
+    uint64_t key;
+};
+
+enum { NEXT, BYTES, KEY_LOW, KEY_HIGH, CHECKSUM, RECORD_WORDS };
+
+static uint32_t footprint(uint32_t bytes) {
+    return EDDY_ALIGNMENT + ((bytes + EDDY_ALIGNMENT - 1) & ~(EDDY_ALIGNMENT - 1));
+}
+
+static uint32_t gap_above(const struct allocation *each) {
+    return each->next - each->start - footprint(each->bytes);
+}
+
+static uint32_t checksum(const struct allocation *each) {
+    uint32_t key = (uint32_t)each->key + (uint32_t)(each->key >> 32);
+    return 0xA110CA7Eu ^ each->start ^ (each->next + each->bytes + key);
+}
+
+static volatile uint32_t *record_of(const struct eddy_gpu *gpu, eddy_pointer start) {
+    return (volatile uint32_t *)eddy_memory(gpu, start + EDDY_ALIGNMENT) - RECORD_WORDS;
+}
+
+static void write_record(const struct eddy_gpu *gpu, const struct allocation *each) {
+    volatile uint32_t *record = record_of(gpu, each->start);
+    record[NEXT] = each->next;
+    record[BYTES] = each->bytes;
+    record[KEY_LOW] = (uint32_t)each->key;
+    record[KEY_HIGH] = (uint32_t)(each->key >> 32);
+    record[CHECKSUM] = checksum(each);
+}
+
+/* False at the end of the list, and at a damaged record. So a walk ends, and stays in memory. */
+static int read_record(const struct eddy_gpu *gpu, eddy_pointer start, struct allocation *each) {
+    each->start = start;
+    if (start == gpu->arguments) return 0;
+    volatile uint32_t *record = record_of(gpu, start);
+    each->next = record[NEXT];
+    each->bytes = record[BYTES];
+    each->key = record[KEY_LOW];
+    each->key |= (uint64_t)record[KEY_HIGH] << 32;
+    return record[CHECKSUM] == checksum(each) && each->next % EDDY_ALIGNMENT == 0 &&
+           start < each->next && each->next <= gpu->arguments &&
+           each->bytes <= each->next - start - EDDY_ALIGNMENT;
+}
+
+/* Finds the allocation that `pointer` lies in or after, and the start of the one below, or zero. */
+static enum eddy_result locate(const struct eddy_gpu *gpu, eddy_pointer pointer,
+                               struct allocation *found, eddy_pointer *below) {
+    if (pointer <= gpu->high || pointer > gpu->arguments) return EDDY_BAD_POINTER;
+    *below = 0;
+    for (eddy_pointer at = gpu->high; read_record(gpu, at, found); at = found->next) {
+        if (pointer <= found->next) return EDDY_OK;
+        *below = at;
+    }
+    return EDDY_DAMAGED_MEMORY;
+}
+
+eddy_pointer eddy_allocate_with_key(struct eddy_gpu *gpu, uint32_t bytes, uint64_t key) {
+    if (bytes > gpu->arguments - gpu->low) return 0;
+    uint32_t size = footprint(bytes);
+    struct allocation below, made;
+
+    /* The first gap that fits, or else the free memory below the list. */
+    int has_gap = size <= gpu->gap_bytes && read_record(gpu, gpu->high, &below);
+    while (has_gap && gap_above(&below) < size) has_gap = read_record(gpu, below.next, &below);
+    if (!has_gap && size > gpu->high - gpu->low) return 0;
+    made.next = has_gap ? below.next : gpu->high;
+    made.start = made.next - size;
+    made.bytes = bytes;
+    made.key = key;
+    write_record(gpu, &made);
+    if (has_gap) {
+        below.next = made.start;
+        write_record(gpu, &below);
+        gpu->gap_bytes -= size;
+    } else {
+        gpu->high = made.start;
+    }
+    return made.start + EDDY_ALIGNMENT;
+}
+
+eddy_pointer eddy_allocate(struct eddy_gpu *gpu, uint32_t bytes) {
+    return eddy_allocate_with_key(gpu, bytes, 0);
+}
+
+eddy_pointer eddy_find(const struct eddy_gpu *gpu, uint64_t key) {
+    struct allocation each;
+    for (eddy_pointer at = gpu->high; read_record(gpu, at, &each); at = each.next)
+        if (each.key == key) return at + EDDY_ALIGNMENT;
+    return 0;
+}
+
+enum eddy_result eddy_free(struct eddy_gpu *gpu, eddy_pointer pointer) {
+    struct allocation freed, below;
+    eddy_pointer start_below;
+    if (!pointer) return EDDY_OK;
+    enum eddy_result result = locate(gpu, pointer, &freed, &start_below);
+    if (result) return result;
+    if (pointer != freed.start + EDDY_ALIGNMENT) return EDDY_BAD_POINTER;
+    if (!start_below) {
+        gpu->high = freed.next;
+        gpu->gap_bytes -= gap_above(&freed);
+        return EDDY_OK;
+    }
+    if (!read_record(gpu, start_below, &below)) return EDDY_DAMAGED_MEMORY;
+    below.next = freed.next;
+    write_record(gpu, &below);
+    gpu->gap_bytes += footprint(freed.bytes);
+    return EDDY_OK;
+}
+
+enum eddy_result eddy_check_pointer(const struct eddy_gpu *gpu, eddy_pointer pointer,
+                                    uint32_t bytes) {
+    struct allocation found;
+    eddy_pointer below, first = EDDY_GLOBAL_BASE, end = gpu->low;
+    if (pointer >= end) {
+        enum eddy_result result = locate(gpu, pointer, &found, &below);
+        if (result) return result;
+        if (found.key) return EDDY_BAD_POINTER;
+        first = found.start + EDDY_ALIGNMENT;
+        end = first + found.bytes;
+    }
+    return first <= pointer && pointer <= end && bytes <= end - pointer ? EDDY_OK : EDDY_BAD_POINTER;
 }
 
 static int fits(const struct eddy_gpu *gpu, const struct eddy_kernel *kernel,
@@ -106,7 +255,7 @@ enum eddy_result eddy_start(struct eddy_gpu *gpu, const struct eddy_kernel *kern
     if (was_reset(gpu)) return EDDY_WAS_RESET;
     if (busy(gpu)) return EDDY_BUSY;
     if (!fits(gpu, kernel, launch)) return EDDY_BAD_LAUNCH;
-    copy(gpu, gpu->arguments, launch->arguments, kernel->argument_bytes);
+    eddy_write(gpu, gpu->arguments, launch->arguments, kernel->argument_bytes);
 
     uint32_t shared = kernel->shared_bytes + launch->dynamic_shared_bytes;
     shared = (shared + EDDY_SHARED_ALIGNMENT - 1) & ~(EDDY_SHARED_ALIGNMENT - 1);
