@@ -31,6 +31,7 @@ def export(
     config: options.ConfigName = "default",
     settings: options.Settings = None,
     isa: options.Isa = None,
+    components: options.Components = None,
 ) -> None:
     """Write a call with fixed shapes as a C function for firmware."""
     from eddy import soc
@@ -41,7 +42,9 @@ def export(
     outputs = Outputs(options.config_files(config, chosen.scheduler))
     outputs.named(output)
     with files_read() as read:
-        table = options.extensions(isa, None, backend=None).isa
+        table = options.extensions(isa, components, backend=None).isa
+        if components:
+            options.components_unused("the code is the same for any hardware")
         found, (args, kwargs) = _find(function), _call(arguments or [])
         try:
             text = soc.export(found, args, kwargs, config=chosen, name=output.stem, isa=table)
