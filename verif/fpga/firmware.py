@@ -31,12 +31,12 @@ class Bus(ctypes.Structure):
     )
 
 
-def built(folder, *files, libraries=()):
-    """As C99, for the host. The library is named after the last file."""
+def built(folder, *files, options=(), name=None):
+    """As C99, for the host. By default the library is named after the last file."""
     as_c = [word for each in files for word in ("-x", "c", each)]
-    library = folder / f"{files[-1]}.so"
+    library = folder / f"{name or files[-1]}.so"
     flags = ("-std=c99", *WARNINGS, "-shared", "-fPIC")
-    run([*toolchain().compiler, *flags, *libraries, *as_c, "-o", library], folder)
+    run([*toolchain().compiler, *flags, *options, *as_c, "-o", library], folder)
     return ctypes.CDLL(str(library))
 
 

@@ -106,9 +106,7 @@ class Function:
             const struct eddy_function *image_of(void) {{ return &{name}_image; }}\n""")
         include = f"-I{Path(driver._name).parent}"
         run([*toolchain().compiler, "-xc++", *WARNINGS, include, "-fsyntax-only", "f.c"], folder)
-        self._library = built(
-            folder, "f.c", libraries=(include, "-Wl,--no-as-needed", driver._name)
-        )
+        self._library = built(folder, "f.c", options=(include, "-Wl,--no-as-needed", driver._name))
         self._library.image_of.restype = ctypes.c_void_p
         self.image = ctypes.c_void_p(self._library.image_of())
 
@@ -205,6 +203,13 @@ def test_the_example_firmware_runs_two_layers_on_the_rtl(folder, network, gpu, r
         assert_array_equal(scores, network(pixels))
         tops.add(top_of_free_memory(gpu))
     assert len(tops) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("level", ["-Os", "-O2", "-O3"])
+def test_the_hosts_optimiser_neither_warns_nor_calls_a_library(folder, network, level):
+    bare = ("-ffreestanding", "-fno-stack-protector", "-nostdlib", "-Wl,--no-undefined")
+    built(folder, *DRIVER, "classify.c", options=(level, *bare), name=f"bare{level}")
 
 
 @pytest.mark.slow

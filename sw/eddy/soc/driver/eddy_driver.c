@@ -165,27 +165,32 @@ static enum eddy_result locate(const struct eddy_gpu *gpu, eddy_pointer pointer,
     return EDDY_DAMAGED_MEMORY;
 }
 
+/* Takes `size` bytes off the top of the first gap that has them. Gives their start, or zero. */
+static eddy_pointer take_gap(struct eddy_gpu *gpu, uint32_t size) {
+    struct allocation below;
+    if (size > gpu->gap_bytes) return 0;
+    for (eddy_pointer at = gpu->high; read_record(gpu, at, &below); at = below.next) {
+        if (gap_above(&below) < size) continue;
+        below.next -= size;
+        write_record(gpu, &below);
+        gpu->gap_bytes -= size;
+        return below.next;
+    }
+    return 0;
+}
+
 eddy_pointer eddy_allocate_with_key(struct eddy_gpu *gpu, uint32_t bytes, uint64_t key) {
     if (bytes > gpu->arguments - gpu->low) return 0;
     uint32_t size = footprint(bytes);
-    struct allocation below, made;
-
-    /* The first gap that fits, or else the free memory below the list. */
-    int has_gap = size <= gpu->gap_bytes && read_record(gpu, gpu->high, &below);
-    while (has_gap && gap_above(&below) < size) has_gap = read_record(gpu, below.next, &below);
-    if (!has_gap && size > gpu->high - gpu->low) return 0;
-    made.next = has_gap ? below.next : gpu->high;
-    made.start = made.next - size;
+    struct allocation made;
+    if (!(made.start = take_gap(gpu, size))) {
+        if (size > gpu->high - gpu->low) return 0;
+        made.start = gpu->high -= size;
+    }
+    made.next = made.start + size;
     made.bytes = bytes;
     made.key = key;
     write_record(gpu, &made);
-    if (has_gap) {
-        below.next = made.start;
-        write_record(gpu, &below);
-        gpu->gap_bytes -= size;
-    } else {
-        gpu->high = made.start;
-    }
     return made.start + EDDY_ALIGNMENT;
 }
 

@@ -148,7 +148,7 @@ void eddy_last_fault(const struct eddy_gpu *gpu, struct eddy_fault *fault);
 void eddy_set_output(struct eddy_gpu *gpu, eddy_output *output, void *context);
 
 /* Gives the output what the kernels of a loaded image have printed, and empties their buffer.
- * Call it after a launch, however that ended. It needs about 1 KiB of stack. */
+ * Call it after a launch, however that ended. It needs 1 to 2 KiB of stack. */
 enum eddy_result eddy_print(const struct eddy_gpu *gpu, const struct eddy_image *image);
 
 /* The same for a buffer whose place is known. */
