@@ -95,8 +95,8 @@ def boot(
     """Run your own program in the small guest. With no file, give a shell there."""
     gpu = _gpu(backend, config, settings, isa, components, mem_latency, check)
     shell = shell or not files
-    if shell and not timeout and not sys.stdin.isatty():
-        raise eddy.Error("a shell needs a terminal, or else --timeout; or name a program's files")
+    if shell and not sys.stdin.isatty():
+        raise eddy.Error("the guest's shell needs a terminal; without one, name a program's files")
     guest = _guest(files or (), gpu, kvm, shell)
     with _card(gpu) as card:
         if shell:

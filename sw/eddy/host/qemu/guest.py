@@ -12,7 +12,7 @@ from eddy.base.cache import cached, digest
 from eddy.base.errors import Error, ToolError
 
 from .card import Card
-from .machine import run_machine
+from .machine import OutOfTime, run_machine
 from .packages import Parts
 from .registers import DEVICE_ID, VENDOR_ID
 
@@ -49,13 +49,16 @@ class Guest:
         with tempfile.TemporaryDirectory(prefix="eddy-") as scratch:
             folder, stdin = Path(scratch), None if self.shell else subprocess.DEVNULL
             command = self._command(folder)
-            if ended := run_machine(
-                command, card, slot=self.slot, seconds=seconds, stdin=stdin, stdout=stdout
-            ):
+            try:
+                ended = run_machine(
+                    command, card, slot=self.slot, seconds=seconds, stdin=stdin, stdout=stdout
+                )
+            except OutOfTime as error:
+                raise OutOfTime(_with_log(str(error), folder)) from None
+            if ended:
                 raise ToolError(f"QEMU failed with status {ended}")
             if not (status := (folder / "status").read_bytes().strip()).isdigit():
-                log = (folder / "log").read_text(errors="replace").splitlines()[-_LOG_LINES:]
-                raise Error("\n".join(["the guest stopped before its program had ended", *log]))
+                raise Error(_with_log("the guest stopped before its program had ended", folder))
             return int(status)
 
     def _command(self, folder: Path) -> list[str]:
@@ -77,6 +80,12 @@ class Guest:
             *("-serial", f"file:{folder / 'status'}"),
             *self.options,
         ]
+
+
+def _with_log(message: str, folder: Path) -> str:
+    """And the last lines of the kernel's log, which has only its errors."""
+    log = (folder / "log").read_text(errors="replace") if (folder / "log").exists() else ""
+    return "\n".join([message, *log.splitlines()[-_LOG_LINES:]])
 
 
 def _system(parts: Parts) -> Path:

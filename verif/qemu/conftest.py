@@ -1,0 +1,3 @@
+from verif.host.conftest import command
+
+__all__ = ["command"]

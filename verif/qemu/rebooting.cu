@@ -1,0 +1,3 @@
+__global__ void spin(volatile unsigned* x) {
+    for (;;) *x = 1;
+}
