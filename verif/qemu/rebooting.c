@@ -17,7 +17,8 @@ static uint32_t get(uint32_t offset) { return pci.bus.read(pci.bus.context, offs
 static void set(uint32_t offset, uint32_t value) { pci.bus.write(pci.bus.context, offset, value); }
 
 int main(void) {
-    assert(!eddy_pci_open(&pci) && !eddy_open(&gpu, &pci.bus) && !eddy_load(&gpu, &rebooting_image));
+    assert(!eddy_pci_open(&pci) && !eddy_open(&gpu, &pci.bus));
+    assert(!eddy_load(&gpu, &rebooting_image));
     struct rebooting_spin_arguments arguments = {.x = EDDY_GLOBAL_BASE + 0x100000};
     struct eddy_launch launch = {.grid = {1, 1, 1}, .block = {1, 1, 1}, .arguments = &arguments};
     volatile uint32_t *life = eddy_memory(&gpu, arguments.x + 4096);

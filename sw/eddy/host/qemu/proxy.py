@@ -119,7 +119,8 @@ def _handle(link: socket.socket, card: Card, pin: _Pin) -> int | None:
         raise _foreign(f"a message of kind {kind} and {size} bytes")
     match kind, _BODIES[kind].unpack(_receive(link, size)), len(files):
         case _Kind.MEMORY_MAP, words, _:
-            card.ram.replace(Region(*words[n::_MAX_REGIONS], fd) for n, fd in enumerate(files))
+            rows = ((*words[n::_MAX_REGIONS], file) for n, file in enumerate(files))
+            card.ram.replace(map(Region._make, rows))
             return None
         case _Kind.INTERRUPT_FILES, (), 2:
             pin.connect(files)
