@@ -30,6 +30,9 @@ PROGRAMS = ("gcc", "cmake", "iverilog", "chromium", "clinfo", "gdb-multiarch")
 FILES = {
     "/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd",
     "/usr/include/CL/cl.h": "ocl-icd-opencl-dev",
+    "/usr/bin/qemu-system-x86_64": "qemu-system-x86",
+    "/bin/busybox": "busybox-static",
+    "/usr/include/stdio.h": "libc6-dev",
 }
 """What else they need, and the package of each."""
 ON_WORKERS = ("--numprocesses", "2", "--dist", "worksteal")
@@ -72,6 +75,10 @@ def pytest(session: nox.Session, *arguments: str) -> None:
 def install_programs(session: nox.Session) -> None:
     missing = [name for name in PROGRAMS if not shutil.which(name)]
     missing += [package for file, package in FILES.items() if not Path(file).exists()]
+    if not any(Path("/boot").glob("vmlinuz-*")):
+        # For QEMU's guest. This machine does not boot from /boot, so it needs no RAM disk there.
+        missing.append("linux-image-cloud-amd64")
+        session.env["INITRD"] = "No"
     if not missing:
         return
     if os.geteuid() != 0 or not shutil.which("apt-get"):

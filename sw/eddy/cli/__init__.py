@@ -32,6 +32,7 @@ from .export import export
 from .fpga import fpga
 from .lab import lab
 from .profile import profile
+from .qemu import qemu
 from .regress import regress
 from .replay import replay
 from .run import run
@@ -56,6 +57,7 @@ app.command("exec", context_settings={"allow_interspersed_args": False})(execute
 app.command()(replay)
 app.command()(verilog)
 app.add_typer(fpga, name="fpga")
+app.add_typer(qemu, name="qemu")
 app.command(cls=DebugCommand)(debug)
 app.command()(profile)
 app.command()(sweep)

@@ -35,4 +35,8 @@ The APIs:
 
 cuda/      the CUDA runtime and its libraries
 opencl/    an installable client driver for OpenCL 1.2
+
+A whole machine, which has a server of its own:
+
+qemu/      Eddy as a PCIe card of QEMU
 """
