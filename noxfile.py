@@ -25,7 +25,7 @@ PLATFORMS = (
 )
 OLDEST_PYTHON, NEWEST_PYTHON = "3.11", "3.15"
 COCOTB_PYTHONS = ("3.11", "3.12", "3.13", "3.14")
-PROGRAMS = ("gcc", "cmake", "iverilog", "chromium", "clinfo", "gdb-multiarch")
+PROGRAMS = ("gcc", "g++", "cmake", "iverilog", "chromium", "clinfo", "gdb-multiarch")
 """What the slow and large tests run, and Eddy does not install. Debian's packages are named so."""
 FILES = {
     "/etc/OpenCL/vendors/pocl.icd": "pocl-opencl-icd",
@@ -33,6 +33,9 @@ FILES = {
     "/usr/bin/qemu-system-x86_64": "qemu-system-x86",
     "/bin/busybox": "busybox-static",
     "/usr/include/stdio.h": "libc6-dev",
+    "/usr/include/event2/event.h": "libevent-dev",
+    "/usr/include/json-c/json.h": "libjson-c-dev",
+    "/usr/include/zlib.h": "zlib1g-dev",
 }
 """What else they need, and the package of each."""
 ON_WORKERS = ("--numprocesses", "2", "--dist", "worksteal")

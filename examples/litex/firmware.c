@@ -7,6 +7,7 @@
 #include "matmul.h"
 #include "square.h"
 
+#define N 100
 #define MAX_CYCLES 1000000
 
 static struct eddy_gpu gpu;
@@ -58,13 +59,13 @@ void isr(void) {
 static enum eddy_result square(void) {
     enum eddy_result result = eddy_load(&gpu, &square_image);
     if (result) return result;
-    struct square_in_place_arguments arguments = {eddy_allocate(&gpu, 8 * sizeof(int32_t))};
+    struct square_in_place_arguments arguments = {eddy_allocate(&gpu, N * sizeof(int32_t))};
     if (!arguments.x) return EDDY_OUT_OF_MEMORY;
     int32_t *x = eddy_memory(&gpu, arguments.x);
-    for (int32_t i = 0; i < 8; i++) x[i] = i - 3;
-    print_numbers("x", x, 8); /* They are now in the CPU's cache. */
+    for (int32_t i = 0; i < N; i++) x[i] = i - N / 2;
+    print_numbers("x", x, N); /* Reading them puts them in the CPU's cache. */
 
-    struct eddy_launch launch = {.grid = {4, 1, 1}, .block = {2, 1, 1}, .arguments = &arguments};
+    struct eddy_launch launch = {.grid = {N / 2, 1, 1}, .block = {2, 1, 1}, .arguments = &arguments};
     outcome = EDDY_BUSY;
     eddy_ev_enable_write(1);
     irq_setmask(1u << EDDY_INTERRUPT);
@@ -74,7 +75,7 @@ static enum eddy_result square(void) {
     eddy_ev_enable_write(0);        /* An exported function polls. */
     if (outcome) return outcome;
 
-    print_numbers("squares", x, 8);
+    print_numbers("squares", x, N);
     return eddy_free(&gpu, arguments.x);
 }
 

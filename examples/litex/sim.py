@@ -130,7 +130,7 @@ def main() -> None:
     printed = simulate(folder)
     expected = {
         "result": [0],
-        "squares": np.square(np.arange(-3, 5)).tolist(),
+        "squares": np.square(np.arange(-50, 50)).tolist(),
         "product": np.matmul(a, b, dtype=np.int32).ravel().tolist(),
     }
     for name, numbers in expected.items():

@@ -39,13 +39,14 @@ def test_firmware_gets_numpys_product_from_the_array(tmp_path, bus):
     a, b = (numbers(rf" {name}\[\] = (.*)", inputs) for name in "ab")
     product = numbers("^product:(.*)", done.stdout).reshape(6, 10)
     np.testing.assert_array_equal(product, a.reshape(6, 20) @ b.reshape(20, 10))
-    assert numbers("^squares:(.*)", done.stdout).tolist() == [9, 4, 1, 0, 1, 4, 9, 16]
+    assert numbers("^squares:(.*)", done.stdout).tolist() == [i * i for i in range(-50, 50)]
     # The array gives 4 columns of one row at a time, each summed over 4 of the 20 products.
     assert numbers("^matrix_rows:(.*)", done.stdout) >= 6 * 3 * 5
 
     # Told that its cache is coherent, the CPU reads what that held before the launch.
     stale = example(tmp_path, "--firmware-only", "-DCONFIG_CPU_HAS_DMA_BUS")
-    assert stale.returncode == 1 and "wrong squares: [-3, -2," in stale.stderr, stale.stderr
+    assert stale.returncode == 1 and "wrong squares" in stale.stderr, stale.stderr
+    assert numbers("^squares:(.*)", stale.stdout).min() < 0
 
 
 @pytest.fixture

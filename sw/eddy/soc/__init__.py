@@ -11,6 +11,7 @@ driver/    the freestanding C that loads and launches those
 sources    the driver's files, and whether a copy of one has been edited
 testbench/ a self-checking Verilog testbench, and its kernel
 fusesoc    a FuseSoC core file for the Verilog and that testbench
+litex/     the GPU in a LiteX SoC
 verilator  lends Eddy's Verilator to the makefiles of other tools
 """
 
