@@ -90,6 +90,12 @@ def test_fusesoc_runs_the_testbench_and_reports_its_failure(design, target):
 
 
 @pytest.mark.slow
+def test_the_testbench_writes_waves_when_asked(with_faults):
+    run(with_faults, "vvp", "tb", "+waves=mine.vcd", "+max_cycles=8")
+    assert " m_axi_arvalid $end" in (with_faults / "mine.vcd").read_text()
+
+
+@pytest.mark.slow
 def test_a_users_core_gets_the_gpu_without_its_testbench(design):
     (design / "user.core").write_text(
         "CAPI=2:\nname: ::user:1\nfilesets: {all: {depend: [my_gpu]}}\ntargets:\n"

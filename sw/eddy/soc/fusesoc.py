@@ -33,10 +33,10 @@ parameters:
     datatype: int
     paramtype: plusarg
     description: Fail if the test has not ended by then
-  vcd:
-    datatype: bool
+  waves:
+    datatype: str
     paramtype: plusarg
-    description: Write waves
+    description: An FST file to write waves to
 """
 _TARGETS = """
 targets:
@@ -57,7 +57,7 @@ _SIMULATIONS = """
     description: The testbench under Icarus Verilog
     filesets: [rtl, testbench]
     toplevel: {top}
-    parameters: [max_cycles, vcd]
+    parameters: [max_cycles, waves]
     flow: sim
     flow_options: {{tool: icarus}}
 
