@@ -1,6 +1,8 @@
 """The C files that an integrator copies: the driver, and the headers that it includes."""
 
 import hashlib
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from eddy.base.outputs import Outputs
@@ -33,8 +35,14 @@ def is_unedited(path: Path) -> bool:
     return data in driver_files().values() or hashlib.sha256(data).hexdigest() in _EARLIER
 
 
-def write_driver(folder: Path) -> None:
-    outputs, files = Outputs(), {folder / name: data for name, data in driver_files().items()}
-    for path in files:
-        outputs.implied(path, is_unedited, makes_folder=True)
+def write_driver(folder: Path, more: Mapping[str, bytes] | None = None) -> None:
+    """With `more` files beside it, by name. It refuses to replace a file that has been edited."""
+    named = {**driver_files(), **(more or {})}
+
+    def may_replace(data: bytes, old: Path) -> bool:
+        return read_text(old).encode() == data or is_unedited(old)
+
+    outputs, files = Outputs(), {folder / name: data for name, data in named.items()}
+    for path, data in files.items():
+        outputs.implied(path, partial(may_replace, data), makes_folder=True)
     outputs.write(files)

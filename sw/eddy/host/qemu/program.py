@@ -7,8 +7,6 @@ from pathlib import Path
 
 from eddy import soc
 from eddy.base.errors import CompileError, Error
-from eddy.base.outputs import Outputs
-from eddy.base.text import read_text
 from eddy.compiler import compile_source
 from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
@@ -32,14 +30,7 @@ def driver_files() -> dict[str, bytes]:
 
 
 def write_driver(folder: Path) -> None:
-    outputs, files = Outputs(), {folder / name: data for name, data in driver_files().items()}
-
-    def is_unedited(path: Path) -> bool:
-        return read_text(path).encode() == files[folder / path.name] or soc.is_unedited(path)
-
-    for path in files:
-        outputs.implied(path, is_unedited, makes_folder=True)
-    outputs.write(files)
+    soc.write_driver(folder, driver_files())
 
 
 def build(

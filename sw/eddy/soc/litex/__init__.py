@@ -9,10 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from eddy.base.errors import ToolError
-from eddy.base.outputs import Outputs
 from eddy.base.text import read_text
 
-from ..sources import driver_files, is_unedited
+from .. import sources
 
 if find_spec("litex") is None:
     raise ToolError("LiteX is missing: install Eddy with its extra, as in pip install '.[litex]'")
@@ -26,11 +25,4 @@ __all__ = ["EddyCore", "add_eddy", "write_driver"]
 def write_driver(folder: Path | str) -> None:
     """The C driver and eddy_litex.h. It refuses to replace a file that has been edited."""
     header = Path(__file__).with_name("eddy_litex.h")
-    text = read_text(header)
-    named = driver_files() | {header.name: text.encode()}
-    outputs, files = Outputs(), {Path(folder, name): data for name, data in named.items()}
-    for path in files:
-        outputs.implied(
-            path, lambda old: is_unedited(old) or read_text(old) == text, makes_folder=True
-        )
-    outputs.write(files)
+    sources.write_driver(Path(folder), {header.name: read_text(header).encode()})
