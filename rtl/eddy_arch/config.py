@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from .errors import ConfigError
 from .formats import OPERAND_FORMATS, Format
+from .matrix import MAX_SWEEP_COLUMNS
 
 PARTS = {
     "scheduler": ("rr", "gto"),
@@ -18,6 +19,14 @@ PARTS = {
 """The fields that name a part, and Eddy's own for each. They also take `"file.py:Class"`."""
 SCHEDULERS = PARTS["scheduler"]
 
+PLAIN_ARRAY: Mapping[str, Any] = {
+    "weight_columns": 1,
+    "int8_pairs": False,
+    "sparsity": False,
+    "skip_zeros": False,
+}
+"""The fields that only make the array faster, each turned off."""
+
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
     "tiny": {
@@ -25,6 +34,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "lanes": 4,
         "simd_width": 4,
         "matrix_dim": 4,
+        **PLAIN_ARRAY,
         "accumulator_kib": 16,
         "shared_kib": 16,
         "icache_kib": 4,
@@ -54,6 +64,8 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "divide_width": 1,
         "matrix_dim": 4,
         "matrix_formats": "uint8,int8,fp16",
+        **PLAIN_ARRAY,
+        "skip_zeros": True,
         "shared_kib": 32,
         "accumulator_kib": 16,
         "icache_kib": 8,
@@ -179,6 +191,13 @@ class Config:
     divide_width: int = _parameter(32, _powers_of_two(1, 32), "most lanes that divide at once")
     matrix_dim: int = _parameter(8, (0, 4, 8, 16), "side of the systolic array; 0 for none")
     matrix_formats: str = _parameter("all", None, '`"all"`, or some, as in `"int8,fp16"`')
+    mixed_products: bool = _parameter(
+        True, (True, False), "whether the array multiplies floats by 8-bit integers"
+    )
+    weight_columns: int = _parameter(4, (1, 2, 4, 8), "most columns of weights loaded in a cycle")
+    int8_pairs: bool = _parameter(True, (True, False), "whether a cell makes two 8-bit products")
+    sparsity: bool = _parameter(True, (True, False), "whether 2:4 sparse weights take half the time")
+    skip_zeros: bool = _parameter(True, (True, False), "whether weights of all zeros are skipped")
     accumulator_kib: int = _parameter(32, _powers_of_two(1, 128), "the array's accumulator RAM")
     shared_kib: int = _parameter(64, _powers_of_two(1, 64), "shared memory of a core")
     icache_kib: int = _parameter(16, _powers_of_two(1, 64), "instruction cache of a core")
@@ -256,7 +275,8 @@ class Config:
     @classmethod
     def stored(cls, values: Mapping[str, Any]) -> Self:
         """What a record or a board describes. A field that it lacks is as version 1 was built."""
-        absent: dict[str, Any] = dict.fromkeys(["sfu", "fp64", "parallel_atomics"], False)
+        switches = "sfu", "fp64", "parallel_atomics", "mixed_products"
+        absent = {**dict.fromkeys(switches, False), **PLAIN_ARRAY}
         return cls(**{"simd_width": values.get("lanes"), "queues": 0, **absent, **values})
 
     @property
@@ -365,6 +385,21 @@ class Config:
     def format_mask(self) -> int:
         """A bit for each of `formats`."""
         return sum(1 << each for each in self.formats)
+
+    @property
+    def has_int8_pairs(self) -> bool:
+        return self.int8_pairs and any(each.is_integer for each in self.formats)
+
+    @property
+    def sweep_tiles(self) -> int:
+        """The most tiles of B, side by side, that the array multiplies a row of A by at once."""
+        tiles = (1 + self.has_int8_pairs) * (1 + self.sparsity)
+        return min(tiles, MAX_SWEEP_COLUMNS // self.matrix_dim) if self.matrix_dim else 1
+
+    def line_tiles(self, format: Format) -> int:
+        """The tiles of B that one read of shared memory reaches into, if B has this format."""
+        in_a_row = 32 * self.beat_lanes // (self.matrix_dim * format.bits)
+        return max(1, min(in_a_row, self.weight_columns, self.matrix_dim))
 
     @property
     def stack_bytes(self) -> int:

@@ -89,6 +89,10 @@ COUNTERS = (
     Counter("prefetches", "of the data cache's misses, those that the prefetcher asked for"),
     *MEMORY_COUNTERS,
     OTHER_LAUNCH,
+    Counter("paired_rows", "of the array's rows, those for which each cell made two products"),
+    Counter("sparse_rows", "of the array's rows, those that met 2:4 sparse weights"),
+    Counter("skipped_sweeps", "times that the array passed over weights of all zeros"),
+    Counter("operand_reads", "rows of shared memory that multiplies read"),
 )
 """A counter's place here is its address, so a new one goes last. A board that lacks it reads 0."""
 

@@ -14,6 +14,10 @@ QUEUE_DEPTH = 8
 """Unfinished commands that each of the two queues holds."""
 MAX_ROWS = 256
 """The largest M of a multiply."""
+MAX_SWEEP_COLUMNS = 32
+"""The most sums that leave the array in a cycle. A block's part of a bank is a multiple of this."""
+SPARSE_GROUP = 4
+"""Weights are 2:4 sparse if at most half of each such group along K are not zero."""
 
 
 class Slot(IntEnum):

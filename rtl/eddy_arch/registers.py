@@ -96,6 +96,7 @@ CONFIG_FIELDS = (
 TIMING_FIELDS = (
     *("simd_width", "register_banks", "skip_beats", "uniform_values", "bursts"),
     *("parallel_atomics", "select_width", "divide_width", "l2_kib", "l2_banks", "l2_ways"),
+    *("weight_columns", "int8_pairs", "sparsity", "skip_zeros"),
 )
 """No result depends on these, so a program need not be built for them."""
 
@@ -113,12 +114,13 @@ def read_config(read: Callable[[int], int]) -> dict[str, float]:
 
 
 class Feature(IntFlag):
-    """Fields of `Config` that the first release lacked. A program may need those of the FPU."""
+    """Fields of `Config` that the first release lacked. A program may need them."""
 
     SFU = 1
     FP64 = 2
     LONG_ATOMICS = 4  # No field of its own: see `Config.has_long_atomics`.
     FEW_COUNTERS = 8
+    MIXED_PRODUCTS = 16
 
     @classmethod
     def of(cls, config: Config) -> "Feature":
@@ -127,7 +129,8 @@ class Feature(IntFlag):
 
     @classmethod
     def fields(cls) -> dict[str, "Feature"]:
-        return {"sfu": cls.SFU, "fp64": cls.FP64, "few_counters": cls.FEW_COUNTERS}
+        features = cls.SFU, cls.FP64, cls.FEW_COUNTERS, cls.MIXED_PRODUCTS
+        return {str(each.name).lower(): each for each in features}
 
 
 class Command(IntEnum):

@@ -92,7 +92,7 @@ class Channel:
     def words(self, config: Config) -> int:
         """The length of a payload."""
         lanes = len(self.lane_fields) * config.beat_lanes
-        columns = len(self.column_fields) * config.matrix_dim
+        columns = len(self.column_fields) * config.sweep_tiles * config.matrix_dim
         line = len(self.line_fields) * config.bus_bytes // 4
         return len(self.fields) + lanes + columns + line + self.has_stages * stage_words(config)
 
@@ -134,8 +134,11 @@ COPY_READ = Channel("copy_read", ("offset", "bytes"))
 COPY_WRITE = Channel("copy_write", ("offset", "bytes"))
 """The copies read, or write, their next bytes."""
 
-ROW = Channel("row", ("bank", "word"), column_fields=("value",))
-"""The array adds its next row of sums to the accumulators, which get these values."""
+ROW = Channel("row", ("bank", "word", "slice", "columns"), column_fields=("value",))
+"""The array adds a row of sums to so many accumulators, which get these values.
+
+The sums are those of one `slice` of K. Slices are `matrix_dim` deep, and count from 0.
+"""
 
 COMMAND = Channel("command", ("begun", "number", "ended"))
 """Sets of queues. The one that is `begun` begins its command `number`. Only core 0 has rows."""

@@ -26,6 +26,9 @@ MX_FORMATS = {
     Format.MXFP4: gfloat.formats.format_info_mxfp4_e2m1,
 }
 
+FAST_ARRAY = {"weight_columns": 4, "int8_pairs": True, "sparsity": True, "skip_zeros": True}
+"""What `tiny` leaves out of its array, as `default` has it."""
+
 ODD_SHAPES = (
     {"matrix_dim": 16, "lanes": 2, "bus_bytes": 4, "fpu": False},
     {"matrix_formats": "int8,fp16", "lanes": 1, "bus_bytes": 64, "dcache_misses": 1},
@@ -75,6 +78,20 @@ def random_codes(format, shape, rng, wild=False):
         noise = rng.integers(limit, size=shape).astype(codes.dtype)
         codes = np.where(rng.random(shape) < rng.choice([0.02, 1]), noise, codes)
     return codes
+
+
+def pruned(format, codes, dim, rng):
+    """With zeros: none, whole tiles, two of every four along a row, or a tile's own choice."""
+    kind, (length, depth) = rng.integers(4), codes.shape
+    ranks = rng.random((length, -(-depth // 4), 4)).argsort(axis=2).reshape(length, -1)[:, :depth]
+    choices = [[4], [0, 4], [2], [0, 0, 1, 2, 2, 2, 2, 3]][kind]
+    kept = rng.choice(choices, (length, depth)).repeat(dim, 0).repeat(dim, 1)[:length, :depth]
+    zeros = rng.choice([0, 0 if format.is_integer else minus_zero(format)], codes.shape)
+    return np.where(ranks < kept, codes, zeros).astype(codes.dtype)
+
+
+def minus_zero(format):
+    return np.array(-0.0, DTYPES[format]).view(code_dtype(format))
 
 
 def random_scales(shape, rng, wild=False):

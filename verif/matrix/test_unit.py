@@ -1,7 +1,7 @@
 """The whole unit on its own, with random commands and with memories that are slow and fickle."""
 
 import random
-from collections import deque
+from collections import Counter, deque
 from dataclasses import asdict
 
 import cocotb
@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from cocotb.triggers import ClockCycles, Event, Lock, with_timeout
 
-from eddy.model.matrix.arithmetic import decode, multiply_add
+from eddy.model.matrix.arithmetic import as_floats, decode, multiply_add
+from eddy.model.matrix.sweeps import count_sweeps
 from eddy_arch import Config
 from eddy_arch.formats import Format
 from eddy_arch.matrix import QUEUE_DEPTH, Descriptor
@@ -18,11 +19,13 @@ from eddy_arch.operations import AccumulatorOp, MatrixOp
 from eddy_rtl.matrix import MatrixUnit
 from verif import bench
 from verif.matrix import reference
+from verif.matrix.reference import FAST_ARRAY
 
-SHARED_BYTES, ACCUMULATOR_BYTES, DEVICE_BYTES = 8192, 4096, 8192
+SHARED_BYTES, ACCUMULATOR_BYTES, DEVICE_BYTES = 8192, 8192, 8192
 """Of each warp, which is a block of its own."""
-STRIDE = 32
+STRIDE = 64
 """Accumulators from one row of a tile to the next."""
+SWEEP_COUNTERS = "matrix_rows", "paired_rows", "sparse_rows", "skipped_sweeps"
 
 
 class Surroundings:
@@ -39,6 +42,7 @@ class Surroundings:
         self.releases = [Event() for _ in range(self.config.warps)]
         self.rows = []
         """The cycle of each row of sums."""
+        self.counted, self.expected_counts = Counter(), Counter()
         cocotb.start_soon(self._serve(stall, latency))
 
     async def _serve(self, stall, latency):
@@ -71,6 +75,7 @@ class Surroundings:
             assert not dut.fault_valid.value, bench.peek(dut, "fault_payload")
             if dut.records_row_valid.value:
                 self.rows.append(bench.cycle())
+            self.counted.update(bench.peek(dut, "events"))
             released = bench.peek(dut, "released")
             for warp, release in enumerate(self.releases):
                 if released >> warp & 1:
@@ -133,41 +138,52 @@ class Warp:
         self.free = start + len(rows) * stride
         return Descriptor(SHARED_BASE + start, stride, *codes.shape, format, transposed)
 
-    def operand(self, name, format, length, depth, wild):
+    def operand(self, name, format, length, depth, wild, integer):
         """Describes a random A or B, and gives its numbers."""
         turn = np.transpose if name == "B" else np.asarray
         transposed, scales = random.getrandbits(1), None
         codes = reference.random_codes(format, (length, depth), self.rng, wild)
+        if name == "B":
+            codes = reference.pruned(format, codes, self.world.config.matrix_dim, self.rng)
         self.describe(MatrixOp[f"SET_{name}"], self.place(format, turn(codes), transposed))
         if format.is_scaled:
             scales = reference.random_scales(codes.shape, self.rng, wild)
             tile = self.place(Format.E8M0, turn(scales), transposed)
             self.describe(MatrixOp[f"SET_{name}_SCALES"], tile)
             scales = turn(reference.spread(scales, depth))
-        return decode(format, turn(codes), scales)
+        numbers = decode(format, turn(codes), scales)
+        return as_floats(numbers) if format.is_integer and not integer else numbers
 
     async def multiply_at_random(self):
         """A few multiplies in a row, on overlapping parts of random accumulators."""
         config, wild = self.world.config, random.random() < 0.4
         dim, integer = config.matrix_dim, random.choice(config.formats).is_integer
+        if config.has_int8_pairs and random.random() < 0.3:
+            integer = True
         formats = [each for each in config.formats if each.is_integer == integer]
+        others = config.formats if config.mixed_products and not integer else formats
         height = random.choice([2, 6, 20])
         expected = reference.random_codes(Format.TF32, (height, STRIDE), self.rng, wild)
         await self.move(AccumulatorOp.STORE, expected)
         self.free, self.shared[:] = 0, 0xFF
         for _ in range(random.choice([1, 3, QUEUE_DEPTH + 2])):
-            m, n = random.randint(1, height), random.randint(1, random.choice([dim, 20]))
+            m, n = random.randint(1, height), random.randint(1, random.choice([dim, 20, STRIDE]))
             k = random.randint(1, random.choice([2, 2 * dim, 70]))
-            a_format, b_format = random.choices(formats, k=2)
-            if self.free + (m + 4) * (k + 4) * 5 + (n + 4) * (k + 4) * 5 > SHARED_BYTES:
+            pair = random.sample([random.choice(formats), random.choice(others)], 2)
+            sizes = ((side + 4) * (k + 4) * (f.bits // 8 + 1) for side, f in zip((m, n), pair, strict=True))
+            if self.free + sum(sizes) > SHARED_BYTES:
                 continue
-            a, b = self.operand("A", a_format, m, k, wild), self.operand("B", b_format, n, k, wild)
+            a = self.operand("A", pair[0], m, k, wild, integer)
+            b = self.operand("B", pair[1], n, k, wild, integer)
             row, column = random.randint(0, height - m), random.randrange(0, STRIDE - n + 1, dim)
+            column -= column % random.choice([1, 4 * dim])
             op = random.choice([MatrixOp.MULTIPLY, MatrixOp.MULTIPLY_ADD, MatrixOp.MULTIPLY_ADD])
             part = expected[row : row + m, column : column + n]
             part[:] = multiply_add(a, b, part * (op is MatrixOp.MULTIPLY_ADD), dim, integer)
             pointer = ACCUMULATOR_BASE + 4 * (row * STRIDE + column)
-            await self.park(op, Descriptor(pointer, 4 * STRIDE, m, n))
+            target, overwrite = Descriptor(pointer, 4 * STRIDE, m, n), op is MatrixOp.MULTIPLY
+            self.world.expected_counts += count_sweeps(config, a, b, target, integer, overwrite)
+            await self.park(op, target)
         await self.wait(MatrixOp.WAIT_MULTIPLIES)
         np.testing.assert_array_equal(await self.move(AccumulatorOp.LOAD, expected), expected)
 
@@ -211,6 +227,7 @@ async def random_commands_give_the_bits_of_the_model(dut, stall, latency):
         await task
     await ClockCycles(dut.clk, 3)
     assert (bench.peek(dut, "quiet"), bench.peek(dut, "busy")) == (1, 0)
+    assert +Counter({name: world.counted[name] for name in SWEEP_COUNTERS}) == world.expected_counts
 
 
 @cocotb.test()
@@ -223,14 +240,14 @@ async def the_array_takes_a_row_every_cycle_and_a_wait_lets_younger_commands_run
         pytest.skip("shared memory is narrower than a row of the array")
     m, n, k, commands = 32, STRIDE, 2 * config.matrix_dim, 3
     warp.describe(MatrixOp.SET_A, warp.place(format, np.zeros((m, k), np.uint8), 0, packed=True))
-    warp.describe(MatrixOp.SET_B, warp.place(format, np.zeros((k, n), np.uint8), 0, packed=True))
+    warp.describe(MatrixOp.SET_B, warp.place(format, np.ones((k, n), np.uint8), 0, packed=True))
     if format.is_scaled:
         for name, shape in (("A", (m, 1)), ("B", (1, n))):
             scales = warp.place(Format.E8M0, np.zeros(shape, np.uint8), 0, packed=True)
             warp.describe(MatrixOp[f"SET_{name}_SCALES"], scales)
     for _ in range(commands):
         await warp.park(MatrixOp.MULTIPLY_ADD, Descriptor(ACCUMULATOR_BASE, 4 * STRIDE, m, n))
-    each = m * n * k // config.matrix_dim**2
+    each = m * n * k // config.matrix_dim**2 // (1 + (format.is_integer and config.int8_pairs))
     for done in range(1, commands + 1):
         await warp.wait(MatrixOp.WAIT_MULTIPLIES, commands - done)
         assert done * each <= len(world.rows) < done * each + 5
@@ -245,9 +262,14 @@ def large(**fields):
 @pytest.mark.parametrize(
     "fields",
     [
-        pytest.param({"matrix_dim": 4}, marks=pytest.mark.slow),
-        large(matrix_dim=8, lanes=8, simd_width=8, bus_bytes=32),
-        large(matrix_dim=16, lanes=32, simd_width=32, bus_bytes=128),
+        pytest.param({"mixed_products": False}, marks=pytest.mark.slow),
+        pytest.param(FAST_ARRAY, marks=pytest.mark.slow),
+        large(**FAST_ARRAY, matrix_dim=8, lanes=8, simd_width=8, bus_bytes=32),
+        large(**FAST_ARRAY, matrix_dim=16, lanes=32, simd_width=32, bus_bytes=128),
+        large(weight_columns=8, matrix_dim=8, lanes=8, simd_width=8),
+        large(weight_columns=2, sparsity=True, matrix_dim=8, lanes=8, simd_width=8),
+        large(int8_pairs=True, matrix_formats="int8,uint8"),
+        large(skip_zeros=True, matrix_formats="int8,fp4"),
         large(matrix_dim=4, matrix_formats="int8,fp16", bus_bytes=4, dcache_misses=1),
         large(matrix_dim=16, matrix_formats="int8,uint8", lanes=1, warps=1, bus_bytes=64),
         large(matrix_dim=8, matrix_formats="mxfp4", lanes=2, accumulator_kib=128),
@@ -255,5 +277,5 @@ def large(**fields):
     ids=lambda fields: "-".join(map(str, fields.values())),
 )
 def test_the_unit(fields):
-    config = Config.preset("tiny", **{"accumulator_kib": 8, **fields})
+    config = Config.preset("tiny", **{"accumulator_kib": 16, **fields})
     bench.run(MatrixUnit(config), __file__, config=config, rounds=8)

@@ -45,6 +45,10 @@ def port(config: Config, words: int) -> wiring.Signature:
     )
 
 
+def array_port(config: Config) -> wiring.Signature:
+    return port(config, config.sweep_tiles * config.matrix_dim)
+
+
 class Accumulators(wiring.Component):
     """Each bank serves one read and one write a cycle, and the lanes come first.
 
@@ -60,11 +64,11 @@ class Accumulators(wiring.Component):
     conflict: Signal
 
     def __init__(self, config: Config) -> None:
-        self._width = max(config.beat_lanes, config.matrix_dim)
+        self._width = max(config.beat_lanes, config.sweep_tiles * config.matrix_dim)
         self._depth = config.accumulator_bytes // (8 * self._width)
         super().__init__(
             {
-                "array": In(port(config, config.matrix_dim)),
+                "array": In(array_port(config)),
                 "lanes": In(port(config, config.beat_lanes)),
                 # An idle array stands still too, which saves power and simulation time.
                 "array_has_work": In(1),

@@ -5,15 +5,15 @@ from amaranth.build import Platform
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from eddy_arch.errors import ConfigError
-
 from ..components import require_driven
 from ..lib.words import delayed, delays
 from .cell import Cell
 from .numbers import Numbers
 
+CELL_INPUTS = "left weight load swap scale_above sum_above"
 
-def _ports(numbers: Numbers) -> dict[str, wiring.Member]:
+
+def ports(numbers: Numbers) -> dict[str, wiring.Member]:
     return {
         "row": In(numbers.operand).array(numbers.dim),
         "weights": In(numbers.operand).array(numbers.dim),
@@ -46,10 +46,10 @@ class SystolicArray(wiring.Component):
     sums: list[Signal]
     scales: list[Signal]
 
-    def __init__(self, numbers: Numbers) -> None:
+    def __init__(self, numbers: Numbers, members: dict[str, wiring.Member] | None = None) -> None:
         self._numbers = numbers
         self.latency = 2 * numbers.dim
-        super().__init__(_ports(numbers))
+        super().__init__(members or ports(numbers))
 
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
@@ -58,7 +58,7 @@ class SystolicArray(wiring.Component):
         swaps = delays(m, self.swap, 2 * dim - 2, reset=True)
 
         cells = [[self.cell(self._numbers) for _ in range(dim)] for _ in range(dim)]
-        require_driven(cells[0][0], "left weight load swap scale_above sum_above")
+        require_driven(cells[0][0], CELL_INPUTS)
         for k, row in enumerate(cells):
             left = delayed(m, self.row[k], k)
             weight = delayed(m, self.weights[k], k)
@@ -79,17 +79,3 @@ class SystolicArray(wiring.Component):
                 self.sums[n].eq(delayed(m, cell.sum_below, dim - 1 - n)),
             ]
         return m
-
-
-def build_array(kind: type, numbers: Numbers) -> wiring.Component:
-    """An array of the class `kind`, which may be a user's."""
-    array = kind(numbers)
-    members = array.signature.members if isinstance(array, wiring.Component) else {}
-    for name, member in _ports(numbers).items():
-        if name not in members or members[name] != member:
-            raise ConfigError(f"array {kind.__name__} needs the port {name}: {member!r}")
-    latency = getattr(array, "latency", None)
-    if not isinstance(latency, int) or latency < 1:
-        raise ConfigError(f"array {kind.__name__} needs a latency of at least 1, not {latency!r}")
-    require_driven(array, "row weights load swap")
-    return array

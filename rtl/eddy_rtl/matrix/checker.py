@@ -113,8 +113,9 @@ class Checker(wiring.Component):
         with m.Elif(self.slot == Slot.A):
             m.d.comb += [good_format.eq(built), good_shape.eq(~empty & (rows <= MAX_ROWS))]
         with m.Elif(self.slot == Slot.B):
+            alike = is_integer(tile.format) == is_integer(a.format)
             m.d.comb += [
-                good_format.eq(built & (is_integer(tile.format) == is_integer(a.format))),
+                good_format.eq(built & (alike | self._config.mixed_products)),
                 good_shape.eq(~empty & (rows == depth)),
             ]
         with m.Elif(self.slot == Slot.TARGET):

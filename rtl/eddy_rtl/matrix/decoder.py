@@ -1,5 +1,7 @@
 """From an element's bits to the form that the cells multiply."""
 
+from collections.abc import Sequence
+
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, wiring
@@ -17,24 +19,28 @@ class Decoder(wiring.Component):
     """Decodes an element every cycle; `operand` follows `latency` cycles later.
 
     `scale` counts only in an MX format. An element that is not `present` is zero, whatever its
-    `code` and `scale`: that is how ragged edges are padded.
+    `code` and `scale`: that is how ragged edges are padded. With `mixed_products`, an integer
+    becomes a float unless the product is `integer`.
     """
 
     code: Signal
     format: Signal
+    integer: Signal
     scale: Signal
     present: Signal
     operand: data.View
 
     latency = 2
 
-    def __init__(self, config: Config) -> None:
-        self._formats = config.formats
+    def __init__(self, config: Config, formats: Sequence[Format]) -> None:
+        self._formats = formats
         self._numbers = Numbers.of(config)
+        self._converts = config.mixed_products and self._numbers.has_floats
         super().__init__(
             {
                 "code": In(self._numbers.code_bits),
                 "format": In(Format),
+                "integer": In(1),
                 "scale": In(8),
                 "present": In(1),
                 "operand": Out(self._numbers.operand),
@@ -57,6 +63,9 @@ class Decoder(wiring.Component):
                 with m.Case(each):
                     if isinstance(number := ENCODINGS[each].number, Integer):
                         self._unpack_integer(m, number)
+                        with m.If(self._converts & ~self.integer):
+                            m.d.sync += is_float.eq(1)
+                            m.d.sync += self._exponent.eq(-self._numbers.exponents.start)
                     elif isinstance(number, Float):
                         self._unpack_float(m, number, each.is_scaled)
                         m.d.sync += is_float.eq(1)

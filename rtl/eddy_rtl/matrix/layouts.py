@@ -1,6 +1,6 @@
 """The payloads that cross between the parts of the matrix unit."""
 
-from amaranth import Shape, unsigned
+from amaranth import Shape, ShapeLike, unsigned
 from amaranth.lib import data
 
 from eddy_arch import Config
@@ -11,14 +11,40 @@ from eddy_arch.operations import AccumulatorOp, MatrixOp
 
 from ..ports import layouts
 
-WEIGHT_TILES = 8
-"""Tiles of B that can wait, decoded, for the array."""
 PANELS = 2
 """Panels of A: the array reads one while the next is loaded."""
 
 ROW_BYTES_BITS = SIDE_BITS + 2
 
+SWEEP_EVENTS = data.StructLayout({"paired_rows": 1, "sparse_rows": 1, "skipped_sweeps": 1})
+
 DESCRIPTOR = data.StructLayout({"address": 32, "stride": 32, **SHAPE_FIELDS})
+
+
+def line_tiles(config: Config) -> int:
+    """The most tiles that a line of B reaches into. The array loads as many columns at once."""
+    return max(map(config.line_tiles, config.formats))
+
+
+def line_bytes(config: Config) -> int:
+    """The longest line, of elements or of their scales."""
+    bits = (max(each.bits, 8) * config.line_tiles(each) for each in config.formats)
+    return config.matrix_dim * max(bits) // 8
+
+
+def strip_tiles(config: Config) -> int:
+    """B is loaded in strips of so many tiles side by side."""
+    return max(line_tiles(config), config.sweep_tiles)
+
+
+def strips(config: Config) -> int:
+    """Those that can wait, decoded, for the array."""
+    return max(8 // strip_tiles(config), 4)
+
+
+def few_rows(config: Config) -> int:
+    """With an M up to this, a panel of A has room for `line_tiles` slices of K."""
+    return 2 * config.matrix_dim
 
 
 def shared_row_bytes(config: Config) -> int:
@@ -158,16 +184,22 @@ def multiply(config: Config) -> data.StructLayout:
 
 
 def line_tag(config: Config) -> data.StructLayout:
-    """A line is `count` elements of stored row `index` of a square `tile` of a buffer."""
+    """A line is `count` elements of stored row `index` of a square `tile` of a buffer.
+
+    A line of B may go on into the tiles beside that one, or into those below it.
+    """
     return data.StructLayout(
         {
             "slot": Slot,
             "format": Format,
+            "integer": 1,  # Both operands are.
             "across": 1,
-            "count": range(config.matrix_dim + 1),
+            "count": range(line_tiles(config) * config.matrix_dim + 1),
             "tile": range(PANELS * MAX_ROWS // config.matrix_dim),
             "index": range(config.matrix_dim),
-            "ends_tile": 1,
+            "slice": range(line_tiles(config)),  # Of a panel of A.
+            "ends_strip": 1,
+            "ends_panel": 1,
             "ends_command": 1,
         }
     )
@@ -177,27 +209,89 @@ def line(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "offset": shared_offset(config),
-            "bytes": range(4 * config.matrix_dim + 1),
+            "bytes": range(line_bytes(config) + 1),
             "tag": line_tag(config),
         }
     )
 
 
-def sweep(config: Config) -> data.StructLayout:
-    """The `rows` of a panel of A, past one tile of B."""
+def _slice_number(config: Config) -> Shape:
+    """Counts from the start of a command. Only the trace has a use for it."""
+    return Shape.cast(range((1 << SIDE_BITS) // config.matrix_dim))
+
+
+def _work(config: Config, tiles: int) -> dict[str, ShapeLike]:
+    """The `rows` of a panel of A, times so many `columns` of B."""
+    return {
+        "rows": range(MAX_ROWS + 1),
+        "columns": range(tiles * config.matrix_dim + 1),
+        "slice_number": _slice_number(config),
+        "target": group(config),
+        "stride": group(config),
+        "accumulators": allocation(config),
+        "overwrite": 1,
+        "integer": 1,
+        "ends_panel": 1,
+        "ends_command": 1,
+    }
+
+
+def strip(config: Config) -> data.StructLayout:
+    """What lies in one place of B's buffer: tiles side by side, of slices 0 to `last_slice`."""
     return data.StructLayout(
         {
-            "rows": range(MAX_ROWS + 1),
-            "columns": range(config.matrix_dim + 1),
-            "target": group(config),
-            "stride": group(config),
-            "accumulators": allocation(config),
-            "overwrite": 1,
-            "integer": 1,
-            "ends_panel": 1,
-            "ends_command": 1,
+            **_work(config, strip_tiles(config)),
+            "last_slice": range(line_tiles(config)),
+            "in_last_panel": 1,
         }
     )
+
+
+def survey(config: Config) -> data.StructLayout:
+    """For each slice of a strip, the tiles that are `needed`, and those that are `dense`."""
+    tiles, slices = strip_tiles(config), line_tiles(config)
+    return data.StructLayout(
+        {
+            "needed": data.ArrayLayout(tiles * config.skip_zeros, slices),
+            "dense": data.ArrayLayout(tiles * config.sparsity, slices),
+        }
+    )
+
+
+def sweep(config: Config) -> data.StructLayout:
+    """Every row of A, past `tile` and the `more_tiles` beside it, in one `slice` of a strip.
+
+    One that is skipped has one row and no columns.
+    """
+    return data.StructLayout(
+        {
+            **_work(config, config.sweep_tiles),
+            "slice": range(line_tiles(config)),
+            "tile": range(strip_tiles(config)),
+            "more_tiles": range(config.sweep_tiles),
+            "sparse": int(config.sparsity),
+            "ends_strip": 1,
+        }
+    )
+
+
+def array_control(config: Config) -> data.StructLayout:
+    """As the ports of the arrays. The plain one has only the first two."""
+    return data.StructLayout({"load": 1, "swap": 1, "tile": range(config.sweep_tiles), "sparse": 1})
+
+
+def vector_index(vectors: int, slices: int) -> data.StructLayout:
+    """Where a buffer is read."""
+    return data.StructLayout({"vector": range(vectors), "slice": range(slices)})
+
+
+def row_index(config: Config) -> data.StructLayout:
+    return vector_index(PANELS * MAX_ROWS, 1)
+
+
+def weights_index(config: Config) -> data.StructLayout:
+    columns = strips(config) * strip_tiles(config) * config.matrix_dim
+    return vector_index(columns, line_tiles(config))
 
 
 def place(config: Config) -> data.StructLayout:
@@ -211,7 +305,8 @@ def row(config: Config) -> data.StructLayout:
         {
             "valid": 1,
             "place": place(config),
-            "columns": range(config.matrix_dim + 1),
+            "columns": range(config.sweep_tiles * config.matrix_dim + 1),
+            "slice_number": _slice_number(config),
             "overwrite": 1,
             "integer": 1,
             "ends_command": 1,

@@ -36,13 +36,14 @@ class Loader(wiring.Component):
     def __init__(self, config: Config) -> None:
         self._config = config
         self._numbers = Numbers.of(config)
+        elements = layouts.line_tiles(config) * config.matrix_dim
         super().__init__(
             {
                 "line": In(stream.Signature(layouts.line(config))),
                 "shared": Out(shared_reader(config)),
                 "write": Out(1),
                 "tag": Out(layouts.line_tag(config)),
-                "elements": Out(self._numbers.operand).array(config.matrix_dim),
+                "elements": Out(self._numbers.operand).array(elements),
                 "record": Out(pulses(trace_record(config, trace.OPERAND_READ))),
             }
         )
@@ -54,17 +55,21 @@ class Loader(wiring.Component):
 
         is_scales = tag.slot.matches(Slot.A_SCALES, Slot.B_SCALES)
         for index, element in enumerate(self.elements):
-            m.submodules[f"decoder_{index}"] = decoder = Decoder(config)
+            # Only a line of narrow elements reaches the later decoders.
+            tile = index // config.matrix_dim
+            formats = [each for each in config.formats if tile < config.line_tiles(each)]
+            m.submodules[f"decoder_{index}"] = decoder = Decoder(config, formats)
             scale = Mux(tag.across, line[index], line[0])
             m.d.comb += [
                 decoder.format.eq(tag.format),
+                decoder.integer.eq(tag.integer),
                 decoder.scale.eq(registered(m, scale, gathered & is_scales)),
                 decoder.present.eq(index < tag.count),
                 element.eq(decoder.operand),
             ]
             with m.Switch(tag.format):
-                for bits in sorted({each.bits for each in config.formats}):
-                    with m.Case(*(each for each in config.formats if each.bits == bits)):
+                for bits in sorted({each.bits for each in formats}):
+                    with m.Case(*(each for each in formats if each.bits == bits)):
                         first, shift = divmod(index * bits, 8)
                         m.d.comb += decoder.code.eq(Cat(line[first : first + 4])[shift:][:bits])
         m.d.comb += [
@@ -115,7 +120,7 @@ class Loader(wiring.Component):
         arrived = delayed(m, arrives, 1, reset=True)
         part = registered(m, part, arrives)
         row = registered(m, self.shared.data.payload, arrives)
-        size = self._config.matrix_dim * self._numbers.code_bits // 8
+        size = layouts.line_bytes(self._config)
         line = [
             registered(m, byte, arrived & (index >= part.start))
             for index, byte in enumerate(rotated_bytes(m, row, part.rotation, size))

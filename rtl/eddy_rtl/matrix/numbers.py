@@ -1,9 +1,9 @@
 """The one form that every format takes inside the array."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from amaranth import signed
+from amaranth import Value, signed
 from amaranth.lib import data
 
 from eddy_arch import Config
@@ -13,6 +13,12 @@ from eddy_arch.matrix import PRODUCT_GUARD_BITS, SIGNIFICAND_BITS
 FRACTION_BITS = SIGNIFICAND_BITS - 1
 INTEGER_BITS = 9
 """Holds both INT8 and UINT8."""
+LARGEST_INTEGER_BIT = 7
+
+
+def is_nonzero(operand: data.View) -> Value:
+    """True of NaN too."""
+    return operand.significand.any() | operand.special.any()
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,16 @@ class Numbers:
                 smallest = 1 - number.bias - FRACTION_BITS - scale
                 largest = (1 << number.exponent_bits) - 1 - number.bias + scale
                 limits += [smallest - FRACTION_BITS, largest - FRACTION_BITS]
+        if limits and config.mixed_products and any(each.is_integer for each in config.formats):
+            limits += [-FRACTION_BITS, LARGEST_INTEGER_BIT - FRACTION_BITS]
         exponents = range(min(limits, default=0), max(limits, default=0) + 1)
         code_bits = max(8, *(each.bits for each in config.formats))
         return cls(config.matrix_dim, code_bits, bool(limits), exponents)
+
+    @property
+    def integers(self) -> Self:
+        """For hardware that never sees a float."""
+        return replace(self, has_floats=False, exponents=range(1))
 
     @property
     def significand_bits(self) -> int:

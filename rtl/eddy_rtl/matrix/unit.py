@@ -20,11 +20,15 @@ from .commands import Commands
 from .copier import Copier
 from .moves import Moves
 from .multiplier import Multiplier
+from .own_array import config_for
 from .queue import CommandQueue
 from .sharing import ReadSharer
 from .wires import saturated
 
-EVENTS = ("matrix_rows", "accumulator_conflicts", "copy_writes")
+EVENTS = (
+    *("matrix_rows", "accumulator_conflicts", "copy_writes", "operand_reads"),
+    *layouts.SWEEP_EVENTS.members,
+)
 """The counters that the unit drives."""
 
 
@@ -51,7 +55,7 @@ class MatrixUnit(wiring.Component):
     records: Any
 
     def __init__(self, config: Config, array: type | None = None) -> None:
-        self._config, self._array = config, array
+        self._config, self._array = config_for(array, config), array
         records = {
             channel.name: Out(pulses(trace_record(config, channel)))
             for channel in trace.MATRIX_CHANNELS
@@ -122,16 +126,12 @@ class MatrixUnit(wiring.Component):
         connect(m, multiplier.accumulators, accumulators.array)
 
         connect(m, moves.record, flipped(records.move))
-        connect(m, multiplier.record, flipped(records.operand_read))
+        connect(m, multiplier.read, flipped(records.operand_read))
         connect(m, copier.read, flipped(records.copy_read))
         connect(m, copier.written, flipped(records.copy_write))
-        array, row = multiplier.accumulators, records.row
-        m.d.comb += [
-            row.valid.eq(accumulators.advance & array.writes.any()),
-            row.payload.bank.eq(array.target.bank),
-            row.payload.word.eq(array.target.word),
-            *(value.eq(new) for value, new in zip(row.payload.value, array.new, strict=True)),
-        ]
+        # A user's plain array has fewer columns than the record.
+        m.d.comb += records.row.valid.eq(multiplier.row.valid)
+        m.d.comb += records.row.payload.eq(multiplier.row.payload.as_value())
 
         occupied = copies.occupied | multiplies.occupied
         m.d.sync += commands.settled.eq(memory.settled)
@@ -144,7 +144,9 @@ class MatrixUnit(wiring.Component):
             self.move_fault.eq(moves.fault),
             self.busy.eq(copies.busy | multiplies.busy),
             self.quiet.eq(commands.idle & copier.quiet & moves.quiet & ~occupied),
-            self.events.matrix_rows.eq(row.valid),
+            self.events.matrix_rows.eq(multiplier.row.valid),
+            self.events.operand_reads.eq(multiplier.read.valid),
+            *(self.events[name].eq(multiplier.events[name]) for name, _ in layouts.SWEEP_EVENTS),
             self.events.accumulator_conflicts.eq(accumulators.conflict),
             self.events.copy_writes.eq(copier.written.valid),
         ]

@@ -1,4 +1,4 @@
-"""Rotators and saturation."""
+"""Rotators, butterflies and saturation."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,17 @@ def rotated(m: Module, items: Sequence[Value], amount: Value) -> list[Value]:
     for level in range(len(items).bit_length() - 1):
         moved = items[1 << level :] + items[: 1 << level]
         items = [named(m, Mux(amount[level], *pair)) for pair in zip(moved, items, strict=True)]
+    return items
+
+
+def exchanged(m: Module, items: Sequence[Value], pattern: Value) -> list[Value]:
+    """A butterfly network: item `i` of the result is `items[i ^ pattern]`."""
+    items = list(items)
+    for level in range(len(items).bit_length() - 1):
+        items = [
+            named(m, Mux(pattern[level], items[index ^ 1 << level], item))
+            for index, item in enumerate(items)
+        ]
     return items
 
 

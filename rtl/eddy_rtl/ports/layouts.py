@@ -118,9 +118,10 @@ IO_WRITE = data.StructLayout({"address": 16, "data": 32})
 
 def trace_record(config: Config, channel: Channel) -> data.StructLayout:
     """The payload of a trace channel."""
+    columns = config.sweep_tiles * config.matrix_dim
     return data.StructLayout(
         dict.fromkeys(channel.fields, 32)
         | dict.fromkeys(channel.lane_fields, per_lane(config, 32))
-        | dict.fromkeys(channel.column_fields, data.ArrayLayout(32, config.matrix_dim))
+        | dict.fromkeys(channel.column_fields, data.ArrayLayout(32, columns))
         | dict.fromkeys(channel.line_fields, 8 * config.bus_bytes)
     )

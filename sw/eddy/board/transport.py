@@ -99,7 +99,7 @@ class SerialTransport:
             for index, name in enumerate(TIMING_FIELDS)
         }
         if timing["simd_width"]:
-            values |= timing
+            values |= timing | {"weight_columns": timing["weight_columns"] or 1}
         values["queues"] = self.read_register(Register.QUEUES)
         values |= {
             each.name: bool(values[each.name])

@@ -18,6 +18,12 @@ _ENUMS: tuple[type[Enum], ...] = (
     special.Curve,
 )
 
+DERIVED_FIELDS = (
+    *("memory_bytes", "stack_bytes", "mixed_products"),
+    *("has_int8_pairs", "sparsity", "skip_zeros", "sweep_tiles"),
+)
+"""What the interpreter's `Config` has beyond the control registers."""
+
 
 def constants(lanes: int) -> str:
     """`constants.h`. The rest of a configuration is given at run time, and needs no new build."""
@@ -30,7 +36,7 @@ def constants(lanes: int) -> str:
         numbers[f"SHAPE_{name.upper()}"] = (1 << width) - 1 << matrix.first_bit(name)
     sizes = " ".join(f"op == MemoryOp::{op.name} ? {op.size} :" for op in MemoryOp)
     parabolas = (f"{{{', '.join(map(str, each))}}}" for each in special.parabolas())
-    fields = *registers.CONFIG_FIELDS, "features", "memory_bytes", "stack_bytes"
+    fields = *registers.CONFIG_FIELDS, "features", *DERIVED_FIELDS
     lines = [
         *(f"constexpr {'ui'[n < 0]}32 {name} = {n};" for name, n in numbers.items()),
         *(_enum(each.__name__, {member.name: member.value for member in each}) for each in _ENUMS),

@@ -18,6 +18,7 @@ from eddy_arch.registers import Command, Feature, Register, Status, config_words
 from eddy_arch.table import ISA
 
 from . import library
+from .tables import DERIVED_FIELDS
 
 
 class FastTransport:
@@ -30,8 +31,8 @@ class FastTransport:
         self._users = _UsersInstructions(config, isa)
         self._callback = library.Callback(self._users.execute)
         self._library = library.load(config.lanes, isa)
-        sizes = config.memory_bytes, config.stack_bytes
-        fields = np.array([*config_words(config).values(), Feature.of(config), *sizes], np.uint32)
+        others = (getattr(config, name) for name in DERIVED_FIELDS)
+        fields = np.array([*config_words(config).values(), Feature.of(config), *others], np.uint32)
         self._pointer = self._library.open_machine(fields.ctypes.data, self._callback)
         if not self._pointer:
             raise ToolError(f"the host has no room for memory_mib={config.memory_mib}")

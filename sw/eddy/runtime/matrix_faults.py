@@ -58,7 +58,8 @@ def _bad_format(number: int, config: Config) -> str:
             f"the matrix unit is built without the format {name}: add it to "
             f'matrix_formats="{config.matrix_formats}"'
         )
+    pairing = "without mixed_products, A and B must both be integers or both floats, and "
     return (
-        f"a tile of {name} has no place in this multiply: A and B must both be integers or both "
-        "floats, and e8m0 is for the scales alone"
+        f"a tile of {name} has no place in this multiply: "
+        f"{'' if config.mixed_products else pairing}e8m0 is for the scales alone"
     )

@@ -18,6 +18,15 @@ struct alignas(64) Elements {
     i32 significand[MAX_DIM], exponent[MAX_DIM];
     float sketch[MAX_DIM];
 
+    // An integer, for a product with floats.
+    INLINE void set(u32 at, i32 integer) {
+        u32 magnitude = integer < 0 ? -integer : integer;
+        i32 zeros = __builtin_clzg(magnitude, 32) - (32 - SIGNIFICAND_BITS);
+        significand[at] = integer << zeros;
+        exponent[at] = integer ? -zeros : NOTHING;
+        sketch[at] = (integer > 0) - (integer < 0);
+    }
+
     // Decodes a float from its bits, and the E8M0 code of its scale.
     INLINE void set(u32 at, const Encoding& format, u32 code, u32 scale) {
         u32 all_fraction = (1 << format.fraction_bits) - 1,

@@ -3,6 +3,7 @@
 
 #include "arithmetic.h"
 #include "state.h"
+#include "sweeps.h"
 
 constexpr u32 FORMATS = sizeof ENCODINGS / sizeof *ENCODINGS;
 constexpr u64 LARGEST_TILE_BYTES = 4ull << 2 * SIDE_BITS;
@@ -109,6 +110,7 @@ struct Operand {
     const u8* memory;
     Descriptor tile, scales;
     bool is_a;
+    bool integer = false;  // Both operands are.
 
     // The bits of an element, by its row and column after transposition.
     INLINE u32 code(const Descriptor& in, u32 row, u32 column) const {
@@ -130,10 +132,11 @@ struct Operand {
         for (u32 at = 0; format.scaled && at < MAX_DIM; at++)
             scale_codes[at] = is_a ? code(scales, row, column(at) / SCALE_BLOCK)
                                    : code(scales, row / SCALE_BLOCK, column(at));
-        if (format.integer)
-            each_column([&](u32 at) {
-                elements.significand[at] = format.is_signed ? sign_extend(codes[at], 8) : codes[at];
-            });
+        auto whole = [&](u32 at) { return format.is_signed ? sign_extend(codes[at], 8) : codes[at]; };
+        if (integer)
+            each_column([&](u32 at) { elements.significand[at] = whole(at); });
+        else if (format.integer)
+            each_column([&](u32 at) { elements.set(at, whole(at)); });
         else
             each_column([&](u32 at) { elements.set(at, format, codes[at], scale_codes[at]); });
     }
@@ -142,11 +145,13 @@ struct Operand {
 inline bool may_multiply(Judge judge, Operand& a, Operand& b, Descriptor& c) {
     u32 m = height(a.tile), k = width(a.tile), n = width(b.tile);
     auto is_integer = [](Operand& operand) { return ENCODINGS[operand.tile.format].integer; };
+    bool may_mix = judge.machine.config.mixed_products;
     return judge.built(a.tile) &&
            judge.require(0 < m && m <= MAX_ROWS && k > 0, Fault::TILE_SHAPE, a.tile.address) &&
            judge.in_shared(a.tile) && judge.scales(a.scales, a.tile, a.tile.transposed) &&
            judge.built(b.tile) &&
-           judge.require(is_integer(a) == is_integer(b), Fault::TILE_FORMAT, b.tile.format) &&
+           judge.require(may_mix || is_integer(a) == is_integer(b), Fault::TILE_FORMAT,
+                         b.tile.format) &&
            judge.require(height(b.tile) == k && n > 0, Fault::TILE_SHAPE, b.tile.address) &&
            judge.in_shared(b.tile) && judge.scales(b.scales, b.tile, !b.tile.transposed) &&
            judge.target(c, m, n);
@@ -159,6 +164,8 @@ inline void multiply(Machine& machine, Warp& warp, bool overwrite) {
     Operand b{machine.memory, judge[Slot::B], judge[Slot::B_SCALES], false};
     Descriptor c = judge[Slot::TARGET];
     if (!may_multiply(judge, a, b, c)) return;
+    bool integer = ENCODINGS[a.tile.format].integer && ENCODINGS[b.tile.format].integer;
+    a.integer = b.integer = integer;
     // Columns do not affect each other, so this takes more of them at once than the array, and
     // works on a copy of C whose rows are padded to that.
     u32 dim = machine.config.matrix_dim, padded = ceiling(c.columns, MAX_DIM) * MAX_DIM;
@@ -174,13 +181,15 @@ inline void multiply(Machine& machine, Warp& warp, bool overwrite) {
     for (u32 k = 0; k < width(a.tile); k += dim) {
         u32 depth = min(dim, width(a.tile) - k);
         for (u32 m = 0; m < c.rows; m++) a.decode(rows[m], m, k, depth);
+        bool may_skip = (k || !overwrite) && k + depth < width(a.tile);
+        Sweeps sweeps{machine.config, machine.cores[warp.core], c, integer, may_skip};
+        sweeps.survey_a(rows);
         for (u32 n = 0; n < c.columns; n += MAX_DIM) {
             for (u32 row = 0; row < depth; row++) b.decode(square[row], k + row, n, c.columns - n);
+            sweeps.survey_b(square, depth, n);
             for (u32 m = 0; m < c.rows; m++)
-                multiply_row(rows[m], square, depth, ENCODINGS[a.tile.format].integer,
-                             sums + m * padded + n);
+                multiply_row(rows[m], square, depth, integer, sums + m * padded + n);
         }
-        machine.cores[warp.core][Counter::matrix_rows] += c.rows * ceiling(c.columns, dim);
         machine.charge(c.rows * max(c.columns, MAX_DIM) * dim);
     }
     each_sum([](u32 sum, u32& accumulator) { accumulator = sum; });

@@ -61,6 +61,13 @@ def decode(format: Format, codes: Array, scales: Array | None = None) -> Numbers
     return Numbers(sign * (magnitude << leading_zeros), exponent, special)
 
 
+def as_floats(integers: Numbers) -> Numbers:
+    """For a product with floats. Every 8-bit integer is one exactly."""
+    zeros = SIGNIFICAND_BITS - np.frexp(integers.significand)[1].astype(np.int64)
+    exponent = np.where(integers.significand, -zeros, _NOTHING)
+    return Numbers(integers.significand << zeros, exponent, integers.special)
+
+
 def _add_aligned(x: Array, x_exponent: Array, y: Array, y_exponent: Array) -> tuple[Array, Array]:
     """The term with the smaller exponent is shifted right, which rounds it down."""
     exponent = np.maximum(x_exponent, y_exponent)

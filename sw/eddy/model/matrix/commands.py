@@ -1,7 +1,7 @@
 """A copy and a multiply. `perform` does one whole; the other methods take single steps."""
 
 from collections.abc import Iterator, Mapping
-from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from eddy_arch.matrix import Descriptor, Slot
 from ..difference import Difference
 from ..state import State
 from ..warp import Warp
-from .arithmetic import Array, Numbers, decode, multiply_add
+from .arithmetic import Array, Numbers, as_floats, decode, multiply_add
+from .sweeps import count_sweeps
 from .tiles import Judge
 
 _SCALES = {Slot.A: Slot.A_SCALES, Slot.B: Slot.B_SCALES}
@@ -79,13 +80,24 @@ class Copy:
         return len(data) == copied
 
 
+class Row(NamedTuple):
+    """Row `m` of a sweep from column `n`, and the new values of its accumulators."""
+
+    m: int
+    n: int
+    first: int
+    """The index of the first of them in the core."""
+    values: list[int]
+
+
 class Multiply:
     def __init__(self, state: State, warp: Warp, overwrite: bool) -> None:
         self.warp, self.block, self.pc = warp, warp.block, warp.pc
         self._tiles = tiles = Judge(state, warp).multiply()
         self._overwrite = overwrite
-        self.integer = Format(tiles[Slot.A].format).is_integer
-        self._dim = state.config.matrix_dim
+        self.integer = all(Format(tiles[slot].format).is_integer for slot in _SCALES)
+        self._config, self._dim = state.config, state.config.matrix_dim
+        self._counters = state.cores[warp.core].counters
         self._accumulators = state.cores[warp.core].accumulators
         start = state.memory.shared_location(warp.core)
         self._start, self._shared = start, state.memory.bytes[start:][: state.config.shared_bytes]
@@ -94,13 +106,17 @@ class Multiply:
         rows = target.address + target.stride * np.arange(target.rows)
         words = rows[:, None] // 4 + np.arange(target.columns)
         self._indices = accumulator_indices(state, warp, words)
-        sweeps = prod(-(-side // self._dim) for side in tiles[Slot.B].shape)
-        state.cores[warp.core].counters["matrix_rows"] += target.rows * sweeps
+        # How much of K each tile of columns has had, and the sweep that is under way.
+        self._reached = [0] * -(-target.columns // self._dim)
+        self._sweep: Iterator[Row] = iter(())
+        self.is_over = False
 
     def perform(self) -> None:
         a, b = self.operands()
         old = self._accumulators[self._indices]
         self._accumulators[self._indices] = self._add(a, b, old, self._overwrite)
+        target = self._tiles[Slot.TARGET]
+        self._counters += count_sweeps(self._config, a, b, target, self.integer, self._overwrite)
 
     def operands(self) -> list[Numbers]:
         """A and B, as shared memory has them now."""
@@ -109,35 +125,65 @@ class Multiply:
         return [self._operand(slot, memories, everything, everything) for slot in _SCALES]
 
     def read(self, slot: int, offset: int, size: int) -> None:
-        """Notes some bytes of shared memory as they are now, for `rows` to use."""
+        """Notes some bytes of shared memory as they are now, for `step` to use."""
         if slot not in self._seen:
             self._seen[slot] = np.full(len(self._shared), _UNREAD, np.int16)
         self._seen[slot][offset : offset + size] = self._shared[offset : offset + size]
 
-    def rows(self) -> Iterator[tuple[int, list[int], bool]]:
-        """Adds one row of sums at each step, in the array's order.
+    def step(self, first: int, slice_number: int, columns: int) -> Row:
+        """Adds the next row of sums. At the start of a sweep, the arguments say which that is.
 
-        Gives the index of its first accumulator, their new values, and whether it is the last.
+        The array may take the tiles of B in any order, but for that of K. What it has skipped of K
+        is multiplied here all the same, so a skip that matters shows as a wrong sum.
         """
-        dim, everything = self._dim, slice(None)
-        (height, depth), width = self._tiles[Slot.A].shape, self._indices.shape[1]
+        if (row := next(self._sweep, None)) is None:
+            self._sweep = self._begin_sweep(first, slice_number, columns)
+            row = next(self._sweep)
+        self._counters["matrix_rows"] += 1
+        if row.m + 1 == len(self._indices):
+            self.is_over = min(self._reached) >= self._tiles[Slot.A].shape[1]
+        return row
+
+    def _begin_sweep(self, first: int, slice_number: int, columns: int) -> Iterator[Row]:
+        dim, (depth, width) = self._dim, self._tiles[Slot.B].shape
+        starts = self._indices[0, ::dim].tolist()
+        if first not in starts:
+            what = "the accumulator that a row of sums goes to"
+            raise self._differs(what, first, starts[self._reached.index(min(self._reached))])
+        n = dim * starts.index(first)
+        if not 0 < columns <= width - n or (columns % dim and n + columns != width):
+            raise self._differs("the columns of a row of sums", columns, min(dim, width - n))
+        tiles = range(n // dim, -(-(n + columns) // dim))
+        if slice_number * dim not in range(reached := max(self._reached[t] for t in tiles), depth):
+            raise self._differs("the slice of K of a row of sums", slice_number, reached // dim)
+
+        sums = [self._sums(tile, (slice_number + 1) * dim) for tile in tiles]
+        return (
+            Row(m, n, int(self._indices[m, n]), [value for part in parts for value in part])
+            for m, parts in enumerate(zip(*sums, strict=True))
+        )
+
+    def _sums(self, tile: int, end: int) -> Iterator[list[int]]:
+        """Takes a tile of columns on to `end` of K, a row at each step."""
+        depth, self._reached[tile] = slice(self._reached[tile], end), end
+        columns = slice(tile * self._dim, (tile + 1) * self._dim)
+        overwrite = self._overwrite and depth.start == 0
         for slot in self._tiles:
             self.read(slot, 0, 0)
-        for k in range(0, depth, dim):
-            a = self._operand(Slot.A, self._seen, everything, slice(k, k + dim))
-            overwrite = self._overwrite and k == 0
-            for n in range(0, width, dim):
-                b = self._operand(Slot.B, self._seen, slice(k, k + dim), slice(n, n + dim))
-                indices = self._indices[:, n : n + dim]
-                old = self._accumulators[indices]
-                new = self._add(a, b, old, overwrite)
-                for m, first in enumerate(indices[:, 0].tolist()):
-                    words = self._accumulators[first : first + indices.shape[1]]
-                    if words.tobytes() != old[m].tobytes():  # A lane has written them since.
-                        new[m] = self._add(a.part(slice(m, m + 1)), b, words[None], overwrite)
-                    words[:] = new[m]
-                    last = m + 1 == height and n + dim >= width and k + dim >= depth
-                    yield first, words.tolist(), last
+        a = self._operand(Slot.A, self._seen, slice(None), depth)
+        b = self._operand(Slot.B, self._seen, depth, columns)
+        indices = self._indices[:, columns]
+        old = self._accumulators[indices]
+        new = self._add(a, b, old, overwrite)
+        for m, first in enumerate(indices[:, 0].tolist()):
+            words = self._accumulators[first : first + indices.shape[1]]
+            if words.tobytes() != old[m].tobytes():  # A lane has written them since.
+                new[m] = self._add(a.part(slice(m, m + 1)), b, words[None], overwrite)
+            words[:] = new[m]
+            yield words.tolist()
+
+    def _differs(self, what: str, rtl: int, model: int) -> Difference:
+        return Difference(what, rtl, model, self.warp, self.pc)
 
     def _add(self, a: Numbers, b: Numbers, old: Array, overwrite: bool) -> Array:
         return multiply_add(a, b, np.zeros_like(old) if overwrite else old, self._dim, self.integer)
@@ -153,7 +199,8 @@ class Multiply:
         if (scales_slot := _SCALES[slot]) in self._tiles:
             block = (row, column // SCALE_BLOCK) if slot is Slot.A else (row // SCALE_BLOCK, column)
             scales = self._codes(scales_slot, memories[scales_slot], *block[::order])
-        return decode(Format(tile.format), codes, scales)
+        numbers = decode(format := Format(tile.format), codes, scales)
+        return as_floats(numbers) if format.is_integer and not self.integer else numbers
 
     def _codes(self, slot: Slot, shared: Array, row: Array, column: Array) -> Array:
         """The bits of the elements in these stored rows and columns."""

@@ -5,7 +5,7 @@ reads or writes, and what its values are.
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -45,7 +45,6 @@ class Follower:
         self._copies: deque[Copy] = deque()
         self._multiplies_reading: deque[Multiply] = deque()
         self._multiplies: deque[Multiply] = deque()
-        self._rows: Iterator[tuple[int, list[int], bool]] | None = None
         self.waits: dict[Warp, tuple[int, Wait]] = {}
         """The warps that last issued a wait, with its PC."""
 
@@ -126,11 +125,13 @@ class Follower:
         if last:
             self._multiplies_reading.popleft()
 
-    def on_row(self, bank: int, word: int, values: list[int]) -> None:
+    def on_row(self, bank: int, word: int, slice: int, columns: int, values: list[int]) -> None:
         multiply = _oldest(self._multiplies, "a row of sums", Part.MULTIPLIER)
-        self._rows = self._rows or multiply.rows()
-        index, expected, last = next(self._rows)
-        if (given := bank * self._state.config.accumulator_bytes // 8 + word) != index:
+        given = bank * self._state.config.accumulator_bytes // 8 + word
+        _, _, index, expected = multiply.step(given, slice, columns)
+        if columns != len(expected):
+            raise self._differs(multiply, "the columns of a row of sums", columns, len(expected))
+        if given != index:
             raise self._differs(
                 multiply, "the accumulator that a row of sums goes to", given, index
             )
@@ -139,8 +140,7 @@ class Follower:
             what = f"accumulator {word + column} of bank {bank}, from column {column} of the array"
             raise self._differs(multiply, what, values[column], expected[column], Part.ARRAY)
         self._accumulators.commanded(self._steps[multiply].issued, 4 * index, 4 * len(expected))
-        if last:
-            self._rows = None
+        if multiply.is_over:
             self._multiplies.popleft()
 
     def _differs(

@@ -49,7 +49,7 @@ class Judge:
 
         self._require(b.format in built, Fault.TILE_FORMAT, b.format)
         alike = Format(a.format).is_integer == Format(b.format).is_integer
-        self._require(alike, Fault.TILE_FORMAT, b.format)
+        self._require(alike or self.state.config.mixed_products, Fault.TILE_FORMAT, b.format)
         self._require(b.shape == (k, n) and n > 0, Fault.TILE_SHAPE, b.address)
         tiles |= {Slot.B: self._in_shared(b)} | self._scales(Slot.B_SCALES, b, not b.transposed)
 

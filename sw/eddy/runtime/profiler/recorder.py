@@ -251,7 +251,7 @@ class Recorder:
     def _row(self, cycle: int, core: int, record: list[int]) -> None:
         self._period(cycle).matrix_rows += 1
         if array := self._arrays[core]:
-            array.row(cycle, record[2:])
+            array.row(cycle, *record[:4], values=record[4:])
             self._arrays[core] = None if array.done else array
 
     def _period(self, cycle: int) -> Period:

@@ -5,14 +5,13 @@ works those out from the traced registers and stores, and from the memory that c
 kept only if they give the traced sums, bit for bit.
 """
 
-import itertools
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
 
 from eddy.model.decode import Decoder
+from eddy.model.difference import Difference
 from eddy.model.lanes import lanes_of
 from eddy.model.launch import Block, LaneFault, Launch
 from eddy.model.matrix.arithmetic import Numbers
@@ -52,7 +51,7 @@ class ArrayFollower:
         self._unwritten: deque[int] = deque()  # Bytes of each of those.
         self._multiplies: deque[tuple[Multiply, Tile, Tile]] = deque()  # With A and B.
         self._commands = 0
-        self._rows: Iterator[tuple[ArrayRow, list[int]]] = iter(())
+        self._operands: list[Numbers] = []  # Of the first of those, once it has begun.
 
     def launch(self, number: int, shared_base: int, accumulator_base: int) -> None:
         self._warps[number].block = Block((0, 0, 0), shared_base, accumulator_base)
@@ -110,38 +109,48 @@ class ArrayFollower:
             copy.perform()
             self._origins.copied(source, target)
 
-    def row(self, cycle: int, values: list[int]) -> None:
-        if (following := next(self._rows, None)) is None and self._multiplies:
-            self._rows = self._rows_of(*self._multiplies.popleft())
-            following = next(self._rows, None)
-        if following is None:
+    def row(
+        self, cycle: int, bank: int, word: int, slice_number: int, columns: int, values: list[int]
+    ) -> None:
+        """Of a sweep that takes several tiles of B, the first is kept."""
+        config, trace = self._subject.config, self.trace
+        if not self._multiplies:
             self.done = True
             return
-        (row, expected), trace = following, self.trace
-        row.cycle, row.sums = cycle, values[: len(expected)]
-        trace.rows.append(row)
-        trace.agrees &= row.sums == expected
+        multiply, dim = self._multiplies[0][0], config.matrix_dim
+        if not self._operands:
+            self._begin(*self._multiplies[0])
+        first = bank * config.accumulator_bytes // 8 + word
+        try:
+            with np.errstate(all="ignore"):
+                row = multiply.step(first, slice_number, columns)
+        except Difference:
+            trace.agrees, self.done = False, True
+            return
+        (a, b), k, integer = self._operands, dim * slice_number, multiply.integer
+        if row.m == 0:
+            if len(trace.sweeps) == MAX_SWEEPS:
+                self.done = True
+                return
+            weights = _values(b.part(slice(k, k + dim), slice(row.n, row.n + dim)), integer)
+            sweep = self._commands, multiply.pc, integer, k, row.n, weights, *self._corners
+            trace.sweeps.append(Sweep(*sweep))
+        [inputs] = _values(a.part(slice(row.m, row.m + 1), slice(k, k + dim)), integer)
+        sums = values[: min(columns, dim)]
+        trace.rows.append(ArrayRow(cycle, len(trace.sweeps) - 1, row.m, inputs, sums))
+        trace.agrees &= values[:columns] == row.values
         self.done = len(trace.rows) == MAX_ROWS
+        if multiply.is_over:
+            self._multiplies.popleft()
+            self._operands = []
 
-    def _rows_of(self, multiply: Multiply, *tiles: Tile) -> Iterator[tuple[ArrayRow, list[int]]]:
-        """In the array's order, each with the sums that the model gets."""
-        config, sweeps = self._subject.config, self.trace.sweeps
-        dim, self._commands = config.matrix_dim, self._commands + 1
+    def _begin(self, multiply: Multiply, a: Tile, b: Tile) -> None:
         # A kernel may not change the operands before the command's last row.
         for slot in Slot:
-            multiply.read(slot, 0, config.shared_bytes)
-        (a, b), sums, integer = multiply.operands(), multiply.rows(), multiply.integer
-        corners = [self._origins.corner(each) for each in tiles]
-        for k, n in itertools.product(*(range(0, side, dim) for side in b.significand.shape)):
-            if len(sweeps) == MAX_SWEEPS:
-                self._multiplies.clear()
-                return
-            weights = _values(b.part(slice(k, k + dim), slice(n, n + dim)), integer)
-            sweeps.append(Sweep(self._commands, multiply.pc, integer, k, n, weights, *corners))
-            for m, inputs in enumerate(_values(a.part(slice(None), slice(k, k + dim)), integer)):
-                with np.errstate(all="ignore"):
-                    _, expected, _ = next(sums)
-                yield ArrayRow(0, len(sweeps) - 1, m, inputs, []), expected
+            multiply.read(slot, 0, self._subject.config.shared_bytes)
+        self._commands += 1
+        self._operands = multiply.operands()
+        self._corners = self._origins.corner(a), self._origins.corner(b)
 
 
 def _latency(dim: int) -> int:

@@ -86,32 +86,35 @@ template <class T, bool transposed> EDDY_INLINE Descriptor descriptor(Tile<T, tr
     asm volatile(instruction " %0, %1, %2" ::"r"((it).pointer), "r"((it).stride), "r"((it).shape) \
                  : "memory")
 
-template <class Sum, class T> struct Operand {
+template <class T> struct Operand {
     static_assert(EDDY_MATRIX_FORMATS >> Element<T>::format & 1,
                   "this device's matrix unit is built without this format: see matrix_formats");
-    static_assert(__is_same(Sum, typename Element<T>::Sum),
-                  "8-bit integers multiply into int accumulators, and the float formats into "
-                  "float; to multiply FP32 on the array, cast it to eddy::tf32");
+    static_assert(!__is_same(typename Element<T>::Sum, void),
+                  "this type cannot be multiplied; to multiply FP32 on the array, cast it to "
+                  "eddy::tf32");
+    static constexpr bool integer = __is_same(typename Element<T>::Sum, int);
     static constexpr bool scaled = Element<T>::scaled;
     Descriptor elements, scales;
 };
 
-template <class Sum, class T, bool transposed>
-EDDY_INLINE Operand<Sum, T> operand(Tile<T, transposed> tile) {
+template <class T, bool transposed> EDDY_INLINE Operand<T> operand(Tile<T, transposed> tile) {
     static_assert(!Element<T>::scaled,
                   "an MX tile needs its scales: pass eddy::scaled(tile, scales)");
     return {descriptor(tile), {}};
 }
 
-template <class Sum, class T, bool transposed>
-EDDY_INLINE Operand<Sum, T> operand(Scaled<T, transposed> tile) {
+template <class T, bool transposed> EDDY_INLINE Operand<T> operand(Scaled<T, transposed> tile) {
     return {descriptor(tile.elements), descriptor(tile.scales)};
 }
 
 template <bool adds, class Sum, class A, class B>
 EDDY_INLINE void multiply(Accumulators<Sum> c, A a, B b) {
-    auto left = operand<Sum>(a);
-    auto right = operand<Sum>(b);
+    auto left = operand(a);
+    auto right = operand(b);
+    static_assert(EDDY_MIXED_PRODUCTS || left.integer == right.integer,
+                  "this device multiplies integers only by integers: see mixed_products");
+    static_assert(__is_same(Sum, int) == (left.integer && right.integer),
+                  "two 8-bit integers multiply into int accumulators, and all else into float");
     auto target = descriptor(c.data, c.stride * sizeof(Sum), c.rows, c.columns);
     EDDY_DESCRIBE("mset.a", left.elements);
     EDDY_DESCRIBE("mset.b", right.elements);
