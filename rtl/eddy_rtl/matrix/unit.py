@@ -12,6 +12,7 @@ from eddy_arch.faults import Fault
 from eddy_arch.matrix import QUEUE_DEPTH
 from eddy_arch.operations import MatrixOp
 
+from ..lib.sleep import may_sleep
 from ..ports.layouts import pulses, result, trace_record
 from ..ports.memory import matrix_port
 from . import layouts
@@ -132,6 +133,11 @@ class MatrixUnit(wiring.Component):
         # A user's plain array has fewer columns than the record.
         m.d.comb += records.row.valid.eq(multiplier.row.valid)
         m.d.comb += records.row.payload.eq(multiplier.row.payload.as_value())
+
+        multiplying = multiplies.occupied | accumulators.advance | accumulators.conflict
+        moving = moves.accumulators.reads | moves.accumulators.writes.any()
+        may_sleep(m, "multiplier", awake=multiplying | self.stop)
+        may_sleep(m, "accumulators", awake=multiplying | moving)
 
         occupied = copies.occupied | multiplies.occupied
         m.d.sync += commands.settled.eq(memory.settled)

@@ -1,7 +1,6 @@
 """The native simulator: a design and the C++ in harness/, as a shared library behind ctypes."""
 
 import ctypes
-import shutil
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_uint32, c_uint64, c_void_p
 from dataclasses import replace
 from enum import IntEnum
@@ -13,7 +12,7 @@ from eddy.base.cache import cached, digest, progress
 from eddy.base.errors import ToolError
 from eddy.base.toolchain import toolchain
 
-from . import verilate
+from . import clock_gates, verilate
 from .design import Design
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -100,13 +99,16 @@ def build(design: Design, waves: bool, coverage: bool = False) -> Path:
     def make(entry: Path) -> None:
         sources = [entry / "harness.v", entry / "design.v"]
         sources[0].write_text(wrapper, encoding="utf-8")
-        shutil.copyfile(design.verilog, sources[1])
+        text = design.verilog.read_text(encoding="utf-8")
+        is_watched = waves or coverage
+        sources[1].write_text(text if is_watched else clock_gates.with_clock_gates(text), "utf-8")
         with progress("Compiling the simulator, once for this configuration"):
             driver = _HARNESS / "harness.cpp"
             verilate.build(tools, recipe, sources, _WRAPPER, driver, entry / "simulator.so")
         sources[1].unlink()
 
-    makers = (file.read_bytes() for file in (*sorted(_HARNESS.iterdir()), Path(verilate.__file__)))
+    files = *sorted(_HARNESS.iterdir()), Path(verilate.__file__), Path(clock_gates.__file__)
+    makers = (file.read_bytes() for file in files)
     key = digest(design.identity, wrapper, repr(recipe), tools.identity, *makers)
     return cached("simulators", key, make) / "simulator.so"
 
