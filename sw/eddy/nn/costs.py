@@ -16,11 +16,14 @@ class Cost:
     multiply_adds: int = 0
     bytes: int = 0
     kernels: list[str] = field(default_factory=list)
+    paired: int = field(default=0, repr=False)
+    """Of the multiply-adds, those of which a cell makes two in a cycle."""
 
     @property
     def utilisation(self) -> float:
-        """The share of what the matrix units could have done in its cycles."""
-        return self.multiply_adds / (self.peak * self.cycles) if self.multiply_adds else 0.0
+        """The share of what the matrix units could have done in its cycles, with no zeros."""
+        cell_cycles = self.multiply_adds - self.paired / 2
+        return cell_cycles / (self.peak * self.cycles) if self.multiply_adds else 0.0
 
 
 class Costs:
@@ -36,6 +39,7 @@ class Costs:
         for cost in (self.total, self.layers.setdefault(layer, Cost(self.total.peak))):
             cost.cycles += run.cycles or 0
             cost.multiply_adds += launch.multiply_adds
+            cost.paired += launch.multiply_adds * (launch.integer and self._config.has_int8_pairs)
             cost.bytes += beats * self._config.bus_bytes
             cost.kernels.append(launch.name)
 

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -14,12 +16,16 @@ from eddy.ops.products import as_matrices
 from eddy.ops.windows import Axis
 
 from .arranging import assemble, pad, windows
-from .nodes import Constant, Conv, Fill, Matmul
+from .fusion import operands_of
+from .nodes import Constant, Conv, Fill, Map, Matmul
 from .reductions import reduce
 from .scopes import current_precision, operand_type
 from .tensor import Tensor, apply, common_shape, full
 
 Padding = Sequence[tuple[int, int]]
+
+_CODES = np.dtype(np.int8), np.dtype(np.uint8)
+_HOLD_ANY_CODE = tuple(map(np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32)))
 
 
 def matmul(a: Tensor, b: Tensor, dtype: DTypeLike | None = None) -> Tensor:
@@ -31,6 +37,10 @@ def matmul(a: Tensor, b: Tensor, dtype: DTypeLike | None = None) -> Tensor:
     if a.ndim == 1:
         return matmul(a[None], b, dtype)[..., 0, :]
     a, b, sums, result = _typed(a, b, dtype)
+    if (codes := _as_codes(b)) is not None:
+        b = codes
+    elif (codes := _as_codes(a)) is not None:
+        a = codes
     batch, (m, k), n = common_shape(a.shape[:-2], b.shape[:-2]), a.shape[-2:], b.shape[-1]
     if isinstance(b.node, Constant):
         b = b.contiguous()
@@ -127,6 +137,26 @@ def _typed(a: Tensor, b: Tensor, dtype: DTypeLike | None) -> tuple[Tensor, Tenso
         return a, b, INT32 if wraps else np.dtype(np.int64), result
     taken = operand_type(common)
     return a.astype(taken), b.astype(taken), carried(common), result
+
+
+def _as_codes(x: Tensor) -> Tensor | None:
+    """The 8-bit integers that these floats were converted from, if they are no more than that.
+
+    A product converts them itself, so quantised weights cross the bus as they are.
+    """
+    node = x.node
+    if x.dtype not in _HOLD_ANY_CODE:
+        return None
+    if isinstance(node, Constant):
+        source = node.weight.value.dtype
+        if source not in _CODES or any(t not in (source, *_HOLD_ANY_CODE) for _, t in node.packing):
+            return None
+        packing = tuple((layout, source) for layout, _ in node.packing)
+        return Tensor(replace(node, dtype=source, packing=packing), x.layout)
+    if isinstance(node, Map) and node.function is None and (operands := operands_of(x.view)):
+        converted = Tensor(*operands[0])
+        return converted if converted.dtype in _CODES else _as_codes(converted)
+    return None
 
 
 def _stack(x: Tensor) -> Tensor:

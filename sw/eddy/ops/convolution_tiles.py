@@ -141,7 +141,7 @@ class Tiling(ABC):
     @property
     def room(self) -> int:
         """The bytes of a stage that are sure to be left for operands."""
-        return 2 * Pipeline(self.config).buffer_bytes - _PADDING_BYTES - self._alignment
+        return sum(Pipeline(self.config).buffer_bytes) - _PADDING_BYTES - self._alignment
 
     @property
     def _alignment(self) -> int:

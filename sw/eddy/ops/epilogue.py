@@ -20,18 +20,24 @@ from .launches import Launch
 class Epilogue:
     """`out[...] = formula`, over (batch, row, column). Its term `Sum` is of `sum_type`.
 
-    `out` must share no memory with anything that the kernel reads.
+    `out` must share no memory with anything that the kernel reads. If it is `transposed`, the
+    kernel computes the transpose of each matrix: its rows are the columns of `out`.
     """
 
     formula: Formula
     sum_type: Dtype
     out: DeviceArray
+    transposed: bool = False
+
+    @property
+    def _axes(self) -> tuple[int, int, int]:
+        return (0, 2, 1) if self.transposed else (0, 1, 2)
 
     @property
     def strides(self) -> NDArray[np.uint32]:
         """The kernel's `Strides`."""
         layouts = Element(self.formula, self.out).layouts
-        return words([each.strides[axis] for axis in range(3) for each in layouts])
+        return words([each.strides[axis] for axis in self._axes for each in layouts])
 
     @property
     def joins_batches(self) -> bool:
@@ -56,10 +62,11 @@ class Epilogue:
         element = Element(self.formula, self.out)
         return Launch(
             self.out.device,
-            element.source(file, [each.strides[along] for each in element.layouts]),
+            element.source(file, [each.strides[self._axes[along]] for each in element.layouts]),
             file,
             {**macros, "SUM_TYPE": c_name(self.sum_type)},
             *threads,
             (*arguments, *element.arguments, self.strides),
             multiply_adds,
+            self.sum_type.kind != "f",
         )

@@ -19,7 +19,7 @@ Tiling = TypeVar("Tiling")
 class Launch:
     """`source` is CUDA text, which may include the files of `kernels/`.
 
-    `multiply_adds` are the useful ones that it gives the matrix unit.
+    `multiply_adds` are the useful ones that it gives the matrix unit, of `integer`s or floats.
     """
 
     device: Owner
@@ -30,6 +30,7 @@ class Launch:
     block: int
     arguments: tuple[Any, ...]
     multiply_adds: int = 0
+    integer: bool = False
 
     def load(self) -> Callable[..., Run]:
         """Its kernel, which is compiled now unless the device has it."""

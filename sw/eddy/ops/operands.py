@@ -100,10 +100,17 @@ def require_same_type(operation: str, first: Operand, second: Operand, advice: s
 
 
 def require_pair(operation: str, a: Operand, b: Operand, mixed: bool) -> None:
-    """Types must be the same. With `mixed`, they need only be both integers or both floats."""
+    """Types must be the same, unless they are to be `mixed` and the device can do that."""
     alike = a.format.is_integer == b.format.is_integer
-    if not (alike and mixed):
-        require_same_type(operation, a, b, ", or pass mixed=True" if alike else "")
+    if not (alike or a.elements.device.config.mixed_products):
+        require_same_type(operation, a, b, ", since this device has mixed_products=False")
+    elif not mixed:
+        require_same_type(operation, a, b, ", or pass mixed=True")
+
+
+def decides_sums(a: Operand, b: Operand) -> Operand:
+    """The sums are floats if either operand is."""
+    return b if a.format.is_integer else a
 
 
 def refuse_scaled(operation: str, *operands: Operand) -> None:

@@ -12,13 +12,21 @@ STEP_CYCLES = 2048
 
 A longer step gains nothing, and the array idles while the first one is fetched.
 """
+_STAGE_ALIGNMENT = 128
+_STREAM_DRAIN_WARPS = 4
+"""More would take too many turns from the warp that gives the commands."""
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """One block has all of a core's accumulators, in two banks, and all of its shared memory."""
+    """One block has all of a core's accumulators, in two banks, and all of its shared memory.
+
+    One that `streams` is for a few rows by a large B, where the bus sets the pace. It has three
+    stages, and the other two.
+    """
 
     config: Config
+    streams: bool = False
 
     @property
     def granule(self) -> int:
@@ -28,11 +36,13 @@ class Pipeline:
     @property
     def column_step(self) -> int:
         """A tile that is a multiple of this wide fills the array, and the beats that drain it."""
-        return max(self.config.matrix_dim, self.config.beat_lanes)
+        return max(self.config.sweep_tiles * self.config.matrix_dim, self.config.beat_lanes)
 
     @property
     def columns(self) -> int:
         """Of a bank. The squarest tile needs the fewest operands."""
+        if self.streams:
+            return max(self._bank_words // self.config.matrix_dim, self.granule)
         return max(1 << self._bank_words.bit_length() // 2, self.granule)
 
     @property
@@ -44,9 +54,13 @@ class Pipeline:
         return self.config.accumulator_bytes // 4 // 2
 
     @property
-    def buffer_bytes(self) -> int:
-        """For one of two operands, in one of two stages."""
-        return self.config.shared_bytes // 4
+    def buffer_bytes(self) -> tuple[int, int]:
+        """For A and for B, in one stage."""
+        shared = self.config.shared_bytes
+        if self.streams:
+            a = round_up(shared // 32, _STAGE_ALIGNMENT)
+            return a, shared // 3 // _STAGE_ALIGNMENT * _STAGE_ALIGNMENT - a
+        return shared // 4, shared // 4
 
     @property
     def bands(self) -> int:
@@ -58,20 +72,27 @@ class Pipeline:
         return {
             "TILE_ROWS": self.rows,
             "TILE_COLUMNS": self.columns,
-            "BUFFER_BYTES": self.buffer_bytes,
+            **dict(zip(("A_BYTES", "B_BYTES"), self.buffer_bytes, strict=True)),
             "BANDS": self.bands,
         }
 
     def launch(self, tiles: int, columns: int) -> tuple[int, int]:
         """The grid and the block: a warp for the commands, and lanes for each column of a tile."""
         config = self.config
+        if self.streams:
+            warps = min(ceil_div(columns, config.lanes), config.warps - 1, _STREAM_DRAIN_WARPS)
+            return min(tiles, config.cores), (1 + warps) * config.lanes
         across = min(ceil_div(columns, config.lanes), (config.warps - 1) // self.bands)
         return min(tiles, config.cores), (1 + across * self.bands) * config.lanes
 
-    def cycles(self, rows: int, columns: int, depth: int) -> int:
-        """Of one multiply: those of the array, or those of loading its operands if more."""
+    def cycles(self, rows: int, columns: int, depth: int, integer: bool = False) -> int:
+        """Of one multiply: those of the array, or those of loading its operands if more.
+
+        It counts on no zeros in B, and on lines that are one tile long.
+        """
         dim = self.config.matrix_dim
-        return max(max(rows, dim) * ceil_div(columns, dim), rows + columns) * ceil_div(depth, dim)
+        sweeps = ceil_div(columns, dim * (1 + (integer and self.config.has_int8_pairs)))
+        return max(max(rows, dim) * sweeps, rows + columns) * ceil_div(depth, dim)
 
 
 def even_part(size: int, most: int, granule: int = 1) -> int:

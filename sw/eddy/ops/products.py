@@ -17,10 +17,9 @@ from .epilogue import Epilogue
 from .generator import words
 from .launches import Launch, first_element, run, tuned
 from .mx import MxArray
-from .operands import Operand, lane_types, read_operands, require_pair, runs_on_array
-from .pipeline import Pipeline
+from .operands import Operand, decides_sums, lane_types, read_operands, require_pair, runs_on_array
 from .product_options import ProductOptions
-from .tiling import ArrayTiles, Shape, Tile, thread_tile
+from .tiling import ArrayTiles, Shape, StreamedTiles, Tile, thread_tile
 
 
 def matmul(
@@ -38,7 +37,7 @@ def matmul(
     tf32: bool = False,
     mixed: bool = False,
 ) -> DeviceArray:
-    """`a @ b + c` as a new array: `int32` for 8-bit integers, else `float32`.
+    """`a @ b + c` as a new array: `int32` if both are 8-bit integers, else `float32`.
 
     Sides before the last two are a batch. `float32` runs on the lanes unless `tf32` is set, and
     every other type on the matrix unit. `mixed` lets `a` and `b` differ in type.
@@ -54,7 +53,7 @@ def matmul(
     require_pair("matmul", left, right, mixed)
     result, shape = _shapes(left, right, transpose_a, transpose_b)
     on_array = runs_on_array("matmul", device, left, right, tf32=tf32)
-    options = ProductOptions("matmul", left, bias, relu, scale, zero_point, dtype)
+    options = ProductOptions("matmul", decides_sums(left, right), bias, relu, scale, zero_point, dtype)
     if c is not None:
         options.require("c", c, options.sum_type, result, result, result[-2:])
     out = options.allocate(result)
@@ -101,8 +100,29 @@ def plan_matmul(
 def _on_array(
     a: Operand, b: Operand, shape: Shape, epilogue: Epilogue, flips: dict[str, bool]
 ) -> Launch:
-    device, (batch, m, n, k) = epilogue.out.device, astuple(shape)
-    pipeline, tiles = Pipeline(device.config), ArrayTiles(device.config, shape, a.format, b.format)
+    """The array streams only B. So a large A by a few columns is computed as its transpose."""
+    config, (flip_a, flip_b) = epilogue.out.device.config, flips.values()
+    streamed = StreamedTiles(config, shape, a.format, b.format, across=not flip_b)
+    if streamed.suit:
+        return _in_tiles(a, b, shape, epilogue, flips, streamed)
+    swapped = replace(shape, m=shape.n, n=shape.m)
+    streamed = StreamedTiles(config, swapped, b.format, a.format, across=flip_a)
+    if streamed.suit:
+        flips = dict(zip(flips, (not flip_b, not flip_a), strict=True))
+        return _in_tiles(b, a, swapped, replace(epilogue, transposed=True), flips, streamed)
+    return _in_tiles(a, b, shape, epilogue, flips, ArrayTiles(config, shape, a.format, b.format))
+
+
+def _in_tiles(
+    a: Operand,
+    b: Operand,
+    shape: Shape,
+    epilogue: Epilogue,
+    flips: dict[str, bool],
+    tiles: ArrayTiles | StreamedTiles,
+) -> Launch:
+    device, pipeline, (batch, m, n, k) = epilogue.out.device, tiles.pipeline, astuple(shape)
+    kernel = "matmul_streamed" if pipeline.streams else "matmul"
     macros = pipeline.macros | flips | {"A_TYPE": a.c_type, "B_TYPE": b.c_type}
     inputs = [x for each in (a.elements, a.scales, b.elements, b.scales) for x in _pitch(each)]
 
@@ -112,13 +132,14 @@ def _on_array(
         tiling = words([m, n, rows, columns, down, across])
         arguments = (tiling, *inputs, k, depth, count, ceil_div(k, depth))
         threads = pipeline.launch(count, columns)
-        return epilogue.launch("matmul", macros, threads, arguments, batch * m * n * k)
+        along = 2 if pipeline.streams else 1
+        return epilogue.launch(kernel, macros, threads, arguments, batch * m * n * k, along)
 
     left, right = (
         each.format.name.lower() + ".T" * flip
         for each, flip in zip((a, b), flips.values(), strict=True)
     )
-    problem = f"matmul {batch}x{m}x{k} {left} by {k}x{n} {right}"
+    problem = f"{kernel} {batch}x{m}x{k} {left} by {k}x{n} {right}"
     return tuned(device, problem, tiles.best, tiles.all, plan)
 
 

@@ -51,13 +51,10 @@ class ArrayTiles:
     """The tiles in which the array can compute a product of these formats."""
 
     def __init__(self, config: Config, shape: Shape, a: Format, b: Format) -> None:
-        self._config, self._pipeline, self._shape = config, Pipeline(config), shape
-        # Steps are whole slices of K, so the tiling has no effect on the rounding.
-        self._unit = unit = SCALE_BLOCK if a.is_scaled or b.is_scaled else config.matrix_dim
-        self._a_fit, self._b_fit = (
-            self._pipeline.buffer_bytes // (unit * each.bits // 8 + each.is_scaled)
-            for each in (a, b)
-        )
+        self._config, self.pipeline, self._shape = config, Pipeline(config), shape
+        self._integer = a.is_integer and b.is_integer
+        self._unit = unit = _least_depth(config, a, b)
+        self._a_fit, self._b_fit = _fitting(self.pipeline, unit, a, b)
         self._line = max(8 * config.bus_bytes // min(a.bits, b.bits), unit)
 
     @property
@@ -76,25 +73,25 @@ class ArrayTiles:
 
     @property
     def _widths(self) -> list[int]:
-        widest, step = min(self._pipeline.columns, self._b_fit), self._pipeline.column_step
+        widest, step = min(self.pipeline.columns, self._b_fit), self.pipeline.column_step
         return _even_parts(self._shape.n, widest, step)
 
     @property
     def _heights(self) -> list[int]:
         """Lower tiles than fit may share the work out better, and leave less for the last drain."""
-        tallest = min(self._pipeline.rows, self._a_fit)
+        tallest = min(self.pipeline.rows, self._a_fit)
         return _even_parts(self._shape.m, tallest, self._config.matrix_dim)
 
     def _cycles(self, rows: int, columns: int) -> int:
         config, shape = self._config, self._shape
         rounds = ceil_div(shape.tiles(rows, columns)[-1], config.cores)
         last_drain = _DRAIN_INSTRUCTIONS * rows * ceil_div(columns, config.beat_lanes)
-        tile = self._pipeline.cycles(rows, columns, shape.k) + _COMMAND_CYCLES
+        tile = self.pipeline.cycles(rows, columns, shape.k, self._integer) + _COMMAND_CYCLES
         return rounds * tile + last_drain
 
     def _depth(self, rows: int, columns: int, step_cycles: int) -> int:
         unit, k = self._unit, self._shape.k
-        units = ceil_div(step_cycles, self._pipeline.cycles(rows, columns, unit))
+        units = ceil_div(step_cycles, self.pipeline.cycles(rows, columns, unit, self._integer))
         fit = unit * min(self._a_fit // rows, self._b_fit // columns, MAX_SIDE // unit)
         # Whole lines of a row cost the copy engine least.
         granule = self._line if self._line <= fit else unit
@@ -105,6 +102,58 @@ class ArrayTiles:
             deeper = round_up(ceil_div(k, whole_steps), granule)
             depth = deeper if deeper <= fit else depth
         return depth
+
+
+class StreamedTiles:
+    """Those of a product with so few rows that each element of B is used hardly more than once.
+
+    They are wide, so that the array spends few of its reads on A, and as deep as fits.
+    """
+
+    def __init__(self, config: Config, shape: Shape, a: Format, b: Format, across: bool) -> None:
+        """The stored rows of B run `across` K, or else along it."""
+        self._config, self.pipeline, self._shape = config, Pipeline(config, streams=True), shape
+        line = config.line_tiles(b) * config.matrix_dim
+        self._unit = max(_least_depth(config, a, b), 0 if across else line)
+        self._step = max(self.pipeline.column_step, line if across else 0)
+        self._a_fit, self._b_fit = _fitting(self.pipeline, self._unit, a, b)
+        self._widest = min(self.pipeline.columns, self._b_fit, MAX_SIDE)
+        # Along K, a narrower tile lets each copied row be a few lines long.
+        self._usual = self._widest if across else max(self._widest // 2, self._step)
+        self.suit = (
+            config.line_tiles(b) > 1
+            and config.warps > 1
+            and shape.m <= min(self.pipeline.rows, self._a_fit)
+            and self._step <= min(self._widest, shape.n)
+        )
+
+    @property
+    def best(self) -> Tile:
+        shares = ceil_div(self._config.cores, self._shape.batch)
+        return self._tile(min(self._usual, round_up(ceil_div(self._shape.n, shares), self._step)))
+
+    def all(self) -> list[Tile]:
+        widths = (self._widest >> halvings for halvings in range(4))
+        return [self._tile(each) for each in widths if each >= self._step]
+
+    def _tile(self, most_columns: int) -> Tile:
+        shape, unit = self._shape, self._unit
+        columns = even_part(shape.n, most_columns, self._step)
+        fit = unit * min(self._a_fit // shape.m, self._b_fit // columns, MAX_SIDE // unit)
+        return Tile(shape.m, columns, even_part(shape.k, fit, unit))
+
+
+def _least_depth(config: Config, a: Format, b: Format) -> int:
+    """Steps are whole slices of K, so the tiling has no effect on the rounding."""
+    return SCALE_BLOCK if a.is_scaled or b.is_scaled else config.matrix_dim
+
+
+def _fitting(pipeline: Pipeline, depth: int, *formats: Format) -> list[int]:
+    """The rows of A, and the columns of B, that a stage holds at this depth."""
+    return [
+        size // (depth * each.bits // 8 + each.is_scaled * ceil_div(depth, SCALE_BLOCK))
+        for size, each in zip(pipeline.buffer_bytes, formats, strict=True)
+    ]
 
 
 def _even_parts(size: int, most: int, granule: int) -> list[int]:

@@ -16,14 +16,12 @@ from .checks import (
     require_real,
 )
 from .elements import NUMBERS, WIDE, Dtype, packed, type_macros
-from .epilogue import Epilogue
-from .formulas import Sum
 from .functions import FLOAT32, INT32
-from .launches import run
 from .lines import Lines, block_size
 from .loading import load_kernel
-from .operands import FORMATS, operand_of
-from .products import plan_matmul
+from .mx import MxArray
+from .operands import FORMATS, decides_sums, read_operands, require_pair
+from .products import matmul
 from .reductions import sum_lines
 
 _ELEMENTS_PER_THREAD = 4
@@ -58,22 +56,34 @@ def dot(x: DeviceArray, y: DeviceArray) -> DeviceArray:
 
 
 def gemv(
-    a: DeviceArray,
+    a: DeviceArray | MxArray,
     x: DeviceArray,
     y: DeviceArray | None = None,
     *,
     alpha: float = 1,
     beta: float = 1,
     transpose: bool = False,
+    mixed: bool = False,
 ) -> DeviceArray:
-    """`alpha * a @ x + beta * y` as a new vector, or the same with `a.T`."""
-    device_of("gemv", a=a, x=x, **given(y=y))
-    require_flags("gemv", transpose=transpose)
-    _require_one_type("gemv", a=a, x=x)
-    axis, wide = 0 if transpose else 1, WIDE[a.dtype]
-    if a.ndim != 2 or x.shape != (a.shape[axis],):
+    """`alpha * a @ x + beta * y` as a new vector, or the same with `a.T`.
+
+    With `mixed`, it runs on the matrix unit, and `a` and `x` may differ in type as for `matmul`.
+    """
+    require_flags("gemv", transpose=transpose, mixed=mixed)
+    if mixed or isinstance(a, MxArray):
+        device_of("gemv", x=x, **given(y=y))
+        _, (matrix, vector) = read_operands("gemv", a=a, x=x)
+        require_pair("gemv", matrix, vector, mixed)
+        is_integer = decides_sums(matrix, vector).format.is_integer
+        named, wide = str(matrix), INT32 if is_integer else FLOAT32
+    else:
+        device_of("gemv", a=a, x=x, **given(y=y))
+        _require_one_type("gemv", a=a, x=x)
+        named, wide = describe("a", a), WIDE[a.dtype]
+    axis = 0 if transpose else 1
+    if len(a.shape) != 2 or x.shape != (a.shape[axis],):
         raise LaunchError(
-            f"gemv: {describe('a', a)} must be a matrix, and {describe('x', x)} a vector with "
+            f"gemv: {named} must be a matrix, and {describe('x', x)} a vector with "
             f"an element for each of its {'rows' if transpose else 'columns'}"
         )
     shape = (a.shape[1 - axis],)
@@ -83,7 +93,12 @@ def gemv(
         )
     alpha, beta = _scalar("gemv", "alpha", alpha, wide), _scalar("gemv", "beta", beta, wide)
 
-    out = _on_array(a, x, transpose) if _suits_array(a, shape[0]) else _dots(a, axis, x)
+    if mixed or isinstance(a, MxArray) or _suits_array(a, shape[0]):
+        # As a row, `x` is one piece for the copy engine.
+        row = x.viewed(x.layout.index((None,)))
+        out = matmul(a, row, transpose_a=transpose, transpose_b=True, mixed=True).view(wide)
+    else:
+        out = _dots(a, axis, x)
     out = out.reshape(shape)
     # As in BLAS, a `beta` of zero hides even a NaN in `y`.
     addend = packed(y) if beta and y is not None else None
@@ -97,16 +112,6 @@ def _suits_array(a: DeviceArray, results: int) -> bool:
     config = a.device.config
     has_format = a.dtype != FLOAT32 and FORMATS.get(a.dtype) in config.formats
     return has_format and 0 < config.matrix_dim <= results and a.size >= _LEAST_FOR_ARRAY
-
-
-def _on_array(a: DeviceArray, x: DeviceArray, transpose: bool) -> DeviceArray:
-    """The matrix is the first operand, which flows through the array while `x` stands in it."""
-    out = a.device.empty((1, a.shape[int(transpose)], 1), WIDE[a.dtype])
-    sums = FLOAT32 if out.dtype == FLOAT32 else INT32
-    # As a row, `x` is one piece for the copy engine.
-    operands = operand_of("a", a), operand_of("x", x.viewed(x.layout.index((None,))))
-    run(plan_matmul(*operands, Epilogue(Sum(sums, ()), sums, out), True, bool(transpose), True))
-    return out
 
 
 def _require_one_type(operation: str, **arrays: DeviceArray) -> None:

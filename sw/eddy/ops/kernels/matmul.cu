@@ -1,24 +1,5 @@
 // A batch of products on the matrix unit, in any of its formats. See pipeline.h for the schedule.
-//
-// The host defines A_TYPE and B_TYPE, and TRANSPOSE_A and TRANSPOSE_B as 0 or 1.
-#include "pipeline.h"
-
-EDDY_INLINE int scales_of(int depth) {
-    return unsigned(depth + eddy::scale_block - 1) / eddy::scale_block;
-}
-
-// The bytes from one matrix of a batch to the next, and from one stored row to the next.
-struct Pitch {
-    int matrix, row;
-};
-
-// One matrix of a batch, as `side` by `depth` whichever way it is stored.
-template <bool transposed, class T>
-EDDY_INLINE auto matrix(T* data, Pitch pitch, int index, int side, int depth) {
-    T* first = (T*)((char*)data + index * pitch.matrix);
-    if constexpr (transposed) return eddy::Tile<T, true>{first, depth, side, pitch.row};
-    else return eddy::Tile<T>{first, side, depth, pitch.row};
-}
+#include "matmul.h"
 
 // Queues a copy of `source` to `buffer`, with rows of `leading` elements, and gives that tile.
 template <class T, bool transposed>
@@ -58,19 +39,6 @@ template <class T, bool transposed> struct Operand {
     }
 };
 
-// The result is `m` by `n`, and a tile of it `rows` by `columns`.
-struct Tiling {
-    int m, n, rows, columns, tiles_down, tiles_across;
-};
-
-// Loads the kernel's first parameter again, from where the launch put it. Kept for long, it would be
-// spilled to the stack, where each lane has its own copy and no value is uniform.
-EDDY_INLINE Tiling reload_tiling() {
-    const Tiling* arguments;
-    asm volatile("csrr %0, mscratch" : "=r"(arguments));
-    return *arguments;
-}
-
 struct Product {
     Operand<A_TYPE, TRANSPOSE_A> a;
     Operand<B_TYPE, !TRANSPOSE_B> b;
@@ -85,12 +53,7 @@ struct Product {
         int rows, columns;
     };
 
-    EDDY_INLINE Tile tile(int index) const {
-        auto [m, n, rows, columns, tiles_down, tiles_across] = reload_tiling();
-        int left = take(index, tiles_across) * columns;
-        int top = take(index, tiles_down) * rows, batch = index;
-        return {{batch, top, left, min(rows, m - top), min(columns, n - left)}};
-    }
+    EDDY_INLINE Tile tile(int index) const { return {place_of(index)}; }
 
     EDDY_INLINE auto fetch(Tile tile, int step, Stage& stage) const {
         auto x = a.fetch(tile.place.batch, tile.place.top, step, stage.a);
@@ -104,11 +67,7 @@ struct Product {
     }
 };
 
-// A step takes `depth` of K.
-__global__ void matmul(Tiling tiling,
-                       const A_TYPE* a, Pitch a_pitch, const eddy::e8m0* a_scales, Pitch as_pitch,
-                       const B_TYPE* b, Pitch b_pitch, const eddy::e8m0* b_scales, Pitch bs_pitch,
-                       int k, int depth, int tiles, int steps, EPILOGUE_PARAMETERS) {
+__global__ void matmul(MATMUL_PARAMETERS) {
     Product product{{a, a_pitch, a_scales, as_pitch, tiling.m, k, tiling.rows, depth},
                     {b, b_pitch, b_scales, bs_pitch, tiling.n, k, tiling.columns, depth},
                     tiles, steps};

@@ -4,15 +4,15 @@
 // operands in one stage of shared memory, the copy engine fills the other. The other warps drain
 // one bank of the accumulators while the array fills the other.
 //
-// The host defines TILE_ROWS and TILE_COLUMNS, the shape of a bank, BUFFER_BYTES, and BANDS: the
-// number of warps that share the rows of a column as they drain it.
+// The host defines TILE_ROWS and TILE_COLUMNS, the shape of a bank; the A_BYTES and B_BYTES of a
+// stage; and BANDS, the number of warps that share the rows of a column as they drain it.
 #pragma once
 
 #include "drain.h"
 
 // Shared memory for the operands of one step.
 struct __align__(128) Stage {
-    char a[BUFFER_BYTES], b[BUFFER_BYTES];
+    char a[A_BYTES], b[B_BYTES];
 };
 
 // Where a tile lies in the result, which is a batch of matrices.

@@ -19,6 +19,11 @@ def matmul(out: Result, a: Tensor, b: Tensor) -> Tensor:
     return nn.matmul(a, b, out.dtype)
 
 
+@lowers("_weight_int8pack_mm")
+def matmul_by_codes(out: Result, x: Tensor, codes: Tensor, scales: Tensor) -> Tensor:
+    return nn.matmul(x, codes.transpose().astype(x.dtype), carried(out.dtype)) * out.operand(scales)
+
+
 @lowers("addmm.default")
 def add_matmul(
     out: Result, bias: Tensor, a: Tensor, b: Tensor, beta: float = 1, alpha: float = 1
