@@ -12,6 +12,31 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, TextStreamer
 import eddy
 
 
+class Int8Linear(torch.nn.Module):
+    """A linear layer with 8-bit weights, and a scale for each output.
+
+    Eddy sees through the conversion, so the weights cross the bus as bytes.
+    """
+
+    def __init__(self, linear):
+        super().__init__()
+        weight = linear.weight.detach().float()
+        scale = weight.abs().amax(dim=1).clamp(min=1e-30) / 127
+        self.register_buffer("codes", (weight / scale[:, None]).round().to(torch.int8))
+        self.register_buffer("scale", scale.to(linear.weight.dtype))
+        self.bias = linear.bias
+
+    def forward(self, x):
+        y = torch.nn.functional.linear(x, self.codes.to(x.dtype)) * self.scale
+        return y if self.bias is None else y + self.bias
+
+
+def quantise(model):
+    for name, module in list(model.named_modules()):
+        if isinstance(module, torch.nn.Linear):
+            model.set_submodule(name, Int8Linear(module))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentence")
@@ -20,10 +45,13 @@ def main():
     )
     parser.add_argument("--tokens", type=int, default=4, help="how many to add")
     parser.add_argument("--backend", default="fast", help="fast or rtl")
+    parser.add_argument("--int8", action="store_true", help="round the weights to 8 bits")
     options = parser.parse_args()
 
     tokenizer = AutoTokenizer.from_pretrained(options.model)
     model = AutoModelForCausalLM.from_pretrained(options.model)
+    if options.int8:
+        quantise(model)
 
     with eddy.Device(options.backend, eddy.Config.preset("default", memory_mib=1024)) as dev:
         model.forward = torch.compile(

@@ -194,9 +194,11 @@ class Config:
     mixed_products: bool = _parameter(
         True, (True, False), "whether the array multiplies floats by 8-bit integers"
     )
-    weight_columns: int = _parameter(4, (1, 2, 4, 8), "most columns of weights loaded in a cycle")
+    weight_columns: int = _parameter(8, (1, 2, 4, 8), "most columns of weights loaded in a cycle")
     int8_pairs: bool = _parameter(True, (True, False), "whether a cell makes two 8-bit products")
-    sparsity: bool = _parameter(True, (True, False), "whether 2:4 sparse weights take half the time")
+    sparsity: bool = _parameter(
+        True, (True, False), "whether 2:4 sparse weights take half the time"
+    )
     skip_zeros: bool = _parameter(True, (True, False), "whether weights of all zeros are skipped")
     accumulator_kib: int = _parameter(32, _powers_of_two(1, 128), "the array's accumulator RAM")
     shared_kib: int = _parameter(64, _powers_of_two(1, 64), "shared memory of a core")

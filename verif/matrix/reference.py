@@ -26,7 +26,7 @@ MX_FORMATS = {
     Format.MXFP4: gfloat.formats.format_info_mxfp4_e2m1,
 }
 
-FAST_ARRAY = {"weight_columns": 4, "int8_pairs": True, "sparsity": True, "skip_zeros": True}
+FAST_ARRAY = {"weight_columns": 8, "int8_pairs": True, "sparsity": True, "skip_zeros": True}
 """What `tiny` leaves out of its array, as `default` has it."""
 
 ODD_SHAPES = (

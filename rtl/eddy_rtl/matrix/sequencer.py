@@ -48,7 +48,9 @@ class Sequencer(wiring.Component):
         skips = Signal()
         if self._config.skip_zeros:
             needed = self._among(self.survey.needed[slice], tile, sweep.more_tiles)
-            m.d.comb += skips.eq(~needed & ~sweep.overwrite & ~(strip.in_last_panel & is_last_slice))
+            m.d.comb += skips.eq(
+                ~needed & ~sweep.overwrite & ~(strip.in_last_panel & is_last_slice)
+            )
 
         m.d.comb += [
             sweep.rows.eq(Mux(skips, 1, strip.rows)),
