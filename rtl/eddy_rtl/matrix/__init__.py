@@ -7,8 +7,8 @@ multiplier    runs multiplies: walker -> loader (decoder) -> buffers, surveyor -
 datapath      feeder -> array (cell) or wide_array, as `own_array` chooses -> adder
 accumulators  the RAM that the adders share with the lanes' `moves`
 
-A *slice* is `matrix_dim` of K, and a *tile* is a square of B. A *panel* is what is loaded of A at a
-time, and a *strip* what is loaded of B. In a *sweep*, every row of A passes the weights in the cells.
+A *slice* is `matrix_dim` of K, and a *tile* is a square of B. A *panel* is what is loaded of A at
+a time, and a *strip* what is loaded of B. In a *sweep*, every row of A passes the cells' weights.
 
 `numbers` has the form of a number in the array, and `layouts` every other payload. `sharing` and
 `wires` are small parts that several of these use.

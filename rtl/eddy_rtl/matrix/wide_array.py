@@ -155,7 +155,7 @@ class WideArray(SystolicArray):
         return Value.cast(Array(Value.cast(self._rows[each][tap]) for each in elements)[choice])
 
     def _straightened(self, m: Module, cell: Cell, behind: int) -> Total:
-        """What leaves a cell that works so far `behind` the corner, `latency` after its row came."""
+        """The total of a cell that works so far `behind` the corner, in step with the others."""
         wait = self.latency - behind - 2
         # The second plane has no guard bits.
         missing = 0 if len(cell.sum_below) == self._numbers.sum.width else self._numbers.guard_bits

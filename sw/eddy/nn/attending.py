@@ -18,7 +18,7 @@ from .products import matmul
 from .reductions import reduce, widened
 from .scopes import current_precision, operand_type
 from .sources import arange
-from .tensor import Tensor, apply
+from .tensor import Tensor, apply, before_copy
 
 
 def attention(
@@ -42,6 +42,7 @@ def attention(
         raise LaunchError(f"attention needs (..., sequence, size), not {q}, {k} and {v}")
     if lengths is not None:
         lengths = lengths.astype(np.int32)[(..., *[None] * min(q.ndim, 3))]
+    k, v = _unrepeated(q, k, v)
     written = _written_out(q, k, v, scale, mask, causal, lengths)
     dtype, tf32 = operand_type(q.dtype), current_precision() == "tf32"
     has_format = dtype in FORMATS and not FORMATS[dtype].is_integer and (tf32 or dtype != FLOAT32)
@@ -73,6 +74,27 @@ def suits_array(node: Attention, config: Config) -> bool:
         return False
     work = Work.of(*((each.layout, each.node.dtype) for each in (q, v, *more[: node.has_mask])))
     return any(block.values == work.values for block in fitting_blocks(config, work))
+
+
+def _unrepeated(q: Tensor, k: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+    """Many models copy each head of keys and values for its group of queries. This undoes that."""
+    heads = k.shape[-3] if min(q.ndim, k.ndim, v.ndim) > 2 else 0
+    if heads and q.shape[-3] == heads == v.shape[-3]:
+        for group in (each for each in range(heads, 1, -1) if heads % each == 0):
+            keys, values = (_first_of_groups(each, group) for each in (k, v))
+            if keys is not None and values is not None:
+                return keys, values
+    return k, v
+
+
+def _first_of_groups(x: Tensor, group: int) -> Tensor | None:
+    """One head of each group, if the others are copies of it."""
+    *batch, heads, rows, columns = x.shape
+    grouped = x.layout.reshape((*batch, heads // group, group, rows, columns))
+    source = before_copy(x.viewed(grouped)) if grouped else None
+    if source is None or source.layout.strides[-3] or source.dtype != x.dtype:
+        return None
+    return source.along(-3, 0)
 
 
 def _by_heads(x: Tensor, shape: Shape) -> Tensor:

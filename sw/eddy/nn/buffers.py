@@ -25,7 +25,10 @@ def allocate(
     """`tasks` are in the order in which they run. The nodes in `kept` get memory of their own."""
     nodes = [task.node for task in tasks]
     weights = {(each.weight, each.packing): each for each in nodes if isinstance(each, Constant)}
-    others = [each for each in nodes if not isinstance(each, Constant | Stored | Store)]
+    in_place = {task.node: task.changes for task in tasks if task.changes}
+    others = [
+        each for each in nodes if not (isinstance(each, Constant | Stored | Store) or each in in_place)
+    ]
     own = dict.fromkeys(each for each in others if each in kept or isinstance(each, Input))
     offsets, arena_bytes = _pack(tasks, set(others) - set(own))
     missing = [each for each in weights.values() if not each.weight.is_on(device, each.packing)]
@@ -38,6 +41,8 @@ def allocate(
             buffers[node] = node.weight.on(device, node.packing)
         elif isinstance(node, Stored | Store):
             buffers[node] = node.array if isinstance(node, Stored) else node.target
+        elif node in in_place:
+            buffers[node] = buffers[in_place[node]].reshape(node.shape)
         elif arena and node in offsets:
             part = arena.part(arena.address + offsets[node], _bytes(node))
             buffers[node] = DeviceArray(device, part, node.shape, node.dtype)

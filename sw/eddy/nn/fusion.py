@@ -6,12 +6,12 @@ epilogue.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from eddy.runtime.layouts import Layout
 
-from .nodes import Assemble, Fill, Gather, Map, Node, Positions, Product, Scatter, View
+from .nodes import Assemble, Fill, Gather, Input, Map, Node, Positions, Product, Scatter, View
 
 MAX_TERMS, MAX_LEAVES = 48, 12
 """In one kernel. With more, its cursors and values would not fit in the registers."""
@@ -43,15 +43,16 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Fills the memory of a node."""
+    """Fills the memory of a node. That is the memory of the input that it `changes`, if any."""
 
     node: Node
     regions: tuple[Region, ...]
+    changes: Input | None = None
 
     @property
     def reads(self) -> set[Node]:
         """The nodes that must be in memory by then."""
-        views = [*self.node.arrays]
+        views = [*self.node.arrays, *([self.changes.whole] if self.changes else [])]
         for region in self.regions:
             views += [each for each in region.leaves if each != region.product]
             computed = [*region.inner, *([region.product] if region.product else [])]
@@ -117,6 +118,8 @@ def fuse(outputs: Sequence[Node]) -> list[Task]:
     for node in [each for each in reversed(tasks) if isinstance(each, Product)]:
         if 0 not in node.shape and _give_epilogue(node, uses[node]):
             del tasks[node]
+    for node in [each for each in tasks if isinstance(each, Scatter) and tasks[each].regions]:
+        tasks[node] = _in_place(tasks[node], uses)
     return list(reversed(tasks.values()))
 
 
@@ -126,6 +129,16 @@ def operands_of(view: View) -> list[View]:
         return list(view.node.operands)
     composed = [(node, layout.compose(view.layout)) for node, layout in view.node.operands]
     return [View(node, layout) for node, layout in composed if layout]
+
+
+def _in_place(scatter: Task, uses: Mapping[Node, set[Use]]) -> Task:
+    """A scatter need not copy an input that nothing else reads, such as a cache of keys."""
+    copying, storing = scatter.regions
+    source, layout = copying.roots[0]
+    is_whole = layout.is_contiguous and layout.size == source.whole.layout.size
+    if isinstance(source, Input) and is_whole and uses[source] == {(copying, layout)}:
+        return Task(scatter.node, (storing,), source)
+    return scatter
 
 
 def _regions(node: Node) -> tuple[Region, ...]:

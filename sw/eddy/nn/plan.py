@@ -57,6 +57,7 @@ class Plan:
             for node, tensor in zip(results, outputs, strict=True)
         ]
         self._weights = [task.node.weight for task in once if isinstance(task.node, Constant)]
+        self._changed = [task.changes for task in tasks if task.changes]
         self._versions: list[int] | None = None
 
     def run(self, *values: ArrayLike | DeviceArray) -> list[DeviceArray]:
@@ -93,6 +94,12 @@ class Plan:
             raise LaunchError(f"this plan has {len(self._inputs)} inputs, not {len(values)}")
         pairs = zip(self._inputs, values, strict=True)
         needed = [(self._buffers[x.node], value) for x, value in pairs if x.node in self._buffers]
+        # A result of the last run may lie in an input, where another value is about to go.
+        changed = [self._buffers[each] for each in self._changed]
+        for index, (buffer, value) in enumerate(needed):
+            others = (each for each in changed if each is not buffer)
+            if isinstance(value, DeviceArray) and any(map(value.overlaps, others)):
+                needed[index] = buffer, value.copy()
         for buffer, value in needed:
             buffer.set(value)
 

@@ -16,11 +16,10 @@ from eddy.ops.products import as_matrices
 from eddy.ops.windows import Axis
 
 from .arranging import assemble, pad, windows
-from .fusion import operands_of
-from .nodes import Constant, Conv, Fill, Map, Matmul
+from .nodes import Constant, Conv, Fill, Matmul
 from .reductions import reduce
 from .scopes import current_precision, operand_type
-from .tensor import Tensor, apply, common_shape, full
+from .tensor import Tensor, apply, before_copy, common_shape, full
 
 Padding = Sequence[tuple[int, int]]
 
@@ -153,8 +152,7 @@ def _as_codes(x: Tensor) -> Tensor | None:
             return None
         packing = tuple((layout, source) for layout, _ in node.packing)
         return Tensor(replace(node, dtype=source, packing=packing), x.layout)
-    if isinstance(node, Map) and node.function is None and (operands := operands_of(x.view)):
-        converted = Tensor(*operands[0])
+    if (converted := before_copy(x)) is not None:
         return converted if converted.dtype in _CODES else _as_codes(converted)
     return None
 

@@ -213,6 +213,15 @@ def storage_order(tensors: Sequence[Tensor]) -> list[int]:
     return [next(in_memory) if axis in moving else axis for axis in range(len(layout.shape))]
 
 
+def before_copy(x: Tensor) -> Tensor | None:
+    """The elements that these were copied or converted from, if they were, and a view has them."""
+    if not isinstance(x.node, Map) or x.node.function is not None:
+        return None
+    [(source, layout)] = x.node.operands
+    composed = layout.compose(x.layout)
+    return None if composed is None else Tensor(source, composed)
+
+
 def inverse(order: Sequence[int]) -> list[int]:
     """The transpose that undoes another."""
     return sorted(range(len(order)), key=order.__getitem__)

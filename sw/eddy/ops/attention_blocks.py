@@ -1,4 +1,4 @@
-"""What a block of `kernels/attention.cu` takes at a time: whether that fits, and what it costs."""
+"""What a block of an attention kernel takes at a time: whether that fits, and what it costs."""
 
 import math
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ _STEP_INSTRUCTIONS, _STEP_CYCLES = 100, 400
 """Roughly what a step's commands, waits and barriers take."""
 _PADDING_BYTES = 256
 """Shared memory that the alignment of a block's arrays, and its vote, may cost."""
+_DECODING_QUERIES, _DECODING_RESIDENTS = 4, 3
 
 Array = tuple[Layout, Dtype]
 
@@ -113,6 +114,33 @@ class Block:
         # Blocks also wait for each other where neither bound is reached.
         step = math.hypot(max(array, slots), alone / min(self.residents, blocks))
         return blocks * ceil_div(work.keys, self.keys) * step
+
+
+class DecodingBlock(NamedTuple):
+    """Of `kernels/attention_decoding.cu`."""
+
+    queries: int
+    keys: int
+
+    def __str__(self) -> str:
+        return f"{self.queries} queries, {self.keys} keys"
+
+
+def decoding_blocks(config: Config, work: Work) -> list[DecodingBlock]:
+    """The most promising first: long steps, if enough blocks then fit to keep the bus busy."""
+    queries = max(n for n in range(1, _DECODING_QUERIES + 1) if work.queries % n == 0)
+    granule = Pipeline(config).granule
+    wanted = min(_DECODING_RESIDENTS, ceil_div(work.heads * work.queries // queries, config.cores))
+
+    def residents(keys: int) -> int:
+        elements = (queries + keys) * work.size + keys * work.values
+        shared = elements * work.element_bytes + 2 * queries * keys + _PADDING_BYTES
+        sums = round_up(4 * queries * keys, 128) + 4 * queries * round_up(work.values, granule)
+        return min(config.shared_bytes // shared, config.accumulator_bytes // round_up(sums, 256))
+
+    steps = [granule, *(n * granule for n in (2, 4) if n * granule < 2 * work.keys)]
+    steps.sort(key=lambda keys: (min(residents(keys), wanted), keys), reverse=True)
+    return [DecodingBlock(queries, keys) for keys in steps if residents(keys)]
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ from eddy.base.sizes import ceil_div
 from eddy.runtime import DeviceArray
 from eddy.runtime.layouts import Layout
 
-from .attention_blocks import Block, Work, fitting_blocks
+from .attention_blocks import Block, DecodingBlock, Work, decoding_blocks, fitting_blocks
 from .elements import Dtype
 from .epilogue import Epilogue
 from .functions import c_name
@@ -96,6 +96,8 @@ def on_array(given: Operands, epilogue: Epilogue) -> Launch:
     """The result is (head of any sequence, query, value), and not empty."""
     operands, device = given.folded() or given, epilogue.out.device
     work, q = operands.work, operand_of("q", operands.q)
+    if given.q.shape[2] == 1 and work.keys and (choices := decoding_blocks(device.config, work)):
+        return _decoding(operands, epilogue, choices)
     if not (blocks := fitting_blocks(device.config, work)):
         raise LaunchError(
             f"attention: one query and one key with a head size of {work.size} do not fit in "
@@ -114,11 +116,33 @@ def on_array(given: Operands, epilogue: Epilogue) -> Launch:
             "attention", macros | sides, threads, arguments, multiply_adds, along
         )
 
-    problem = f"attention {work.heads}x{work.queries}x{work.size} {q.format.name.lower()}"
+    return tuned(device, f"attention {_problem(operands)}", blocks[0], lambda: blocks, plan)
+
+
+def _decoding(operands: Operands, epilogue: Epilogue, blocks: list[DecodingBlock]) -> Launch:
+    device, work = epilogue.out.device, operands.work
+    macros = operands.macros | {"TYPE": operand_of("q", operands.q).c_type}
+    macros |= {"HEAD": work.size, "VALUES": work.values}
+    multiply_adds = work.heads * _scores(operands) * (work.size + work.values)
+
+    def plan(block: DecodingBlock) -> Launch:
+        sides = {"QUERIES": block.queries, "KEYS": block.keys}
+        threads = (work.heads, work.queries // block.queries), device.config.lanes
+        return epilogue.launch(
+            "attention_decoding", macros | sides, threads, operands.arguments, multiply_adds, 2
+        )
+
+    return tuned(device, f"decoding {_problem(operands)}", blocks[0], lambda: blocks, plan)
+
+
+def _problem(operands: Operands) -> str:
+    """As a tuning file names it."""
+    work, format = operands.work, operand_of("q", operands.q).format
+    problem = f"{work.heads}x{work.queries}x{work.size} {format.name.lower()}"
     problem += f" on {work.keys}x{work.values}" + ", causal" * operands.causal
     if operands.mask is not None:
         problem += f", {operands.mask.dtype} mask" + " for each query" * work.mask_for_each_query
-    return tuned(device, problem, blocks[0], lambda: blocks, plan)
+    return problem
 
 
 def _scores(operands: Operands) -> int:

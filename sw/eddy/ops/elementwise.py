@@ -13,6 +13,8 @@ from .generator import Element, grid, require_countable, words
 from .launches import Launch
 from .lines import block_size
 
+_LEAST_RUN, _LEAST_WARPS = 6, 3
+
 
 def elementwise(formula: Formula, out: DeviceArray) -> list[Launch]:
     """`out[...] = formula`. It is right even if the formula reads memory that `out` has."""
@@ -92,10 +94,14 @@ def _launch(element: Element, out: DeviceArray, kind: str) -> Launch:
 
 
 def _loop(shape: tuple[int, ...], config: Config) -> tuple[int, int]:
-    """The axis that threads loop along, and how many share it, so that they just fill the GPU."""
+    """The axis that threads loop along, and how many share it, so that they just fill the GPU.
+
+    Starting a thread costs more than an element, so a small array gets fewer.
+    """
     size, choices = math.prod(shape), []
+    threads = min(config.harts, max(size // _LEAST_RUN, _LEAST_WARPS * config.lanes))
     for axis, side in enumerate(shape):
-        hop = max(config.harts // (size // side), 1)
+        hop = max(threads // (size // side), 1)
         hop = min(round_up(hop, config.lanes) if axis == len(shape) - 1 else hop, side)
         choices.append((size // side * hop, axis, hop))
     return min(choices)[1:]

@@ -17,6 +17,7 @@ from .lines import block_size
 # The terms for each thread. Fewer would not pay for starting it, and rounding errors grow with
 # the length of a run.
 _SHORTEST_RUN, _LONGEST_RUN = 16, 1024
+_AT_ONCE, _FEW_TERMS = 4, 8
 
 
 def reduction(
@@ -64,6 +65,9 @@ def reduction(
     element, hop, block = Element(formula, target), parts * team, block_size(device.config)
     name = kernel_name("reduce", [function, *element.functions])
     sizes = {"TEAM": team, "RANK": len(axes), "ROW_RANK": len(rows)}
+    # Many warps hide each other's loads. A few must overlap their own.
+    is_lonely = count * out.size * team <= block and length >= 2 * _AT_ONCE * hop
+    sizes["AT_ONCE"] = _AT_ONCE if is_lonely and len(element.terms) <= _FEW_TERMS else 1
     loop = (row_parts, require_countable(length), hop, words([hop * each for each in steps]))
     first = Launch(
         device,

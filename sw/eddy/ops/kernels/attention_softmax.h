@@ -1,4 +1,4 @@
-// The online softmax of attention.cu. A thread has one query, whose scores are a column of
+// The online softmax of attention. In attention.cu a thread has one query, whose scores are a column of
 // accumulators, so it needs no other thread.
 #pragma once
 

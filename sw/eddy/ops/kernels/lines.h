@@ -5,6 +5,7 @@
 // on each segment: one thread, one warp or a whole block. The host defines TEAM.
 #pragma once
 
+#include "butterfly.h"
 #include "elements.h"
 
 struct Lines {
@@ -50,9 +51,7 @@ struct Maximum {
 // Combines one value from each thread of a team, and gives them all the result.
 template <class V, class Combine> __device__ V across_team(V value, Combine combine) {
     constexpr int LANES = TEAM < warpSize ? TEAM : warpSize, WARPS = TEAM / LANES;
-#pragma unroll
-    for (int distance = LANES / 2; distance > 0; distance /= 2)
-        value = combine(value, __shfl_xor_sync(~0u, value, distance));
+    value = butterfly<LANES>(value, combine);
 
     if constexpr (WARPS > 1) {
         __shared__ V of_warp[WARPS];

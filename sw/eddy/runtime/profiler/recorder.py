@@ -251,7 +251,8 @@ class Recorder:
     def _row(self, cycle: int, core: int, record: list[int]) -> None:
         self._period(cycle).matrix_rows += 1
         if array := self._arrays[core]:
-            array.row(cycle, *record[:4], values=record[4:])
+            bank, word, slice_number, columns, *values = record
+            array.row(cycle, bank, word, slice_number, columns, values)
             self._arrays[core] = None if array.done else array
 
     def _period(self, cycle: int) -> Period:
