@@ -13,7 +13,7 @@ from .generator import Element, grid, require_countable, words
 from .launches import Launch
 from .lines import block_size
 
-_LEAST_RUN, _LEAST_WARPS = 6, 3
+_LEAST_RUN, _LEAST_WARPS = 3, 4
 
 
 def elementwise(formula: Formula, out: DeviceArray) -> list[Launch]:

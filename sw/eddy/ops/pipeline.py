@@ -21,12 +21,15 @@ _STREAM_DRAIN_WARPS = 4
 class Pipeline:
     """One block has all of a core's accumulators, in two banks, and all of its shared memory.
 
-    One that `streams` is for a few rows by a large B, where the bus sets the pace. It has three
-    stages, and the other two.
+    One with `streamed_rows` is that of `kernels/matmul_streamed.cu`, for an M of at most so many.
     """
 
     config: Config
-    streams: bool = False
+    streamed_rows: int = 0
+
+    @property
+    def streams(self) -> bool:
+        return self.streamed_rows > 0
 
     @property
     def granule(self) -> int:
@@ -42,7 +45,7 @@ class Pipeline:
     def columns(self) -> int:
         """Of a bank. The squarest tile needs the fewest operands."""
         if self.streams:
-            return max(self._bank_words // self.config.matrix_dim, self.granule)
+            return max(self._bank_words // self.streamed_rows, self.granule)
         return max(1 << self._bank_words.bit_length() // 2, self.granule)
 
     @property

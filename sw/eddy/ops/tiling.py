@@ -112,14 +112,16 @@ class StreamedTiles:
 
     def __init__(self, config: Config, shape: Shape, a: Format, b: Format, across: bool) -> None:
         """The stored rows of B run `across` K, or else along it."""
-        self._config, self.pipeline, self._shape = config, Pipeline(config, streams=True), shape
+        self._config, self._shape = config, shape
+        self.pipeline = Pipeline(config, min(1 << (shape.m - 1).bit_length(), config.matrix_dim))
         line = config.line_tiles(b) * config.matrix_dim
         self._unit = max(_least_depth(config, a, b), 0 if across else line)
         self._step = max(self.pipeline.column_step, line if across else 0)
         self._a_fit, self._b_fit = _fitting(self.pipeline, self._unit, a, b)
         self._widest = min(self.pipeline.columns, self._b_fit, MAX_SIDE)
-        # Along K, a narrower tile lets each copied row be a few lines long.
-        self._usual = self._widest if across else max(self._widest // 2, self._step)
+        # A step has a few slices. Along K, each row that it copies is a few lines long.
+        _, usual = _fitting(self.pipeline, 4 * (config.matrix_dim if across else line), a, b)
+        self._usual = min(max(usual, self._step), self._widest)
         self.suit = (
             config.line_tiles(b) > 1
             and config.warps > 1
@@ -133,8 +135,8 @@ class StreamedTiles:
         return self._tile(min(self._usual, round_up(ceil_div(self._shape.n, shares), self._step)))
 
     def all(self) -> list[Tile]:
-        widths = (self._widest >> halvings for halvings in range(4))
-        return [self._tile(each) for each in widths if each >= self._step]
+        widths = (self._usual * quarters // 4 for quarters in (4, 2, 8, 1))
+        return [self._tile(each) for each in widths if self._step <= each <= self._widest]
 
     def _tile(self, most_columns: int) -> Tile:
         shape, unit = self._shape, self._unit

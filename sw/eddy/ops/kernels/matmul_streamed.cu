@@ -72,7 +72,7 @@ EDDY_INLINE void drain_rows(Sums sums, Place place, Epilogue epilogue) {
 #pragma nounroll
     for (int row = 0; row < place.rows; row++) {
         Element element = epilogue.at(place.batch, row, place.left + first + lane);
-        if (row == 0) __syncthreads();
+        if (row == 0) __syncthreads(), __syncthreads();
 #pragma nounroll
         for (int x = first; x < place.columns; x += threads, element.step(onwards)) {
             Sum sum = sums.load(row, x);
@@ -93,9 +93,9 @@ __global__ void matmul_streamed(MATMUL_PARAMETERS) {
     __accumulator__ Sum banks[2][TILE_ROWS][TILE_COLUMNS];
     int index = blockIdx.x, bank = 0;
 
-    // The warps meet once for each tile, when its sums are complete. Those of the tile before are
-    // drained by then, so the array may go on into their bank.
+    // The first warp starts alone. Later the warps meet twice between tiles, as in pipeline.h.
     if (threadIdx.x >= warpSize) {
+        __syncthreads();
         for (; index < tiles; index += EDDY_CORES, bank ^= 1)
             drain_rows(eddy::accumulators(banks[bank]), place_of(index), {EPILOGUE_ARGUMENTS});
         return;
@@ -121,6 +121,7 @@ __global__ void matmul_streamed(MATMUL_PARAMETERS) {
     Step next{stages};
     begin(next);
     fetch(next);
+    __syncthreads();
 #pragma nounroll
     for (bool is_first_step = true; index < tiles;) {
         Step step = next;
@@ -130,18 +131,17 @@ __global__ void matmul_streamed(MATMUL_PARAMETERS) {
         if (next.left > 0) fetch(next);
         eddy::wait_copies(next.left > 0 ? 2 + x.scaled + w.scaled : 0);
 
-        if (step.left == k && !is_first_step) {
-            eddy::wait_multiplies();
-            __syncthreads();
-            bank ^= 1;
-        }
+        bool between_tiles = step.left == k && !is_first_step;
+        if (between_tiles) __syncthreads(), bank ^= 1;
         is_first_step = false;
         int deep = min(depth, step.left);
         accumulate({banks[bank][0], rows, step.columns, TILE_COLUMNS},
                    x.staged(step.stage->a, rows, deep),
                    w.staged(step.stage->b, step.columns, deep).t(), step.left == k);
         eddy::wait_multiplies(1);  // The step before is over, so its stage is free.
+        if (between_tiles) __syncthreads();
     }
+    __syncthreads();
     eddy::wait_multiplies();
     __syncthreads();
 }
