@@ -28,6 +28,7 @@ class Decoders(wiring.Component):
         super().__init__(
             {
                 "format": In(4),
+                "integer": In(1),
                 "codes": In(data.ArrayLayout(32, WIDTH)),
                 "scales": In(data.ArrayLayout(8, WIDTH)),
                 "operands": Out(data.ArrayLayout(operand, WIDTH)),
@@ -37,12 +38,13 @@ class Decoders(wiring.Component):
     def elaborate(self, platform):
         m = Module()
         for index, operand in enumerate(self.operands):
-            m.submodules[f"decoder_{index}"] = decoder = Decoder(self._config)
+            m.submodules[f"decoder_{index}"] = decoder = Decoder(self._config, self._config.formats)
             m.d.comb += [
                 Value.cast(decoder.format).eq(self.format),
                 decoder.code.eq(self.codes[index]),
                 decoder.scale.eq(self.scales[index]),
                 decoder.present.eq(1),
+                decoder.integer.eq(self.integer),
                 *(operand[name].eq(decoder.operand[name]) for name in OPERAND.names),
             ]
         return m
@@ -65,13 +67,14 @@ async def every_code_decodes_as_in_ml_dtypes_and_gfloat(dut):
     await bench.start(dut)
     config = bench.parameters()["config"]
     rng = np.random.default_rng(random.getrandbits(32))
-    for format in config.formats:
-        dut.format.value = int(format)
+    as_floats = [(each, False) for each in config.formats]
+    for format, integer in [*as_floats, *((f, True) for f in config.formats if f.is_integer)]:
+        dut.format.value, dut.integer.value = int(format), integer
         codes, scales = reference.every_code(format, rng)
         ignored = rng.integers(256, size=len(codes))
         got = await decoded(dut, codes, ignored if scales is None else scales)
         values = got["significand"].astype(np.float64)
-        if not format.is_integer:
+        if not integer:
             assert ((abs(values) >= 1024) | (values == 0)).all(), "not normalised"
             np.testing.assert_array_equal(got["zero"], values == 0)
             values = np.ldexp(values, got["exponent"].astype(int) + Numbers.of(config).exponents[0])

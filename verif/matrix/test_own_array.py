@@ -9,13 +9,16 @@ from eddy_arch import Config, ConfigError
 from eddy_rtl.matrix import MatrixUnit
 from eddy_rtl.matrix.array import SystolicArray
 from eddy_rtl.matrix.cell import Cell
+from eddy_rtl.matrix.wide_array import WideArray
 from eddy_rtl.verilog import to_rtlil
+from verif.matrix.reference import FAST_ARRAY
 
-CONFIG = Config.preset("tiny", matrix_formats="int8")
+CONFIG = Config.preset("tiny", matrix_formats="int8", **FAST_ARRAY)
 pytestmark = pytest.mark.filterwarnings("ignore::amaranth.hdl.UnusedElaboratable")
 
 
-def test_a_subclass_that_names_a_cell_gets_it_in_every_place():
+@pytest.mark.parametrize(("base", "planes"), [(SystolicArray, 1), (WideArray, 2)])
+def test_a_subclass_that_names_a_cell_gets_it_in_every_place(base, planes):
     built = []
 
     class MyCell(Cell):
@@ -23,11 +26,11 @@ def test_a_subclass_that_names_a_cell_gets_it_in_every_place():
             built.append(self)
             return super().elaborate(platform)
 
-    class MyArray(SystolicArray):
+    class MyArray(base):
         cell = MyCell
 
     to_rtlil(MatrixUnit(CONFIG, MyArray), "unit")
-    assert len(built) == CONFIG.matrix_dim**2
+    assert len(built) == planes * CONFIG.matrix_dim**2
 
 
 class NoPorts(wiring.Component):

@@ -158,6 +158,7 @@ class Player:
     [
         ({}, 2),
         pytest.param({"cores": 2}, 1, marks=pytest.mark.slow),
+        pytest.param(reference.FAST_ARRAY, 2, marks=pytest.mark.slow),
         pytest.param({}, 20, marks=pytest.mark.large),
         *(pytest.param(fields, 4, marks=pytest.mark.large) for fields in reference.ODD_SHAPES),
     ],

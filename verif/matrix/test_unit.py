@@ -170,7 +170,10 @@ class Warp:
             m, n = random.randint(1, height), random.randint(1, random.choice([dim, 20, STRIDE]))
             k = random.randint(1, random.choice([2, 2 * dim, 70]))
             pair = random.sample([random.choice(formats), random.choice(others)], 2)
-            sizes = ((side + 4) * (k + 4) * (f.bits // 8 + 1) for side, f in zip((m, n), pair, strict=True))
+            sizes = (
+                (side + 4) * (k + 4) * (f.bits // 8 + 1)
+                for side, f in zip((m, n), pair, strict=True)
+            )
             if self.free + sum(sizes) > SHARED_BYTES:
                 continue
             a = self.operand("A", pair[0], m, k, wild, integer)
@@ -228,6 +231,8 @@ async def random_commands_give_the_bits_of_the_model(dut, stall, latency):
     await ClockCycles(dut.clk, 3)
     assert (bench.peek(dut, "quiet"), bench.peek(dut, "busy")) == (1, 0)
     assert +Counter({name: world.counted[name] for name in SWEEP_COUNTERS}) == world.expected_counts
+    if world.config.sparsity and world.config.int8_pairs:
+        assert len(world.expected_counts) >= len(SWEEP_COUNTERS) - 1, world.expected_counts
 
 
 @cocotb.test()
@@ -255,6 +260,24 @@ async def the_array_takes_a_row_every_cycle_and_a_wait_lets_younger_commands_run
         assert world.rows[-1] - world.rows[0] == commands * each - 1
 
 
+@cocotb.test()
+async def one_row_takes_a_line_of_weights_every_cycle(dut):
+    await bench.start(dut)
+    world = Surroundings(dut, stall=0, latency=1)
+    warp, config = Warp(world, 0), world.config
+    dim, k = config.matrix_dim, 64
+    line = dim * config.line_tiles(Format.INT8)
+    if Format.INT8 not in config.formats or line < 4 * config.beat_lanes or line > STRIDE // 2:
+        pytest.skip("the array is not as wide as a line of shared memory")
+    for name, shape in (("A", (1, k)), ("B", (k, STRIDE))):
+        tile = warp.place(Format.INT8, np.ones(shape, np.uint8), 0, packed=True)
+        warp.describe(MatrixOp[f"SET_{name}"], tile)
+    await warp.park(MatrixOp.MULTIPLY, Descriptor(ACCUMULATOR_BASE, 4 * STRIDE, 1, STRIDE))
+    await warp.wait(MatrixOp.WAIT_MULTIPLIES)
+    # Each slice also reads a line of A, and loses a cycle before and after that.
+    assert world.rows[-1] - world.rows[0] <= k * STRIDE // line + 3 * k // dim
+
+
 def large(**fields):
     return pytest.param(fields, marks=pytest.mark.large)
 
@@ -266,7 +289,7 @@ def large(**fields):
         pytest.param(FAST_ARRAY, marks=pytest.mark.slow),
         large(**FAST_ARRAY, matrix_dim=8, lanes=8, simd_width=8, bus_bytes=32),
         large(**FAST_ARRAY, matrix_dim=16, lanes=32, simd_width=32, bus_bytes=128),
-        large(weight_columns=8, matrix_dim=8, lanes=8, simd_width=8),
+        large(weight_columns=4, matrix_dim=8, lanes=8, simd_width=8),
         large(weight_columns=2, sparsity=True, matrix_dim=8, lanes=8, simd_width=8),
         large(int8_pairs=True, matrix_formats="int8,uint8"),
         large(skip_zeros=True, matrix_formats="int8,fp4"),

@@ -30,6 +30,52 @@ def test_bias_residual_and_activation_are_a_products_epilogue(rtl, rng):
     assert f"{rtl.cycles:,}" in str(costs)
 
 
+@pytest.mark.parametrize("is_constant", [True, False])
+def test_weights_that_are_converted_for_a_product_stay_bytes(model, rng, is_constant):
+    x = rng.integers(-4, 4, (2, 8)).astype(np.float32)
+    codes = rng.integers(-128, 128, (5, 8), np.int8)
+
+    def linear(x, w):
+        with nn.precision("float16"):
+            return nn.matmul(x, (nn.constant(codes) if is_constant else w).astype("f4").transpose())
+
+    plan = planned(model, linear, x, codes)
+    assert_array_equal(plan.run(x, codes)[0].get(), x @ codes.T, strict=True)
+    assert kernels(plan) == ["map_copy", "matmul"] and not plan.setup
+    assert "B_TYPE int8_t" in plan.listing
+
+
+def test_heads_that_were_repeated_for_attention_are_read_once(model, rng):
+    q, k = normal(rng, 6, 1, 4, dtype=np.float16), normal(rng, 2, 5, 4, dtype=np.float16)
+
+    def attend(q, k):
+        repeated = k[:, None].broadcast_to((2, 3, 5, 4)).reshape((6, 5, 4))
+        return nn.attention(q, repeated, repeated, 1.0)
+
+    plan, keys = planned(model, attend, q, k), k.repeat(3, axis=0).astype(float)
+    weights = np.exp(q @ keys.mT)
+    assert kernels(plan) == ["attention_decoding"]
+    expected = weights @ keys / weights.sum(-1, keepdims=True)
+    assert_allclose(plan.run(q, k)[0].get(), expected, atol=4e-3)
+
+
+def test_a_scatter_changes_an_input_in_place_unless_something_else_reads_it(model):
+    def put(x, at):
+        return nn.scatter(x, {0: at}, nn.full((), 9, np.int32))
+
+    x, y, at = np.int32([1, 2, 3]), np.int32([4, 5, 6]), np.int32([1])
+    plan = planned(model, lambda x, y, at: (put(x, at), put(y, at)), x, y, at)
+    assert not any(name == "map_copy" for name in kernels(plan))
+    first, second = plan.run(x, y, at)
+    assert [each.get().tolist() for each in plan.run(second, first, at - 1)] == [
+        [9, 9, 6],
+        [9, 9, 3],
+    ]
+
+    plan = planned(model, lambda x, at: (put(x, at), x + 1), x, at)
+    assert [each.get().tolist() for each in plan.run(x, at)] == [[1, 9, 3], [2, 3, 4]]
+
+
 def test_a_chain_and_the_reduction_after_it_are_one_kernel(rtl, rng):
     x = normal(rng, 3, 7)
     plan = planned(rtl, lambda x: nn.reduce("add", nn.apply("square", x - 1), 1), x)

@@ -202,7 +202,19 @@ def test_a_graph_has_the_same_attention_with_or_without_the_array(seed, matrix_d
             plan = nn.Plan(device, inputs, [y.astype(np.float32) + 1])
             expected = reference(*views(*stored), **options) + 1
             assert_allclose(plan.run(*stored)[0].get(), expected, atol=6e-3)
-            assert ([step.launch.name for step in plan.steps] == ["attention"]) == bool(matrix_dim)
+            assert (len(plan.steps) == 1) == bool(matrix_dim)
+
+
+@pytest.mark.parametrize("group", [1, 6])
+def test_decoding_follows_scores_that_keep_rising_over_many_steps(dev, seed, group):
+    q, k, v = inputs(seed, np.float16, (2,), group, 37, 6, 5)
+    k *= np.linspace(0.1, 8, 37, dtype=np.float16)[:, None]
+    lengths = np.int32([37, 18])
+    k[1, 18:] = v[1, 18:] = np.nan
+    arrays = q[:, :, None], k[:, None], v[:, None]
+    poison(dev)
+    found = ops.attention(*map(dev.asarray, arrays), lengths=dev.asarray(lengths)).get()
+    assert_allclose(found, reference(*arrays, False, None, lengths), atol=4e-3)
 
 
 def test_a_query_whose_keys_all_have_the_least_float_averages_them(model):

@@ -15,11 +15,12 @@ from eddy.verify.regress.pairwise import MATRIX
 from eddy.verify.regress.report import Report
 from eddy.verify.suite import Failed, Suite
 from eddy_arch import Config
-from eddy_arch.config import PARTS
+from eddy_arch.config import PARTS, PLAIN_ARRAY
 from eddy_arch.table import ISA
 
 TINY = {"tiny": Suite(Hardware(Config.preset("tiny")))}
-NEEDS = dict.fromkeys(["matrix_formats", "accumulator_kib"], "matrix_dim")
+NEEDS = dict.fromkeys(["matrix_formats", "accumulator_kib", "mixed_products"], "matrix_dim")
+NEEDS |= dict.fromkeys(PLAIN_ARRAY, "matrix_dim")
 NEEDS |= dict.fromkeys(["l2_banks", "l2_ways"], "l2_kib")
 """Fields that build nothing while another is 0."""
 UNBUILDABLE = """

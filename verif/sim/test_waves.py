@@ -1,12 +1,16 @@
 """FST waves, read back with another project's parser."""
 
+import re
 from contextlib import closing
 
+import numpy as np
 import pytest
 from pywellen import Waveform
 
 import eddy
-from eddy.sim.design import component_design
+from eddy import ops
+from eddy.sim.clock_gates import with_clock_gates
+from eddy.sim.design import component_design, gpu_design
 from eddy.sim.native import NativeTransport
 from eddy.sim.streams import PERIOD_NS
 from verif.sim import copier
@@ -51,6 +55,25 @@ def test_a_window_counts_the_cycles_of_all_launches(record):
 def test_waves_of_no_cycle_are_still_a_valid_file(record, launches):
     _, waves = record(launches, wave_cycles=(10**6, 10**30))
     assert len(changes(waves, "harness.copier.clk")) == 1
+
+
+@pytest.mark.large
+def test_stopping_idle_clocks_changes_no_cycle_and_no_count(tmp_path):
+    """A simulator that writes waves stops none."""
+
+    def work(**options):
+        with eddy.Device("rtl", "tiny", **options) as device:
+            x = device.asarray(np.random.default_rng(0).normal(size=(3, 21, 21)).astype("e"))
+            results = ops.matmul(x, x), ops.attention(x, x, x)
+            return device.cycles, dict(device.counters), [x.get().tobytes() for x in results]
+
+    assert work() == work(waves=tmp_path / "gpu.fst", wave_cycles=(0, 1))
+
+
+def test_each_block_that_may_sleep_gets_a_clock_gate():
+    verilog = gpu_design(eddy.Config.preset("tiny")).verilog.read_text()
+    gated = re.findall(r"\.clk\(clk & (\w+)__ticks\)", with_clock_gates(verilog))
+    assert sorted(gated) == ["accumulators", "multiplier"]
 
 
 @pytest.mark.large

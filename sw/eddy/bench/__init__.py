@@ -6,6 +6,7 @@ tally        the same for all the launches of a program, whatever devices it ope
 demo         the table of the demo's workloads
 suites       the table of benchmark suites, and those about the core
 matrix       the suites about how busy `eddy.ops` keeps the array
+weights      the suite about narrow, sparse and streamed weights
 convolution  the suite about the convolutions of real networks
 board        the suite about how much of its SDRAM's peak a simulated board uses
 memory       the suite about the L2 and DRAM

@@ -23,11 +23,11 @@ _RESNET = (
     (56, 64, 128, 1, 2),
 )
 _FIRST_LAYERS = (
-    # Format, side, channels and filters. Then the cycles that a multiply for each line of output
-    # took on `default`, and the most that may be left of them.
-    ("int8", 28, 1, 8, 81_827, 0.2),
-    ("fp16", 64, 1, 8, 300_726, 0.2),
-    ("fp16", 32, 3, 16, 96_948, 0.3),
+    # Format, side, channels and filters. Then the cycles that 0.1.0 took on its `default`,
+    # and the most that may be left of them.
+    ("int8", 28, 1, 8, 50_358, 0.2),
+    ("fp16", 64, 1, 8, 182_647, 0.2),
+    ("fp16", 32, 3, 16, 61_143, 0.3),
 )
 
 

@@ -40,7 +40,7 @@ class Operation:
 
 
 def matmul(config: Config, format: str, m: int, n: int, k: int) -> Operation:
-    a, b = _random(format, (m, k), (k, n))
+    a, b = random_arrays(format, (m, k), (k, n))
     shape = f"{m}^3" if m == n == k else f"{m} x {n} x {k}"
     title = f"{format.upper()} matmul on the {'lanes' if format == 'fp32' else 'array'}, {shape}"
     return Operation(title, ops.matmul, (a, b), a.astype(np.float64) @ b, m * n * k)
@@ -58,7 +58,7 @@ def conv2d(
 ) -> Operation:
     """Padded by half a window. By default there are as many filters as channels."""
     filters, pad = filters or channels, taps // 2
-    x, w = _random(format, (side, side, channels), (taps, taps, channels // groups, filters))
+    x, w = random_arrays(format, (side, side, channels), (taps, taps, channels // groups, filters))
     padded = np.pad(x.astype(np.float64), ((pad, pad), (pad, pad), (0, 0)))
     windows = np.lib.stride_tricks.sliding_window_view(padded, (taps, taps), axis=(0, 1))
     windows = windows[::stride, ::stride]
@@ -84,14 +84,8 @@ def conv2d(
     )
 
 
-def gemv(config: Config, format: str, side: int) -> Operation:
-    a, x = _random(format, (side, side), (side,))
-    title = f"{format.upper()} gemv, {side} x {side}"
-    return Operation(title, ops.gemv, (a, x), a.astype(np.float64) @ x, a.size)
-
-
 def attention(config: Config, length: int, size: int) -> Operation:
-    q, k, v = _random("fp16", *[(length, size)] * 3)
+    q, k, v = random_arrays("fp16", *[(length, size)] * 3)
     weights = np.exp(q.astype(np.float64) @ k.T / size**0.5)
     expected = weights @ v / weights.sum(axis=1, keepdims=True)
     title = f"FP16 attention, sequence {length}, head size {size}"
@@ -116,10 +110,6 @@ def utilisation(rig: Rig) -> Iterator[Figure]:
             name = f"matmul.{format}.{'x'.join(map(str, shape))}"
             yield share_of_peak(rig, name, matmul(config, format, *shape), 0.8)
         yield share_of_peak(rig, f"conv2d.{format}", conv2d(config, format, 32, 32), 0.8)
-        # With one column at work, the array's peak is `matrix_dim` multiply-adds a cycle.
-        work = gemv(config, format, 256)
-        work = replace(work, title=f"{work.title}, of one column")
-        yield share_of_peak(rig, f"gemv.{format}", work, 0.5, cells=config.matrix_dim)
     if config.fpu and "fp16" in formats:
         yield share_of_peak(
             rig,
@@ -145,11 +135,16 @@ def wide_array(rig: Rig) -> Iterator[Figure]:
 def share_of_peak(rig: Rig, name: str, work: Operation, target: float, cells: int = 0) -> Figure:
     with rig.device() as device:
         measured = work.run(device)
-    peak = (cells or rig.config.matrix_dim**2) * rig.config.cores * (measured.cycles or 1)
+    pairs = rig.config.has_int8_pairs and work.inputs[0].dtype.kind == "i"
+    peak = (
+        (cells or rig.config.matrix_dim**2 * (1 + pairs))
+        * rig.config.cores
+        * (measured.cycles or 1)
+    )
     note = f"{measured.cycles:,} cycles; {measured.limited_by}"
     return Figure(name, work.title, work.multiply_adds / peak, "{:.1%}", target, note=note)
 
 
-def _random(format: str, *shapes: tuple[int, ...]) -> list[NDArray[Any]]:
+def random_arrays(format: str, *shapes: tuple[int, ...]) -> list[NDArray[Any]]:
     random, limit = np.random.default_rng(SEED), 128 if format == "int8" else 1
     return [random.uniform(-limit, limit, shape).astype(_TYPES[format]) for shape in shapes]

@@ -15,6 +15,7 @@ from . import (
     queues,
     simulator,
     vortex,
+    weights,
     workloads,
 )
 from .figures import Figure, Rig
@@ -81,6 +82,7 @@ SUITES: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "memory": memory.with_an_l2,
     "queues": queues.latencies,
     "matrix": matrix.utilisation,
+    "weights": weights.gains,
     "conv": convolution.layers,
     "warp32": matrix.wide_array,
     "vortex": vortex.compare,

@@ -27,7 +27,9 @@ def allocate(
     weights = {(each.weight, each.packing): each for each in nodes if isinstance(each, Constant)}
     in_place = {task.node: task.changes for task in tasks if task.changes}
     others = [
-        each for each in nodes if not (isinstance(each, Constant | Stored | Store) or each in in_place)
+        each
+        for each in nodes
+        if not (isinstance(each, Constant | Stored | Store) or each in in_place)
     ]
     own = dict.fromkeys(each for each in others if each in kept or isinstance(each, Input))
     offsets, arena_bytes = _pack(tasks, set(others) - set(own))

@@ -20,7 +20,15 @@ from .elementwise import contiguous
 from .epilogue import Epilogue
 from .functions import FLOAT32
 from .launches import Launch, run, tuned
-from .operands import Operand, decides_sums, operand_of, read_operands, refuse_scaled, require_pair, runs_on_array
+from .operands import (
+    Operand,
+    decides_sums,
+    operand_of,
+    read_operands,
+    refuse_scaled,
+    require_pair,
+    runs_on_array,
+)
 from .pipeline import Pipeline
 from .product_options import ProductOptions
 from .products import plan_matmul
@@ -65,7 +73,9 @@ def conv2d(
     filler = _padding_value(images, padding_value)
     needs_no_array = groups > 1 and w.shape[2] == 1 and not device.config.matrix_dim
     on_array = not needs_no_array and runs_on_array("conv2d", device, images, weights, tf32=tf32)
-    options = ProductOptions("conv2d", decides_sums(images, weights), bias, relu, scale, zero_point, dtype)
+    options = ProductOptions(
+        "conv2d", decides_sums(images, weights), bias, relu, scale, zero_point, dtype
+    )
     out = options.allocate((*x.shape[:-3], down.outputs, across.outputs, w.shape[3]))
     if out.size:
         epilogue = options.epilogue(out, down.outputs * across.outputs)

@@ -130,7 +130,7 @@ def tilings(
     if shape.groups == 1 and shape.across.dilation == 1:
         kinds.append(Patches)
     widths = {
-        even_part(shape.filters, most, config.matrix_dim)
+        even_part(shape.filters, most, config.sweep_tiles * config.matrix_dim)
         for most in _parts(_MOST_FILTERS)
         if most >= config.matrix_dim
     }

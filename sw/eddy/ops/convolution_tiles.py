@@ -179,7 +179,8 @@ class Tiling(ABC):
             ceil_div(self.rows, MAX_ROWS),
             step.products * ceil_div(step.depth, dim),
         )
-        array = slices * max(self.rows, dim) * ceil_div(self.filters, dim)
+        pairs = config.has_int8_pairs and self.x_bytes == self.w_bytes == 1
+        array = slices * max(self.rows, dim) * ceil_div(self.filters, dim * (1 + pairs))
         pieces = step.pieces + step.products * step.depth * self.pieces(self.filters * self.w_bytes)
         # The array's operands and the copies share the one port of shared memory.
         reads = self.reads(min(dim, step.depth) * self.x_bytes, step.row_bytes)

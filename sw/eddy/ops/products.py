@@ -53,7 +53,9 @@ def matmul(
     require_pair("matmul", left, right, mixed)
     result, shape = _shapes(left, right, transpose_a, transpose_b)
     on_array = runs_on_array("matmul", device, left, right, tf32=tf32)
-    options = ProductOptions("matmul", decides_sums(left, right), bias, relu, scale, zero_point, dtype)
+    options = ProductOptions(
+        "matmul", decides_sums(left, right), bias, relu, scale, zero_point, dtype
+    )
     if c is not None:
         options.require("c", c, options.sum_type, result, result, result[-2:])
     out = options.allocate(result)

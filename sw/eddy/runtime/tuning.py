@@ -46,9 +46,10 @@ class Tuning:
         return tilings[name]()
 
     def require(self, config: Config) -> None:
-        """Refuses another GPU. The amount of memory has no effect on a tiling."""
+        """Refuses another GPU. A few fields have no effect on a tiling."""
         ours, theirs = asdict(self.config), asdict(config)
-        names = [name for name in ours if ours[name] != theirs[name] and name != "memory_mib"]
+        ignored = "memory_mib", "mixed_products", "skip_zeros"
+        names = [name for name in ours if ours[name] != theirs[name] and name not in ignored]
         if names:
             tuned, used = (", ".join(f"{x}={each[x]}" for x in names) for each in (ours, theirs))
             raise ConfigError(

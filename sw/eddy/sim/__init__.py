@@ -8,6 +8,7 @@ Building
 At native speed
   native            the transport behind `Device("rtl")`
   library           builds and loads harness/, the C++ with the clock, the host and the AXI memory
+  clock_gates       stops the clocks of idle blocks
   memory            the host's view of device memory
   dram/             when a DRAM would answer: its timings, its controller and its counters
   signal_lists      what GTKWave and Surfer are to show of a mismatch

@@ -96,7 +96,8 @@ class Metrics:
         self.bus_utilisation = moved / bandwidth / profile.cycles
         if counts["matrix_rows"]:
             peak = 2 * config.matrix_dim**2
-            unit, operations = "array operations", counts["matrix_rows"] * peak
+            unit, rows = "array operations", counts["matrix_rows"] + counts["paired_rows"]
+            operations, peak = rows * peak, peak * (2 if counts["paired_rows"] else 1)
         elif recording.flops:
             unit, operations, peak = "FP32 operations", recording.flops, 2 * config.beat_lanes
         else:

@@ -58,7 +58,7 @@ class CounterCheck:
         model = sum((core.counters for core in self._machine.cores), Counter[str]())
         expected = {name: Bounds(model[name], model[name]) for name in COUNTED_BY_THE_MODEL}
         expected |= self._beats.expected() | self._accesses.expected(counted)
-        expected |= self._from_trace(rows) | self._stalls(counted)
+        expected |= self._from_trace(rows, counted) | self._stalls(counted)
         # Each selection takes the same rounds, and one starts each warp.
         selections = max(counted["rounds"] // self._config.rounds, model["warps_launched"])
         expected["rounds"] = Bounds(*[selections * self._config.rounds] * 2)
@@ -87,7 +87,7 @@ class CounterCheck:
             "bus_writes": Bounds(*[SECTORS * counted["l2_write_backs"]] * 2),
         }
 
-    def _from_trace(self, rows: NDArray[np.uint32]) -> dict[str, Bounds]:
+    def _from_trace(self, rows: NDArray[np.uint32], counted: dict[str, int]) -> dict[str, Bounds]:
         def on(channel: trace.Channel) -> NDArray[np.uint32]:
             channels = trace.channels(self._config)
             port = channels.index(channel) if channel in channels else -1
@@ -98,10 +98,17 @@ class CounterCheck:
         by_warp = np.lexsort((fields[:, place("warp")], cores))
         turns = int(np.count_nonzero(np.diff(fields[by_warp, place("turn")], prepend=0) > 0))
         sums, copies = len(on(trace.ROW)), len(on(trace.COPY_WRITE))
+        # A row of several tiles is paired, or sparse, or both.
+        columns = on(trace.ROW)[:, trace.HEADER_WORDS + trace.ROW.fields.index("columns")]
+        config, wide = self._config, int(np.count_nonzero(columns > self._config.matrix_dim))
         return {
             "turns": Bounds(turns, ANY),  # The trace hides one whose lanes are the last to run.
             "icache_misses": self._code_misses(cores, fields[:, place("pc")]),
             "matrix_rows": Bounds(sums, sums),
+            "paired_rows": Bounds(wide - counted["sparse_rows"], wide * config.has_int8_pairs),
+            "sparse_rows": Bounds(wide - counted["paired_rows"], sums * config.sparsity),
+            "skipped_sweeps": Bounds(0, ANY if sums and config.skip_zeros else 0),
+            "operand_reads": Bounds(*[len(on(trace.OPERAND_READ))] * 2),
             "copy_writes": Bounds(copies, copies),
             "accumulator_conflicts": Bounds(0, len(on(trace.MOVE)) if sums else 0),
         }

@@ -25,7 +25,10 @@ WORDS = "one word", "different words"
 CLASSES = "zero", "a subnormal", "a normal number", "infinity", "NaN"
 SHOWN_BINS = 40
 """Of those that are missed, a summary names so many."""
-_MATRIX_COUNTERS = "stall_matrix", "matrix_rows", "accumulator_conflicts", "copy_writes"
+_MATRIX_COUNTERS = (
+    *("stall_matrix", "matrix_rows", "accumulator_conflicts", "copy_writes", "operand_reads"),
+    *("sparse_rows", "skipped_sweeps"),
+)
 _LANE_COUNTERS = "divergences", "turns", "bank_conflicts"
 _BEAT_COUNTERS = "stall_alu", "stall_fpu", "skipped_beats", "saved_beats", "register_conflicts"
 
@@ -95,7 +98,8 @@ def _matrix(config: Config, isa: InstructionSet) -> list[str]:
     scaled = any(each.is_scaled for each in config.formats)
     slots = [Slot.A, Slot.B, *([Slot.A_SCALES, Slot.B_SCALES] if scaled else [])]
     races = [" with ".join(pair) for pair in SAME_CYCLE]
-    return [*(f"{slot.name} is read" for slot in slots), "bank 0", "bank 1", *races]
+    sweeps = [f"a sweep of {tiles} tiles" for tiles in range(2, config.sweep_tiles + 1)]
+    return [*(f"{slot.name} is read" for slot in slots), "bank 0", "bank 1", *races, *sweeps]
 
 
 def _counters(config: Config, isa: InstructionSet) -> list[str]:
@@ -108,6 +112,10 @@ def _counters(config: Config, isa: InstructionSet) -> list[str]:
     absent += ("latch_reads",) * (not config.has_latches)
     absent += ("skipped_beats",) * (not config.skip_beats)
     absent += ("sfu_beats",) * (not config.has_sfu) + ("double_beats",) * (not config.has_fp64)
+    absent += ("paired_rows",) * (not config.has_int8_pairs)
+    absent += ("sparse_rows",) * (not config.sparsity) + ("skipped_sweeps",) * (
+        not config.skip_zeros
+    )
     absent += ("prefetches",) * (config.prefetcher == "none") + ("stall_other_launch",)
     absent += tuple(c.name for c in COUNTERS if c.name.startswith("l2_") and not config.l2_kib)
     return [each.name for each in COUNTERS if each.name not in absent]
@@ -138,7 +146,9 @@ PLAN = (
         "special", "A special function gives each class of float", lambda c, _: CLASSES * c.has_sfu
     ),
     Point("warps", "Each core fills up; warps are reused; bare programs", _warps),
-    Point("matrix", "Each operand and bank; two users of a RAM in one cycle", _matrix),
+    Point(
+        "matrix", "Each operand, bank and width of sweep; two users of a RAM in one cycle", _matrix
+    ),
     Point("counter", "Each event and each cause of a stall is counted", _counters),
     Point("ending", "A launch finishes, deadlocks, or ends in each fault", _endings),
     Point("queues", "Each command and fault of a queue; launches that share a core", _queues),

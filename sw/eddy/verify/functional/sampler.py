@@ -187,6 +187,8 @@ class Sampler:
     def matrix(self) -> Iterator[str]:
         yield from (f"{Slot(n).name} is read" for (n,) in set(self._select("operand_read", "slot")))
         yield from (f"bank {n}" for (n,) in set(self._select("row", "bank")))
+        widths = {-(-n // self._config.matrix_dim) for (n,) in self._select("row", "columns")}
+        yield from (f"a sweep of {tiles} tiles" for tiles in widths - {1})
         for pair in SAME_CYCLE:
             one, other = (set(self._select(name, "cycle", "core")) for name in pair)
             if one & other:

@@ -53,6 +53,11 @@ _MECHANISMS: dict[str, tuple[Any, ...]] = {  # A column for each of those rows.
     "queues":             ( 8,  8,  8,  0,  0,  0,  0,  0,  0,  8,  8,  1,  3,  8,  0,  0),
     "replacement":        ( Q,  P,  Q,  Q,  Q,  Q,  P,  P,  Q,  P,  Q,  Q,  P,  Q,  P,  P),
     "prefetcher":         ( N,  N,  X,  N,  X,  N,  N,  X,  X,  N,  X,  N,  X,  X,  X,  N),
+    "mixed_products":     ( F,  F,  T,  F,  T,  T,  T,  F,  T,  F,  F,  F,  T,  F,  F,  F),
+    "weight_columns":     ( 1,  1,  1,  1,  1,  8,  8,  1,  8,  1,  1,  1,  2,  8,  1,  8),
+    "int8_pairs":         ( F,  F,  F,  F,  T,  F,  F,  T,  T,  F,  F,  F,  F,  T,  F,  T),
+    "sparsity":           ( F,  F,  F,  T,  F,  F,  F,  T,  T,  F,  F,  F,  T,  T,  F,  T),
+    "skip_zeros":         ( F,  F,  F,  T,  T,  F,  F,  T,  T,  F,  F,  F,  T,  T,  F,  F),
 }
 # fmt: on
 

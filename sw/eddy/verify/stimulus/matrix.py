@@ -49,7 +49,9 @@ class MatrixStatements(Statements):
         super().__init__(rng, target, origin, bare, shared_bytes)
         self.writable_shared_bytes = TILE_BYTES
         self.accumulator_bytes = accumulator_bytes
-        self._stride = 8 * max(self.config.matrix_dim, self.config.lanes)
+        self._stride = 8 * max(self.config.sweep_tiles * self.config.matrix_dim, self.config.lanes)
+        kinds = {each.is_integer for each in self.config.formats}
+        self._can_mix = self.config.mixed_products and len(kinds) == 2
         # Near the middle, rows lie in both banks.
         self._rows = min(accumulator_bytes // self._stride, 12)
         self._first = ACCUMULATOR_BASE + (accumulator_bytes - self._rows * self._stride) // 2
@@ -99,14 +101,15 @@ class MatrixStatements(Statements):
     def _multiply(self) -> list[Step]:
         rng, dim = self.rng, self.config.matrix_dim
         while True:
-            m, n = rng.randint(1, self._rows - 1), rng.randint(1, dim + 2)
+            m, n = rng.randint(1, self._rows - 1), rng.randint(1, self.config.sweep_tiles * dim + 2)
             k = rng.choice([1, dim - 1, dim, dim + 1, SCALE_BLOCK + 1])
             blocks, integer = -(-k // SCALE_BLOCK), rng.choice(self.config.formats).is_integer
+            mixes = self._can_mix and rng.random() < 0.3
             first = rng.randrange(self._rows - m) * self._stride
             first += 4 * rng.randrange(0, self._stride // 4 - n + 1, dim)
             steps = [
                 *self._operand_steps("a", integer, (m, k), (m, blocks)),
-                *self._operand_steps("b", integer, (k, n), (blocks, n)),
+                *self._operand_steps("b", integer != mixes, (k, n), (blocks, n)),
                 (
                     self.choose("mmul", "mmadd"),
                     Descriptor(self._first + first, self._stride, m, n),
@@ -119,7 +122,14 @@ class MatrixStatements(Statements):
         return render(self._copy())
 
     def multiply(self) -> str:
-        return render(self._multiply())
+        """Where zeros save time, B often gets some first: in every row, or in every other."""
+        steps = self._multiply()
+        if not (self.config.sparsity or self.config.skip_zeros) or self.rng.random() < 0.5:
+            return render(steps)
+        b, every = dict(steps)["mset.b"], self.rng.choice([1, 2])
+        zeros = replace(b, rows=-(-b.rows // every), stride=every * b.stride)
+        clearing = render([("mset.a", Descriptor()), ("mcopy", zeros)])
+        return f"{clearing}\nmwait.copy zero\n{render(steps)}"
 
     def matrix_wait(self) -> str:
         wait = self.choose("mwait.copy", "mwait.mul")
