@@ -101,5 +101,5 @@ def test_a_profile_follows_sweeps_of_several_tiles(seed):
         x, w = (nn.placeholder(each.shape, each.dtype) for each in (a, b))
         plan = nn.Plan(device, [x, w], [nn.matmul(x, w, np.int32)])
         plan.run(a, b)
-        trace = plan.steps[0].launch().profile.recording.array
+        trace = plan.steps[0].launch().profile().recording.array
     assert trace.agrees and len(trace.rows) == ROWS // 4

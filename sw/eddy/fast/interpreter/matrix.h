@@ -132,7 +132,7 @@ struct Operand {
         for (u32 at = 0; format.scaled && at < MAX_DIM; at++)
             scale_codes[at] = is_a ? code(scales, row, column(at) / SCALE_BLOCK)
                                    : code(scales, row / SCALE_BLOCK, column(at));
-        auto whole = [&](u32 at) { return format.is_signed ? sign_extend(codes[at], 8) : codes[at]; };
+        auto whole = [&](u32 n) { return format.is_signed ? sign_extend(codes[n], 8) : codes[n]; };
         if (integer)
             each_column([&](u32 at) { elements.significand[at] = whole(at); });
         else if (format.integer)

@@ -40,7 +40,8 @@ struct Sweeps {
     u32 sweep(u32 n) {
         u32 dim = config.matrix_dim, products = integer && config.has_int8_pairs ? 2 : 1;
         u32 tiles = min(config.sweep_tiles, products << config.sparsity);
-        auto any = [&](u64 set) { return set >> n % MAX_SWEEP_COLUMNS & (1ull << tiles * dim) - 1; };
+        u32 first = n % MAX_SWEEP_COLUMNS;
+        auto any = [&](u64 set) { return set >> first & (1ull << tiles * dim) - 1; };
         while ((4 * n | target.address | target.stride) % (4 * dim * tiles) ||
                (tiles > products && any(dense)))
             tiles /= 2;

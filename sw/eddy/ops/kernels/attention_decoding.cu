@@ -9,7 +9,8 @@
 constexpr int EACH = KEYS / warpSize;  // The keys of a lane in one step.
 
 // Takes in a query's scores for `count` keys. Gives the factor that its earlier outputs need.
-EDDY_INLINE float weigh(Softmax& softmax, Sums row, const MASK_TYPE* mask, int count, half* weights) {
+EDDY_INLINE float weigh(Softmax& softmax, Sums row, const MASK_TYPE* mask, int count,
+                        half* weights) {
     float scores[EACH], old = softmax.reference, top = old;
 #pragma unroll
     for (int i = 0; i < EACH; i++) {
@@ -42,7 +43,8 @@ __global__ void attention_decoding(OPERAND_PARAMETERS, EPILOGUE_PARAMETERS) {
         auto target = eddy::tile(buffer).part(0, 0, end - first, sizeof *buffer / sizeof(TYPE));
         eddy::copy_async(target, eddy::tile(all + first * pitch, KEYS, target.columns(), pitch));
     };
-    eddy::copy_async(eddy::tile(q_buffer), eddy::tile(head.q + top * sides.q.row, QUERIES, HEAD, sides.q.row));
+    auto queries = eddy::tile(head.q + top * sides.q.row, QUERIES, HEAD, sides.q.row);
+    eddy::copy_async(eddy::tile(q_buffer), queries);
     fetch(k_buffer, head.k, sides.k.row, 0);
 
     Sums scores = eddy::accumulators(all_scores), outputs = eddy::accumulators(all_outputs);
@@ -63,20 +65,22 @@ __global__ void attention_decoding(OPERAND_PARAMETERS, EPILOGUE_PARAMETERS) {
 #pragma unroll
         for (int query = 0; query < QUERIES; query++) {
             const MASK_TYPE* own_mask = head.mask + (top + query) * sides.mask.row + first;
-            float factor = weigh(softmax[query], scores.part(query, 0, 1, KEYS), own_mask, count, weights[query]);
+            Sums row = scores.part(query, 0, 1, KEYS);
+            float factor = weigh(softmax[query], row, own_mask, count, weights[query]);
 #pragma unroll
             for (int x = 0; first && x < VALUES; x += warpSize)
                 outputs.store(query, x, outputs.load(query, x) * factor);
         }
         eddy::wait_copies(1);
-        accumulate(outputs.part(0, 0, QUERIES, VALUES), eddy::tile(weights).part(0, 0, QUERIES, count),
+        accumulate(outputs.part(0, 0, QUERIES, VALUES),
+                   eddy::tile(weights).part(0, 0, QUERIES, count),
                    eddy::tile(v_buffer).part(0, 0, count, VALUES), first == 0);
     }
 
     float totals[QUERIES];
 #pragma unroll
     for (int query = 0; query < QUERIES; query++)
-        totals[query] = butterfly<warpSize>(softmax[query].total, [](float a, float b) { return a + b; });
+        totals[query] = butterfly<warpSize>(softmax[query].total, np::add<float>);
     Epilogue epilogue{EPILOGUE_ARGUMENTS};
     int onwards[CURSORS];
 #pragma unroll

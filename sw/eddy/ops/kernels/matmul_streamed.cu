@@ -27,7 +27,7 @@ template <class T, bool transposed> struct Cursor {
         __builtin_assume(unsigned(side) < 1 << EDDY_MATRIX_SIDE_BITS);
         __builtin_assume(unsigned(depth) < 1 << EDDY_MATRIX_SIDE_BITS);
         using Tile = eddy::Tile<T, transposed>;
-        return transposed ? Tile{(T*)data, depth, side, stride} : Tile{(T*)data, side, depth, stride};
+        return Tile{(T*)data, transposed ? depth : side, transposed ? side : depth, stride};
     }
 
     EDDY_INLINE auto staged(char* buffer, int side, int depth) const {
@@ -58,8 +58,9 @@ template <class T, bool transposed> struct Operand {
 
     EDDY_INLINE auto staged(char* buffer, int side, int depth) const {
         auto tile = elements.staged(buffer, side, depth);
-        if constexpr (!scaled) return tile;
-        else return eddy::scaled(tile, scales.staged(buffer + element_bytes, side, scales_of(depth)));
+        auto its_scales = scales.staged(buffer + element_bytes, side, scales_of(depth));
+        if constexpr (scaled) return eddy::scaled(tile, its_scales);
+        else return tile;
     }
 };
 

@@ -56,8 +56,8 @@ _MECHANISMS: dict[str, tuple[Any, ...]] = {  # A column for each of those rows.
     "mixed_products":     ( F,  F,  T,  F,  T,  T,  T,  F,  T,  F,  F,  F,  T,  F,  F,  F),
     "weight_columns":     ( 1,  1,  1,  1,  1,  8,  8,  1,  8,  1,  1,  1,  2,  8,  1,  8),
     "int8_pairs":         ( F,  F,  F,  F,  T,  F,  F,  T,  T,  F,  F,  F,  F,  T,  F,  T),
-    "sparsity":           ( F,  F,  F,  T,  F,  F,  F,  T,  T,  F,  F,  F,  T,  T,  F,  T),
-    "skip_zeros":         ( F,  F,  F,  T,  T,  F,  F,  T,  T,  F,  F,  F,  T,  T,  F,  F),
+    "sparsity":           ( F,  F,  F,  T,  F,  F,  F,  T,  T,  F,  F,  F,  F,  T,  F,  T),
+    "skip_zeros":         ( F,  F,  F,  T,  T,  F,  F,  T,  T,  F,  F,  F,  F,  T,  F,  F),
 }
 # fmt: on
 
