@@ -15,7 +15,8 @@ import eddy
 class Int8Linear(torch.nn.Module):
     """A linear layer with 8-bit weights, and a scale for each output.
 
-    Eddy sees through the conversion, so the weights cross the bus as bytes.
+    Eddy sees through the conversion, so the weights cross the bus as bytes. The sums are up
+    to 127 times the result, which is too much for float16: use bfloat16 or float32.
     """
 
     def __init__(self, linear):
@@ -51,7 +52,7 @@ def main():
     tokenizer = AutoTokenizer.from_pretrained(options.model)
     model = AutoModelForCausalLM.from_pretrained(options.model)
     if options.int8:
-        quantise(model)
+        quantise(model.bfloat16())
 
     with eddy.Device(options.backend, eddy.Config.preset("default", memory_mib=1024)) as dev:
         model.forward = torch.compile(

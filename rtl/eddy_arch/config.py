@@ -402,6 +402,11 @@ class Config:
         tiles = (1 + self.has_int8_pairs) * (1 + self.sparsity)
         return min(tiles, MAX_SWEEP_COLUMNS // self.matrix_dim) if self.matrix_dim else 1
 
+    @property
+    def has_wide_array(self) -> bool:
+        """Whether the array holds more than one tile, or loads more than one column at once."""
+        return any(max(self.sweep_tiles, self.line_tiles(each)) > 1 for each in self.formats)
+
     def line_tiles(self, format: Format) -> int:
         """The tiles of B that one read of shared memory reaches into, if B has this format."""
         in_a_row = 32 * self.beat_lanes // (self.matrix_dim * format.bits)

@@ -120,6 +120,6 @@ def test_an_access_of_64_bits_faults_where_the_manual_says(gpu, code, fault):
 )
 def test_a_gpu_says_what_it_has_and_refuses_the_rest(transport, fields, features, lacks):
     with closing(transport(Config.preset("tiny", lanes=8, **fields))) as gpu:
-        assert gpu.read_register(Register.FEATURES) == features
+        assert gpu.read_register(Register.FEATURES) == features | Feature.MIXED_PRODUCTS
         outcome = programs.run(gpu, f"csrr a0, mscratch; {lacks}; exit")
         assert outcome.fault is Fault.ILLEGAL_INSTRUCTION

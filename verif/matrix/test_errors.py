@@ -49,7 +49,8 @@ def test_a_bad_tile_is_a_fault_that_names_its_cause_and_line(dev, statement, wor
     [
         ({"matrix_dim": 0}, "", "no matrix unit"),
         ({"matrix_formats": "fp16"}, "multiply(c, a, b)", "built without this format"),
-        ({}, "multiply(c, a, tile((e4m3*)s, 8, 8))", "the float formats into float"),
+        ({}, "multiply(c, a, tile((e4m3*)s, 8, 8))", "all else into float"),
+        ({"mixed_products": False}, "multiply(c, a, tile((e4m3*)s, 8, 8))", "see mixed_products"),
         ({}, "multiply(c, a, tile((mxfp8*)s, 8, 8))", "needs its scales"),
         ({}, "copy_async(b, tile((float*)x, 8, 8))", "cannot convert"),
         ({}, "copy_async(b, b.t())", "cannot transpose"),

@@ -160,7 +160,7 @@ def test_one_cause_has_one_key_and_two_causes_have_two(spoil):
         (lambda t: t.flip(ACCESS, "offset", 4), "execute/address.py"),
         (lambda t: t.flip(ISSUE, "mask", 2), "core/reconvergence.py"),
         (lambda t: t.repeat(WRITE, register=A3), "core/commit.py"),
-        (lambda t: t.rows[t.find(ROW)[0]].__setitem__(5, 1), "matrix/array.py"),
+        (lambda t: t.rows[t.find(ROW)[0]].__setitem__(7, 1), "matrix/array.py"),
     ],
 )
 def test_a_difference_points_at_the_part_that_decides_it(rtl, device, doctor, file):

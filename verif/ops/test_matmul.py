@@ -165,7 +165,7 @@ def test_a_float_result_is_scaled_and_rounded_once(model, rng, given, dtype):
         (((3, 4), "f2"), ((4, 6), "f2"), {"transpose_b": True}, "4 columns.*transposed.*6 rows"),
         (((4,), "f2"), ((4, 6), "f2"), {}, r"\(4,\).*\(4, 6\).*2 sides"),
         (((2, 3, 4), "f2"), ((3, 4, 6), "f2"), {}, r"\(2, 3, 4\).*\(3, 4, 6\)"),
-        (((3, 4), "f2"), ((4, 6), "i1"), {"mixed": True}, "float16.*int8"),
+        (((3, 4), "f2"), ((4, 6), "i1"), {}, "float16.*int8.*mixed=True"),
         (((3, 4), "u1"), ((4, 6), "i1"), {}, "uint8.*int8.*mixed=True"),
         (((3, 4), "f2"), ((4, 6), "f4"), {"mixed": True}, "float16.*float32.*tf32=True"),
         (((3, 4), "f8"), ((4, 6), "f4"), {}, "a is float64 and b is float32"),

@@ -10,7 +10,6 @@ from eddy_arch.config import PLAIN_ARRAY
 from eddy_arch.errors import ConfigError
 
 from ..components import require_driven
-from . import layouts
 from .array import SystolicArray, ports
 from .numbers import Numbers
 from .wide_array import WideArray, wide_ports
@@ -28,7 +27,7 @@ def config_for(kind: type | None, config: Config) -> Config:
 def build_array(kind: type | None, config: Config) -> Any:
     """An array of the user's class `kind`, or the simplest of Eddy's that does the job."""
     numbers = Numbers.of(config)
-    kind = kind or (WideArray if layouts.strip_tiles(config) > 1 else SystolicArray)
+    kind = kind or (WideArray if config.has_wide_array else SystolicArray)
     array = kind(numbers, config) if _is_wide(kind) else kind(numbers)
     wanted = wide_ports(numbers, config) if _is_wide(kind) else ports(numbers)
     members = array.signature.members if isinstance(array, wiring.Component) else {}

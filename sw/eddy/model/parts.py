@@ -47,6 +47,7 @@ class Part(Enum):
     COPIER = "matrix/copier.py", "core_{core}.matrix.unit.copier"
     MULTIPLIER = "matrix/multiplier.py", "core_{core}.matrix.unit.multiplier"
     ARRAY = "matrix/array.py", "core_{core}.matrix.unit.multiplier.datapath.array"
+    WIDE_ARRAY = "matrix/wide_array.py", "core_{core}.matrix.unit.multiplier.datapath.array"
     MOVES = "matrix/moves.py", "core_{core}.matrix.unit.moves"
     COMMAND_PROCESSOR = "system/commands/processor.py", "commands"
     CONSOLE = "system/console.py", "console"
@@ -96,7 +97,8 @@ class Suspect:
 def suspect(part: Part, decoded: Decoded | None, components: Any, core: int, lane: int) -> Suspect:
     """`components` is an `eddy_rtl.Components` or None. `lane` is one of a beat."""
     name, *patterns = part.value
-    own = getattr(components, {Part.ALU: "alu", Part.ARRAY: "array"}.get(part, ""), None)
+    replaceable = {Part.ALU: "alu", Part.ARRAY: "array", Part.WIDE_ARRAY: "array"}
+    own = getattr(components, replaceable.get(part, ""), None)
     for unit in components.units if components and decoded and part is Part.ALU else ():
         if decoded and type(decoded.op) in unit.operations:
             module = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", unit.__name__).lower()

@@ -84,9 +84,10 @@ class ArrayTiles:
 
     def _cycles(self, rows: int, columns: int) -> int:
         config, shape = self._config, self._shape
-        rounds = ceil_div(shape.tiles(rows, columns)[-1], config.cores)
+        down, _, count = shape.tiles(rows, columns)
+        rounds, mean_rows = ceil_div(count, config.cores), ceil_div(shape.m, down)
         last_drain = _DRAIN_INSTRUCTIONS * rows * ceil_div(columns, config.beat_lanes)
-        tile = self.pipeline.cycles(rows, columns, shape.k, self._integer) + _COMMAND_CYCLES
+        tile = self.pipeline.cycles(mean_rows, columns, shape.k, self._integer) + _COMMAND_CYCLES
         return rounds * tile + last_drain
 
     def _depth(self, rows: int, columns: int, step_cycles: int) -> int:

@@ -138,7 +138,8 @@ class Follower:
         if values[: len(expected)] != expected:
             column = next(n for n, value in enumerate(expected) if values[n] != value)
             what = f"accumulator {word + column} of bank {bank}, from column {column} of the array"
-            raise self._differs(multiply, what, values[column], expected[column], Part.ARRAY)
+            part = Part.WIDE_ARRAY if self._state.config.has_wide_array else Part.ARRAY
+            raise self._differs(multiply, what, values[column], expected[column], part)
         self._accumulators.commanded(self._steps[multiply].issued, 4 * index, 4 * len(expected))
         if multiply.is_over:
             self._multiplies.popleft()
