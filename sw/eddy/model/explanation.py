@@ -27,7 +27,15 @@ _REGISTER = re.compile(rf"(the high half of )?\b({'|'.join(REGISTER_NAMES)})\b")
 _NUMBER = re.compile(r"\(\d+, \d+, \d+\)|\b(0x[\da-f]+|\d+)\b")
 _ANY_INSTRUCTION = {
     *(Part.LAUNCHER, Part.SCOREBOARD, Part.RECONVERGENCE, Part.BARRIERS, Part.COMMIT),
-    *(Part.ADDRESS, Part.LOAD_STORE, Part.CACHE, Part.SHARED, Part.MULTIPLIER, Part.ARRAY),
+    *(
+        Part.ADDRESS,
+        Part.LOAD_STORE,
+        Part.CACHE,
+        Part.SHARED,
+        Part.MULTIPLIER,
+        Part.ARRAY,
+        Part.WIDE_ARRAY,
+    ),
 }
 """One fault in these parts shows in many instructions, so the key names none."""
 
