@@ -13,11 +13,7 @@ import eddy
 
 
 class Int8Linear(torch.nn.Module):
-    """A linear layer with 8-bit weights, and a scale for each output.
-
-    Eddy sees through the conversion, so the weights cross the bus as bytes. The sums are up
-    to 127 times the result, which is too much for float16: use bfloat16 or float32.
-    """
+    """A linear layer with 8-bit weights, and a scale for each output."""
 
     def __init__(self, linear):
         super().__init__()
@@ -28,7 +24,8 @@ class Int8Linear(torch.nn.Module):
         self.bias = linear.bias
 
     def forward(self, x):
-        y = torch.nn.functional.linear(x, self.codes.to(x.dtype)) * self.scale
+        rows = torch._weight_int8pack_mm(x.reshape(-1, x.shape[-1]), self.codes, self.scale)
+        y = rows.reshape(*x.shape[:-1], -1)
         return y if self.bias is None else y + self.bias
 
 
@@ -52,7 +49,7 @@ def main():
     tokenizer = AutoTokenizer.from_pretrained(options.model)
     model = AutoModelForCausalLM.from_pretrained(options.model)
     if options.int8:
-        quantise(model.bfloat16())
+        quantise(model)
 
     with eddy.Device(options.backend, eddy.Config.preset("default", memory_mib=1024)) as dev:
         model.forward = torch.compile(
