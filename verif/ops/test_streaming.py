@@ -67,7 +67,7 @@ def test_no_step_overtakes_another_on_the_rtl(rng, latency, kernels):
     with eddy.Device("rtl", FAST, mem_latency=latency) as device:
         poison(device)
         check_at_random(device, rng, 4, most=900)
-    assert set(kernels) == {"matmul_streamed"}
+    assert "matmul_streamed" in kernels
 
 
 @pytest.mark.slow
@@ -79,6 +79,18 @@ def test_gemv_takes_mx_weights_in_lockstep(rng, transpose, kernels):
         found = ops.gemv(w.to(device), device.asarray(x), transpose=transpose, mixed=True).get()
     matrix = exact(w.dequantize())
     assert_product(found[:, None], matrix.T if transpose else matrix, exact(x)[:, None])
+    assert kernels == ["matmul_streamed"]
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_an_odd_number_of_columns_of_half_bytes_is_streamed(rng, columns, kernels):
+    a, b = (
+        draw(rng, np.float16, 20, 70),
+        ops.quantize_mx(rng.normal(size=(70, columns)), "mxfp4", 0),
+    )
+    with eddy.Device("model", FAST) as device:
+        found = ops.matmul(device.asarray(a), b.to(device), mixed=True).get()
+    assert_product(found, exact(a), exact(b.dequantize()))
     assert kernels == ["matmul_streamed"]
 
 

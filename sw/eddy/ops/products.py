@@ -109,7 +109,8 @@ def _on_array(
         return _in_tiles(a, b, shape, epilogue, flips, streamed)
     swapped = replace(shape, m=shape.n, n=shape.m)
     streamed = StreamedTiles(config, swapped, b.format, a.format, across=flip_a)
-    if streamed.suit:
+    # The transpose of several columns is stored a word at a time, which only long sums make up for.
+    if streamed.suit and (shape.n == 1 or shape.k >= 2 * config.matrix_dim * shape.n):
         flips = dict(zip(flips, (not flip_b, not flip_a), strict=True))
         return _in_tiles(b, a, swapped, replace(epilogue, transposed=True), flips, streamed)
     return _in_tiles(a, b, shape, epilogue, flips, ArrayTiles(config, shape, a.format, b.format))
@@ -170,6 +171,9 @@ def _by_rows(operand: Operand) -> tuple[Operand, bool, list[Launch]]:
         arrays.append(array.viewed(found[0]))
         flipped = found[1]
     scales = arrays[1] if operand.scales is not None else None
+    if scales is None and arrays[0].shape[2] == 1 == arrays[0].layout.strides[1]:
+        # A column with no gaps is a row too, and the copy engine takes a row in one piece.
+        arrays[0], flipped = arrays[0].viewed(arrays[0].layout.take_axes((0, 2, 1))), not flipped
     return replace(operand, elements=arrays[0], scales=scales), flipped, copies
 
 

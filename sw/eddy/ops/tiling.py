@@ -123,10 +123,12 @@ class StreamedTiles:
         # A step has a few slices. Along K, each row that it copies is a few lines long.
         _, usual = _fitting(self.pipeline, 4 * (config.matrix_dim if across else line), a, b)
         self._usual = min(max(usual, self._step), self._widest)
+        self._rows = round_up(shape.m, 2) if a.bits < 8 else shape.m  # Two may share a byte.
         self.suit = (
             config.line_tiles(b) > 1
             and config.warps > 1
-            and shape.m <= min(self.pipeline.rows, self._a_fit)
+            and shape.m <= self.pipeline.rows
+            and self._rows <= self._a_fit
             and self._step <= min(self._widest, shape.n)
         )
 
@@ -142,7 +144,7 @@ class StreamedTiles:
     def _tile(self, most_columns: int) -> Tile:
         shape, unit = self._shape, self._unit
         columns = even_part(shape.n, most_columns, self._step)
-        fit = unit * min(self._a_fit // shape.m, self._b_fit // columns, MAX_SIDE // unit)
+        fit = unit * min(self._a_fit // self._rows, self._b_fit // columns, MAX_SIDE // unit)
         return Tile(shape.m, columns, even_part(shape.k, fit, unit))
 
 

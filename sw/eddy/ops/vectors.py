@@ -94,9 +94,8 @@ def gemv(
     alpha, beta = _scalar("gemv", "alpha", alpha, wide), _scalar("gemv", "beta", beta, wide)
 
     if mixed or isinstance(a, MxArray) or _suits_array(a, shape[0]):
-        # As a row, `x` is one piece for the copy engine.
-        row = x.viewed(x.layout.index((None,)))
-        out = matmul(a, row, transpose_a=transpose, transpose_b=True, mixed=True).view(wide)
+        column = x.viewed(x.layout.index((slice(None), None)))
+        out = matmul(a, column, transpose_a=transpose, mixed=True).view(wide)
     else:
         out = _dots(a, axis, x)
     out = out.reshape(shape)

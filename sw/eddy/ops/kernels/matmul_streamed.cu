@@ -12,7 +12,7 @@ template <class T, bool transposed> struct Cursor {
     const char* next;
     int stride, advance, staged_stride;
 
-    static EDDY_INLINE int bytes(int count) { return unsigned(count) * eddy::Element<T>::bits / 8; }
+    static EDDY_INLINE int bytes(unsigned count) { return (count * eddy::Element<T>::bits + 7) / 8; }
 
     EDDY_INLINE Cursor(Pitch pitch, int side, int depth)
         : stride(pitch.row), advance(transposed ? depth * stride : bytes(depth)),
@@ -49,7 +49,7 @@ template <class T, bool transposed> struct Operand {
 
     EDDY_INLINE Operand(Pitch pitch, Pitch scale_pitch, int side, int depth)
         : elements(pitch, side, depth), scales(scale_pitch, side, scales_of(depth)),
-          element_bytes(elements.bytes(side * depth)) {}
+          element_bytes((transposed ? depth : side) * elements.staged_stride) {}
 
     EDDY_INLINE void fetch(char* buffer, int side, int depth) {
         elements.fetch(buffer, side, depth);
