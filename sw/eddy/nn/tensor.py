@@ -15,6 +15,7 @@ from eddy.ops.functions import c_name, kind_of, signature
 from eddy.runtime.layouts import Key, Layout, Shape
 from eddy.runtime.shapes import device_dtype
 
+from .fusion import operands_of
 from .nodes import Constant, Fill, Map, Node, Positions, View
 
 Operand: TypeAlias = "Tensor | bool | int | float | complex | np.generic"
@@ -217,9 +218,8 @@ def before_copy(x: Tensor) -> Tensor | None:
     """The elements that these were copied or converted from, if they were, and a view has them."""
     if not isinstance(x.node, Map) or x.node.function is not None:
         return None
-    [(source, layout)] = x.node.operands
-    composed = layout.compose(x.layout)
-    return None if composed is None else Tensor(source, composed)
+    sources = operands_of(x.view)
+    return Tensor(*sources[0]) if sources else None
 
 
 def inverse(order: Sequence[int]) -> list[int]:

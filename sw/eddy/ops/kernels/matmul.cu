@@ -1,6 +1,14 @@
 // A batch of products on the matrix unit, in any of its formats. See pipeline.h for the schedule.
 #include "matmul.h"
 
+// One matrix of a batch, as `side` by `depth` whichever way it is stored.
+template <bool transposed, class T>
+EDDY_INLINE auto matrix(T* data, Pitch pitch, int index, int side, int depth) {
+    T* first = (T*)((char*)data + index * pitch.matrix);
+    if constexpr (transposed) return eddy::Tile<T, true>{first, depth, side, pitch.row};
+    else return eddy::Tile<T>{first, side, depth, pitch.row};
+}
+
 // Queues a copy of `source` to `buffer`, with rows of `leading` elements, and gives that tile.
 template <class T, bool transposed>
 EDDY_INLINE auto stage_tile(eddy::Tile<const T, transposed> source, char* buffer, int leading) {

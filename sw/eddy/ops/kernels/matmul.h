@@ -14,14 +14,6 @@ struct Pitch {
     int matrix, row;
 };
 
-// One matrix of a batch, as `side` by `depth` whichever way it is stored.
-template <bool transposed, class T>
-EDDY_INLINE auto matrix(T* data, Pitch pitch, int index, int side, int depth) {
-    T* first = (T*)((char*)data + index * pitch.matrix);
-    if constexpr (transposed) return eddy::Tile<T, true>{first, depth, side, pitch.row};
-    else return eddy::Tile<T>{first, side, depth, pitch.row};
-}
-
 // The result is `m` by `n`, and a tile of it `rows` by `columns`.
 struct Tiling {
     int m, n, rows, columns, tiles_down, tiles_across;
