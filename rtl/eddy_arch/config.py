@@ -10,6 +10,7 @@ from typing import Any, Self
 from .errors import ConfigError
 from .formats import OPERAND_FORMATS, Format
 from .matrix import MAX_SWEEP_COLUMNS
+from .raster import QUAD_LANES
 
 PARTS = {
     "scheduler": ("rr", "gto"),
@@ -27,6 +28,8 @@ PLAIN_ARRAY: Mapping[str, Any] = {
 }
 """The fields that only make the array faster, each turned off."""
 
+NO_GRAPHICS: Mapping[str, Any] = {"texture_width": 0, "raster_width": 0}
+
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
     "tiny": {
@@ -42,6 +45,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "dcache_misses": 16,
         "bus_bytes": 16,
         "fp64": False,
+        **NO_GRAPHICS,
     },
     "warp32": {
         "lanes": 32,
@@ -78,6 +82,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "sfu": False,
         "parallel_atomics": False,
         "fp64": False,
+        **NO_GRAPHICS,
     },
     "nano": {
         "queues": 0,
@@ -99,6 +104,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "sfu": False,
         "parallel_atomics": False,
         "fp64": False,
+        **NO_GRAPHICS,
     },
     "pico": {
         "queues": 0,
@@ -125,6 +131,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
         "sfu": False,
         "parallel_atomics": False,
         "fp64": False,
+        **NO_GRAPHICS,
     },
 }
 
@@ -223,6 +230,13 @@ class Config:
     fpu: bool = _parameter(True, (True, False), "whether lanes have floating-point hardware")
     sfu: bool = _parameter(True, (True, False), "whether the FPU has a special-function unit")
     fp64: bool = _parameter(True, (True, False), "whether the FPU has `double`")
+    texture_width: int = _parameter(
+        2, (0, 1, 2, 4), "most lanes that sample a texture at once; 0 for no texture unit"
+    )
+    texture_kib: int = _parameter(8, _powers_of_two(1, 32), "texture cache of each such lane")
+    raster_width: int = _parameter(
+        8, (0, 1, 2, 4, 8), "quads that the rasteriser tests at once; 0 for none"
+    )
     few_counters: bool = _parameter(
         False, (True, False), "whether a core has only the counters that a launch needs"
     )
@@ -282,7 +296,7 @@ class Config:
     def stored(cls, values: Mapping[str, Any]) -> Self:
         """What a record or a board describes. A field that it lacks is as version 1 was built."""
         switches = "sfu", "fp64", "parallel_atomics", "mixed_products"
-        absent = {**dict.fromkeys(switches, False), **PLAIN_ARRAY}
+        absent = {**dict.fromkeys(switches, False), **PLAIN_ARRAY, **NO_GRAPHICS}
         return cls(**{"simd_width": values.get("lanes"), "queues": 0, **absent, **values})
 
     @property
@@ -344,6 +358,20 @@ class Config:
         return self.fp64 and self.fpu
 
     @property
+    def has_textures(self) -> bool:
+        return bool(self.texture_width) and self.fpu
+
+    @property
+    def samplers(self) -> int:
+        """Of a core's texture unit. Each serves its share of a beat's lanes in turn."""
+        return min(self.texture_width, self.beat_lanes) * self.has_textures
+
+    @property
+    def has_rasteriser(self) -> bool:
+        """A warp must hold a quad."""
+        return bool(self.raster_width) and self.fpu and self.lanes >= QUAD_LANES
+
+    @property
     def has_long_atomics(self) -> bool:
         """Whether memory takes 64 bits in one piece: a line and a beat must each hold two words."""
         return self.has_fp64 and self.bus_bytes >= 8 and self.beat_lanes >= 2
@@ -376,6 +404,7 @@ class Config:
         """The RAMs of a core that have a field of their own."""
         names = ["shared_kib", "dcache_kib", "icache_kib"]
         names += ["accumulator_kib"] if self.matrix_dim else []
+        names += ["texture_kib"] if self.has_textures else []
         return {name: getattr(self, name) for name in names}
 
     @property

@@ -93,6 +93,11 @@ COUNTERS = (
     Counter("sparse_rows", "of the array's rows, those that met 2:4 sparse weights"),
     Counter("skipped_sweeps", "times that the array passed over weights of all zeros"),
     Counter("operand_reads", "rows of shared memory that multiplies read"),
+    Counter("texture_lookups", "samples and fetches of textures, one for each thread"),
+    Counter("texture_passes", "times that a sampler read up to four words of texels for one"),
+    Counter("texture_misses", "lines fetched into the texture caches, for descriptors too"),
+    Counter("raster_triangles", "triangles that the rasteriser began, once for each tile"),
+    Counter("raster_quads", "quads that it gave to warps"),
 )
 """A counter's place here is its address, so a new one goes last. A board that lacks it reads 0."""
 

@@ -208,6 +208,8 @@ class InstructionSet:
             and (config.has_fp64 or not each.needs_fp64)
             and (config.has_long_atomics or not each.needs_long_atomics)
             and (config.matrix_dim or not each.needs_matrix_unit)
+            and (config.has_textures or each.unit is not Unit.TEXTURE)
+            and (config.has_rasteriser or each.unit is not Unit.RASTER)
         )
 
 

@@ -21,6 +21,8 @@ class Unit(Enum):
     SFU = 10
     DOUBLE = 11
     WIDEN = 12
+    TEXTURE = 13
+    RASTER = 14
 
 
 class AluOp(IntEnum):
@@ -264,6 +266,30 @@ class AccumulatorOp(IntEnum):
     STORE = auto()
 
 
+class TextureOp(IntEnum):
+    """A lookup gives the red component, and leaves the other three in its thread's `texel`.
+
+    The `_FULL` forms take two more operands from what the thread last `SET`. The others take zeros.
+    """
+
+    SAMPLE = auto()
+    SAMPLE_FULL = auto()
+    FETCH = auto()
+    FETCH_FULL = auto()
+    SET = auto()
+    GREEN = auto()
+    BLUE = auto()
+    ALPHA = auto()
+
+
+class RasterOp(IntEnum):
+    """Each warp has the quads of one triangle in one tile, which it takes in order."""
+
+    BEGIN = auto()
+    LEFT = auto()
+    NEXT = auto()
+
+
 class Rounding(IntEnum):
     """The `rm` field of an instruction, and `frm`."""
 
@@ -289,4 +315,6 @@ UNITS: dict[type[IntEnum], Unit] = {
     MemoryOp: Unit.LOAD_STORE,
     MatrixOp: Unit.MATRIX,
     AccumulatorOp: Unit.ACCUMULATOR,
+    TextureOp: Unit.TEXTURE,
+    RasterOp: Unit.RASTER,
 }

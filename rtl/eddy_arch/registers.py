@@ -97,8 +97,12 @@ TIMING_FIELDS = (
     *("simd_width", "register_banks", "skip_beats", "uniform_values", "bursts"),
     *("parallel_atomics", "select_width", "divide_width", "l2_kib", "l2_banks", "l2_ways"),
     *("weight_columns", "int8_pairs", "sparsity", "skip_zeros"),
+    *("texture_width", "texture_kib", "raster_width"),
 )
-"""No result depends on these, so a program need not be built for them."""
+"""No result depends on these, so a program need not be built for them.
+
+Whether a unit is there at all is a `Feature`.
+"""
 
 
 def config_words(config: Config) -> dict[str, int]:
@@ -121,11 +125,19 @@ class Feature(IntFlag):
     LONG_ATOMICS = 4  # No field of its own: see `Config.has_long_atomics`.
     FEW_COUNTERS = 8
     MIXED_PRODUCTS = 16
+    TEXTURES = 32  # Likewise `Config.has_textures`, and `has_rasteriser`.
+    RASTERISER = 64
 
     @classmethod
     def of(cls, config: Config) -> "Feature":
         chosen = sum(each for name, each in cls.fields().items() if getattr(config, name))
-        return cls(chosen | cls.LONG_ATOMICS * config.has_long_atomics)
+        return cls(chosen | sum(x for name, x in cls.derived().items() if getattr(config, name)))
+
+    @classmethod
+    def derived(cls) -> dict[str, "Feature"]:
+        """Those that are a property of `Config`, by its name."""
+        features = cls.LONG_ATOMICS, cls.TEXTURES, cls.RASTERISER
+        return {f"has_{str(each.name).lower()}": each for each in features}
 
     @classmethod
     def fields(cls) -> dict[str, "Feature"]:

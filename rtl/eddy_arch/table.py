@@ -22,7 +22,9 @@ from .operations import (
     MatrixOp,
     MemoryOp,
     MultiplyOp,
+    RasterOp,
     SfuOp,
+    TextureOp,
     WidenOp,
 )
 
@@ -533,6 +535,80 @@ _MATRIX = _extension(
     ),
 )
 
+_TEXTURE = _extension(
+    "Texture",
+    _row(
+        "tex",
+        "fd, xs1, fs2, fs3",
+        encoding(CUSTOM_1, 5, 0),
+        TextureOp.SAMPLE,
+        meaning="Sample the texture whose descriptor is at xs1, at (fs2, fs3); fd gets red.",
+    ),
+    _row(
+        "tex.full",
+        "fd, xs1, fs2, fs3",
+        encoding(CUSTOM_1, 5, 1),
+        TextureOp.SAMPLE_FULL,
+        meaning="The same, with the third coordinate and the level of detail of `tex.set`.",
+    ),
+    _row(
+        "texel",
+        "fd, xs1, xs2, xs3",
+        encoding(CUSTOM_1, 5, 2),
+        TextureOp.FETCH,
+        meaning="Fetch the texel in column xs2 of row xs3, or the border; fd gets red.",
+    ),
+    _row(
+        "texel.full",
+        "fd, xs1, xs2, xs3",
+        encoding(CUSTOM_1, 5, 3),
+        TextureOp.FETCH_FULL,
+        meaning="The same, with the slice and the level of `tex.set`, which are integers.",
+    ),
+    _row(
+        "tex.set",
+        "xd, fs1, fs2",
+        encoding(CUSTOM_1, 6, 0),
+        TextureOp.SET,
+        meaning="Set the thread's third coordinate and level of detail; xd gets zero.",
+    ),
+    *(
+        _row(
+            f"tex.{op.name[0].lower()}",
+            "fd",
+            encoding(CUSTOM_1, 6, funct7),
+            op,
+            meaning=f"The {op.name.lower()} component of the thread's last lookup.",
+        )
+        for funct7, op in enumerate((TextureOp.GREEN, TextureOp.BLUE, TextureOp.ALPHA), 1)
+    ),
+)
+
+_RASTER = _extension(
+    "Raster",
+    _row(
+        "rast.begin",
+        "xd, xs1, xs2, xs3",
+        encoding(CUSTOM_1, 7, 0),
+        RasterOp.BEGIN,
+        meaning="Rasterise the triangle that lanes 0 to 3 describe, in one tile; xd gets zero.",
+    ),
+    _row(
+        "rast.left",
+        "xd",
+        encoding(CUSTOM_1, 7, 1),
+        RasterOp.LEFT,
+        meaning="The number of that triangle's quads that the warp has yet to take.",
+    ),
+    _row(
+        "rast.next",
+        "xd",
+        encoding(CUSTOM_1, 7, 2),
+        RasterOp.NEXT,
+        meaning="Each four lanes take the next quad; xd gets a pixel, and whether it is covered.",
+    ),
+)
+
 ISA = InstructionSet(
     [
         *_BASE,
@@ -552,5 +628,7 @@ ISA = InstructionSet(
         *_SPECIAL,
         *_LONG_ATOMIC,
         *_MATRIX,
+        *_TEXTURE,
+        *_RASTER,
     ]
 )

@@ -100,6 +100,7 @@ class SerialTransport:
         }
         if timing["simd_width"]:
             values |= timing | {"weight_columns": timing["weight_columns"] or 1}
+            values["texture_kib"] = timing["texture_kib"] or Config.texture_kib
         values["queues"] = self.read_register(Register.QUEUES)
         values |= {
             each.name: bool(values[each.name])

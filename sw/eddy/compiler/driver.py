@@ -35,6 +35,15 @@ _SUFFIXES = {
 
 # Where a tool's own words do not name the cause.
 _NOTES = (
+    (
+        r"configured without the instruction tex",
+        "textures need the texture unit: use config=default, or set texture_width=1 and fpu=true",
+    ),
+    (
+        r"configured without the instruction rast",
+        "drawing needs the rasteriser: use config=default, or set raster_width=1 and fpu=true, "
+        "with lanes of 4 or more",
+    ),
     (r"blockaddress\(", "Eddy does not support a computed goto in a kernel's own body"),
     (
         r"__global__ function.* (from|in) __(global|device)__ function|kernel launch from",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from eddy_arch import Config, matrix
+from eddy_arch import Config, matrix, raster, textures
 from eddy_arch.csrs import Csr
 from eddy_arch.faults import Trap
 from eddy_arch.formats import SCALE_BLOCK, Format
@@ -17,6 +17,17 @@ WIDE_TRIPLE = "riscv64-unknown-elf"
 _INTEGER_EXTENSIONS = ("m", "a", "zicsr", "zacas", "zba", "zbb", "zicond")
 _FLOAT_EXTENSIONS = ("f", "zfhmin")
 STANDARD_EXTENSIONS = ("i", *_INTEGER_EXTENSIONS, *_FLOAT_EXTENSIONS, "d")
+
+
+def _graphics_macros() -> dict[str, int]:
+    enums = textures.Encoding, textures.Shape, textures.Addressing, textures.Source
+    return {
+        **{f"{each.__name__.upper()}_{x.name}": x.value for each in enums for x in each},
+        **{f"TEXTURE_{name.upper()}_AT": at for name, at in textures.FIELD_AT.items()},
+        **{f"TEXTURE_{name.upper()}_BITS": bits for name, bits in textures.FIELD_BITS.items()},
+        "TEXTURE_DESCRIPTOR_BYTES": textures.DESCRIPTOR_BYTES,
+        **{f"RASTER_{name}": getattr(raster, name) for name in ("TILE", "SUBPIXEL_BITS")},
+    }
 
 
 @dataclass(frozen=True)
@@ -51,6 +62,7 @@ class Target:
             "SHARED_BASE": SHARED_BASE,
             **{f"CSR_{csr.name}": csr.value for csr in Csr},
             **{f"TRAP_{trap.name}": trap.value for trap in Trap},
+            **_graphics_macros(),
         }
         return [f"-DEDDY_{name}={value:d}" for name, value in values.items()]
 

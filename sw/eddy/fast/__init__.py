@@ -9,7 +9,8 @@ tables        writes its constants and its decoder from `eddy_arch`
 interpreter/  the C++. Each file has the name of the file of the model that it follows:
     State     `lanes`, `warp`, `state`
     Meaning   `integer`, `floating` with `rounding`, `cross_lane`, `csr`, `control`, `access`,
-              `special`, `matrix` with `arithmetic`. An operation is a `case` in one of these
+              `special`, `matrix` with `arithmetic`, `raster`, `texture` with `sampler` and
+              `filtering`. An operation is a `case` in one of these
     Running   `scheduler` picks what issues, and `transport` has the control registers
 """
 

@@ -5,7 +5,7 @@ from enum import Enum
 
 from eddy.model.launch import LAUNCH_REGISTERS
 from eddy.model.scheduler import QUANTUM
-from eddy_arch import csrs, formats, matrix, memory_map, registers, simt, special
+from eddy_arch import csrs, formats, matrix, memory_map, raster, registers, simt, special, textures
 from eddy_arch.counters import COUNTERS
 from eddy_arch.faults import Fault
 from eddy_arch.isa import FLOAT_BASE, OPERANDS, Field, Instruction, InstructionSet, Register
@@ -38,7 +38,7 @@ def constants(lanes: int) -> str:
     parabolas = (f"{{{', '.join(map(str, each))}}}" for each in special.parabolas())
     fields = *registers.CONFIG_FIELDS, "features", *DERIVED_FIELDS
     lines = [
-        *(f"constexpr {'ui'[n < 0]}32 {name} = {n};" for name, n in numbers.items()),
+        *_constants(numbers),
         *(_enum(each.__name__, {member.name: member.value for member in each}) for each in _ENUMS),
         _enum("Counter", {each.name: number for number, each in enumerate(COUNTERS)}),
         f"struct Config {{ u32 {', '.join(fields)}; }};",
@@ -58,6 +58,8 @@ def constants(lanes: int) -> str:
         f"constexpr Encoding ENCODINGS[] = {{{', '.join(_encodings())}}};",
         f"struct Parabola {{ i32 {', '.join(special.Parabola._fields)}; }};",
         f"constexpr Parabola PARABOLAS[] = {{{', '.join(parabolas)}}};",
+        *("namespace raster {", *_constants(vars(raster)), "}"),
+        *("namespace textures {", *_textures(), "}"),
     ]
     return "\n".join(lines) + "\n"
 
@@ -66,6 +68,27 @@ def decoder(isa: InstructionSet) -> str:
     """`decoder.h`: a line for each row of the table."""
     rows = "".join(f"    {_row(each)}  // {each.name!a}\n" for each in isa)
     return f"Decoded decode(const Config& config, u32 word) {{\n{rows}    return {{illegal}};\n}}\n"
+
+
+def _constants(values: Mapping[str, object]) -> list[str]:
+    numbers = ((name, n) for name, n in values.items() if isinstance(n, int))
+    return [f"constexpr {'ui'[n < 0]}32 {name} = {n};" for name, n in numbers]
+
+
+def _textures() -> Iterator[str]:
+    yield from _constants(vars(textures))
+    for each in textures.Encoding, textures.Shape, textures.Addressing, textures.Source:
+        yield _enum(each.__name__, {member.name: member.value for member in each})
+    words = (
+        f"u32 {', '.join(f'{name} : {bits}' for name, bits in word.items())}, : 0;"
+        for word in textures.FIELD_WORDS
+    )
+    yield f"struct Descriptor {{ {' '.join(words)} }};"
+    traits = "bits", "divisor_bits", "is_integer", "is_float", "is_signed"
+    rows = (", ".join(f"{getattr(each, x):d}" for x in traits) for each in textures.Encoding)
+    yield f"struct Traits {{ u32 {', '.join(traits)}; }};"
+    yield f"constexpr Traits TRAITS[] = {{{', '.join(f'{{{each}}}' for each in rows)}}};"
+    yield f"constexpr u16 LINEAR_OF_SRGB[] = {{{', '.join(map(str, textures.linear_of_srgb()))}}};"
 
 
 def _enum(name: str, members: Mapping[str, int]) -> str:
@@ -93,6 +116,8 @@ def _row(each: Instruction) -> str:
     tests += [f"config.features & {registers.Feature.SFU:d}"] * each.needs_sfu
     tests += [f"config.features & {registers.Feature.FP64:d}"] * each.needs_fp64
     tests += [f"config.features & {registers.Feature.LONG_ATOMICS:d}"] * each.needs_long_atomics
+    needed = {Unit.TEXTURE: registers.Feature.TEXTURES, Unit.RASTER: registers.Feature.RASTERISER}
+    tests += [f"config.features & {needed[each.unit]:d}"] if each.unit in needed else []
     sources = [_register(source) for source in each.sources if source]
     operation = f"execute<{type(each.op).__name__}::{each.op.name}, {len(sources)}>"
     if each.doubles and each.unit is Unit.LOAD_STORE:

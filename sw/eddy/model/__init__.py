@@ -5,7 +5,8 @@ State      `state` has the cores and their barriers, `warp` the lanes, `memory` 
 Meaning    `integer`, `floating`, `cross_lane`, `csr`, `control` and `access` define the operations,
            `decode` finds them from the table, `units` applies them, `machine` is one whole step;
            `rounding` is the arithmetic of `floating`, and `shortcuts` only makes that faster
-           `special` is the special-function unit, and `matrix` the matrix unit
+           `special` is the special-function unit, `matrix` the matrix unit, and `graphics` the
+           texture unit and the rasteriser
 Alone      `transport` has the control registers, and `scheduler` picks what issues;
            `processor` works through the command queues, for `fast` too
 Lockstep   `lockstep` wraps the RTL, `checker` follows its trace, `writes` holds the results that it

@@ -31,6 +31,8 @@ class Part(Enum):
     SFU = "execute/sfu/unit.py", "core_{core}.fpu.sfu_*"
     DOUBLE = "execute/double/unit.py", "core_{core}.fpu.double_unit_*"
     WIDENER = "execute/double/widener.py", "core_{core}.fpu.widener_*"
+    TEXTURE = "graphics/texture/unit.py", "core_{core}.fpu.texture_unit_*"
+    RASTERISER = "graphics/raster/unit.py", "core_{core}.fpu.rasteriser_*"
     RESOLVE = "execute/resolve.py", "core_{core}.resolve", "core_{core}.first_fault"
     ADDRESS = "execute/address.py", "core_{core}.load_store.address", "core_{core}.load_store"
     LOAD_STORE = "memory/load_store.py", "memory.load_store{core}"
@@ -64,6 +66,8 @@ _OF_UNIT = {
     Unit.SFU: Part.SFU,
     Unit.DOUBLE: Part.DOUBLE,
     Unit.WIDEN: Part.WIDENER,
+    Unit.TEXTURE: Part.TEXTURE,
+    Unit.RASTER: Part.RASTERISER,
     Unit.LOAD_STORE: Part.LOAD_STORE,
     Unit.MATRIX: Part.MULTIPLIER,
     Unit.ACCUMULATOR: Part.MOVES,

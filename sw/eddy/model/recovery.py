@@ -5,7 +5,7 @@ register that it never set. The host can reach neither, so a program clears them
 """
 
 from eddy.transport import PAGE_BYTES, TracedTransport, written_pages
-from eddy_arch import Config
+from eddy_arch import Config, textures
 from eddy_arch.csrs import Csr
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.matrix import Descriptor, Slot
@@ -18,6 +18,12 @@ from .machine import Machine
 from .past import Past
 from .writers import Outsider
 
+_BLANK = 1024
+_BLANK_DESCRIPTOR = (
+    textures.Descriptor.unpack(b"")
+    ._replace(**dict.fromkeys(("red", "green", "blue", "alpha"), textures.Source.ZERO))
+    .pack()
+)
 _SLICE = 1024
 _CYCLES_PER_INSTRUCTION = 64  # Far more than working hardware needs.
 
@@ -41,6 +47,13 @@ def _clearing_program(config: Config) -> list[int]:
         ISA["addi"].encode(xd=pointer, xs1=pointer, imm_i=4 * config.lanes),
         ISA["bne"].encode(xs1=pointer, xs2=other, imm_b=-8),
     ]
+    # The descriptor at `_BLANK` gives zero in every component.
+    clear_texture_unit = [
+        ISA["tex.set"].encode(),
+        *constant(pointer, MEMORY_BASE + _BLANK),
+        ISA["tex"].encode(xs1=pointer),
+        ISA["lui"].encode(xd=pointer),
+    ]
     return [
         ISA["addi"].encode(xd=other, imm_i=config.warps),
         ISA["auipc"].encode(xd=pointer),
@@ -62,6 +75,8 @@ def _clearing_program(config: Config) -> list[int]:
         *(clear_matrix_unit if config.matrix_dim else []),
         *(ISA["lui"].encode(xd=rd) for rd in range(1, FLOAT_BASE)),
         *(ISA["fmv.w.x"].encode(fd=rd) for rd in range(FLOAT_BASE) if config.fpu),
+        *(clear_texture_unit if config.has_textures else []),
+        *([ISA["rast.begin"].encode()] if config.has_rasteriser else []),
         ISA["tmc"].encode(),
     ]
 
@@ -69,6 +84,7 @@ def _clearing_program(config: Config) -> list[int]:
 def _clear_rtl(rtl: TracedTransport, config: Config) -> None:
     words = _clearing_program(config)
     code = b"".join(word.to_bytes(4, "little") for word in words)
+    code = code.ljust(_BLANK, b"\0") + _BLANK_DESCRIPTOR
     displaced = rtl.read_memory(0, len(code))
     rtl.write_memory(0, code)
     rtl.write_register(Register.BARE, 1)
@@ -97,6 +113,7 @@ def recover(rtl: TracedTransport, machine: Machine, past: Past) -> None:
             warp.descriptors = dict.fromkeys(Slot, Descriptor())
             warp.registers = [broadcast(0, config.lanes)] * len(warp.registers)
             warp.high_halves.clear()
+            warp.clear_graphics()
     memory.bytes[memory.shared_location(0) :] = 0
     memory.console.clear()
     past.clear_cores()

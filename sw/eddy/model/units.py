@@ -11,6 +11,7 @@ from eddy_arch.operations import AluOp, Rounding, Unit
 from . import control, cross_lane, csr, doubles, floating, integer, special
 from .access import Access, LongAccess
 from .decode import Decoded
+from .graphics import raster, texture
 from .lanes import WORD, Words, broadcast, lanes_of, mask_of
 from .launch import LaneFault
 from .matrix import instructions as matrix
@@ -20,7 +21,8 @@ from .state import State
 from .warp import Warp
 
 # Importing a module of operations is what defines them.
-__all__ = ["UNITS", "Effect", "Result", "control", "cross_lane", "doubles", "integer", "special"]
+__all__ = ["UNITS", "Effect", "Result"]
+_DEFINING = control, cross_lane, doubles, integer, raster, special, texture
 
 
 class Result(NamedTuple):
@@ -121,6 +123,10 @@ def _load_store(state: State, warp: Warp, decoded: Decoded) -> Effect:
     return kind(state.memory, state.launch, warp, decoded)
 
 
+def _graphics(state: State, warp: Warp, decoded: Decoded) -> Effect:
+    return Result(decoded.function(state, warp, *_operands(warp, decoded)))
+
+
 UNITS: dict[Unit, Callable[[State, Warp, Decoded], Effect]] = {
     Unit.ALU: _integer,
     Unit.CSR: _csr,
@@ -133,6 +139,8 @@ UNITS: dict[Unit, Callable[[State, Warp, Decoded], Effect]] = {
     Unit.DOUBLE: _double,
     Unit.WIDEN: _double,
     Unit.LOAD_STORE: _load_store,
+    Unit.TEXTURE: _graphics,
+    Unit.RASTER: _graphics,
     Unit.MATRIX: matrix.execute,
     Unit.ACCUMULATOR: matrix.execute,
 }

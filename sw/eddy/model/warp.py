@@ -50,7 +50,15 @@ class Warp:
         self.high_halves: dict[int, Words] = {}
         """Of the float registers that hold a double. That of a float is all ones: a NaN's."""
         self.descriptors = dict.fromkeys(Slot, Descriptor())
+        self.clear_graphics()
         self.start(Block(), index=0, mask=0, pc=0)
+
+    def clear_graphics(self) -> None:
+        """What the texture unit and the rasteriser keep, as registers do, for this warp."""
+        zeros = broadcast(0, self.lanes)
+        self.texture_operands = [zeros] * 2  # Those of `tex.set`.
+        self.texel = [zeros] * 3  # Green, blue and alpha.
+        self.quads: list[tuple[int, int]] = []  # Each has its number, and its covered corners.
 
     def start(self, block: Block, index: int, mask: int, pc: int) -> None:
         """Becomes warp `index` of a block. Registers keep what they held."""

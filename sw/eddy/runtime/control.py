@@ -79,7 +79,8 @@ class Control:
             raise ConfigError(f"the backend does not answer as an Eddy device of version {VERSION}")
         values = read_config(self._read)
         features = self._read(Register.FEATURES)
-        values |= {name: bool(features & each) for name, each in Feature.fields().items()}
+        switches = Feature.fields() | Feature.derived()
+        values |= {name: bool(features & each) for name, each in switches.items()}
         for name, built in values.items():
             if built != (wanted := getattr(self._config, name)):
                 raise ConfigError(

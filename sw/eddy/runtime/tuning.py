@@ -10,6 +10,7 @@ from typing import Any, Self
 from eddy.base.errors import ConfigError
 from eddy.base.text import read_text
 from eddy_arch import Config
+from eddy_arch.config import NO_GRAPHICS
 
 from .checks import shown
 
@@ -48,7 +49,7 @@ class Tuning:
     def require(self, config: Config) -> None:
         """Refuses another GPU. A few fields have no effect on a tiling."""
         ours, theirs = asdict(self.config), asdict(config)
-        ignored = "memory_mib", "mixed_products", "skip_zeros"
+        ignored = "memory_mib", "mixed_products", "skip_zeros", "texture_kib", *NO_GRAPHICS
         names = [name for name in ours if ours[name] != theirs[name] and name not in ignored]
         if names:
             tuned, used = (", ".join(f"{x}={each[x]}" for x in names) for each in (ours, theirs))

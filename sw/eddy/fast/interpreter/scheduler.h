@@ -6,7 +6,9 @@
 #include "cross_lane.h"
 #include "csr.h"
 #include "matrix.h"
+#include "raster.h"
 #include "special.h"
+#include "texture.h"
 // Written by tables.py. It names the operations of the files above.
 #include "decoder.h"
 

@@ -62,6 +62,11 @@ struct Warp {
     u32 doubles[2 * FLOAT_BASE];
     Words high_halves[FLOAT_BASE];
     Descriptor descriptors[u32(Slot::TARGET) + 1];
+    Words texture_operands[2], texel[3];
+    struct {
+        u8 number, corners;
+    } quads[raster::TILE_QUADS];
+    u32 next_quad, last_quad;
 
     // Registers keep what they held.
     void start(const Block& in, u32 as_index, u32 lanes, u32 entry) {
