@@ -13,3 +13,5 @@ TILE_NUMBER_BITS = 11
 
 COVERED = TILE * TILE
 """`rast.next` gives a lane its pixel, `TILE * y + x`, plus this if the triangle covers it."""
+SLOT_AT = 16
+"""From this bit on it gives `4 * quad + corner`, which keeps a beat in different banks."""

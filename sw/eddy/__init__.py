@@ -6,6 +6,7 @@ nn        graphs of tensors, and the plans that fuse and run them
 arrays    NumPy's functions for device arrays, which are also here: `eddy.exp`, `eddy.sum`
 onnx      ONNX models, as ONNX Runtime's session runs them
 torch     the backend of `torch.compile`
+graphics  the tile-based renderer, which Vulkan draws with
 compiler  CUDA, OpenCL and assembly to RISC-V, with stock clang
 model     the NumPy model, alone or in lockstep with the RTL
 fast      the model's behaviour in compiled code
@@ -99,7 +100,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(".runtime", __name__), name)
-    if name in ("arrays", "nn", "onnx", "ops", "profile"):
+    if name in ("arrays", "graphics", "nn", "onnx", "ops", "profile"):
         return import_module(f".{name}", __name__)
     if name == "__version__":
         return import_module("importlib.metadata").version("eddy-gpu")

@@ -26,7 +26,7 @@ def _graphics_macros() -> dict[str, int]:
         **{f"TEXTURE_{name.upper()}_AT": at for name, at in textures.FIELD_AT.items()},
         **{f"TEXTURE_{name.upper()}_BITS": bits for name, bits in textures.FIELD_BITS.items()},
         "TEXTURE_DESCRIPTOR_BYTES": textures.DESCRIPTOR_BYTES,
-        **{f"RASTER_{name}": getattr(raster, name) for name in ("TILE", "SUBPIXEL_BITS")},
+        **{f"RASTER_{name}": n for name, n in vars(raster).items() if isinstance(n, int)},
     }
 
 

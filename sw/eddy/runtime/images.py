@@ -45,7 +45,7 @@ def require_textures(config: Config) -> None:
 
 @dataclass(frozen=True)
 class Format:
-    """A texel: 1, 2 or 4 `channels` of one `encoding`.
+    """A texel: 1, 2 or 4 `channels` of one `encoding`. A vertex's attribute may also have 3.
 
     `swizzle` says where red, green, blue and alpha come from: the digit of a channel in memory, `_`
     for zero or `+` for one. So BGRA is `"2103"`. With none, the channels are red and so on, and a
@@ -57,8 +57,8 @@ class Format:
     swizzle: str = ""
 
     def __post_init__(self) -> None:
-        if self.channels not in (1, 2, 4):
-            raise LaunchError(f"a texel has 1, 2 or 4 channels, not {self.channels}")
+        if self.channels not in (1, 2, 3, 4):
+            raise LaunchError(f"a format has 1 to 4 channels, not {self.channels}")
         own = "0123"[: self.channels]
         object.__setattr__(self, "swizzle", self.swizzle or own + "___+"[self.channels :])
         if len(self.swizzle) != 4 or not set(self.swizzle) <= {*own, "_", "+"}:
@@ -121,6 +121,8 @@ class Image:
     slice_pitch: int = 0
 
     def __post_init__(self) -> None:
+        if self.format.channels == 3:
+            raise LaunchError("a texel has 1, 2 or 4 channels, not 3; add a fourth")
         is_row = (self.shape, self.depth, self.levels) == (Shape.LINE, 1, 1)
         most = MAX_FETCHED_WIDTH if is_row else MAX_SIDE, MAX_SIDE, MAX_SIDE
         for name, limit in zip(("width", "height", "depth"), most, strict=True):

@@ -48,7 +48,8 @@ inline Words next(Core& core, Warp& warp) {
         auto [quad, corners] = warp.quads[warp.next_quad++];
         for (u32 corner = 0; corner < QUAD_LANES; corner++)
             pixels[first + corner] = TILE * row_of(quad, corner) + column_of(quad, corner) +
-                                     COVERED * has(corners, corner);
+                                     COVERED * has(corners, corner) +
+                                     ((QUAD_LANES * quad + corner) << SLOT_AT);
         core[Counter::raster_quads]++;
     }
     return pixels;

@@ -8,6 +8,7 @@ from eddy_arch.operations import RasterOp
 from eddy_arch.raster import (
     COVERED,
     QUAD_LANES,
+    SLOT_AT,
     SUBPIXEL_BITS,
     TILE,
     TILE_NUMBER_BITS,
@@ -75,7 +76,8 @@ def _next(state: State, warp: Warp) -> Words:
         row, column = divmod(number, _ROW_QUADS)
         for corner in range(QUAD_LANES):
             pixel = TILE * (2 * row + corner // 2) + 2 * column + corner % 2
-            pixels[first + corner] = pixel + COVERED * (corners >> corner & 1)
+            slot = QUAD_LANES * number + corner
+            pixels[first + corner] = pixel + COVERED * (corners >> corner & 1) + (slot << SLOT_AT)
         state.cores[warp.core].counters["raster_quads"] += 1
     warp.quads = warp.quads[len(takers) :]
     return pixels

@@ -1,0 +1,154 @@
+"""The text of the kernels that have shaders in them. All state that they test is constant there."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from eddy.runtime.images import Format
+
+from .state import Blend, Pipeline, RenderPass, Shader, Stencil, StencilOp
+
+_NO_FORMAT = "eddy::Format{}"
+
+
+def vertex_kernel(pipeline: Pipeline) -> str:
+    """It defines `shade_vertices`."""
+    cases = (
+        f"        if (location == {each.location:d}) return vertex.read({each.format.source_text}, "
+        f"{_numbers(each[2:])});"
+        for each in pipeline.attributes
+    )
+    return _lines(
+        '#include "vertices.h"',
+        *_shaders([pipeline.vertex]),
+        "struct Input {",
+        f"    static constexpr auto topology = eddy::graphics::Topology({pipeline.topology:d});",
+        f"    static constexpr unsigned corners = {pipeline.topology.corners};",
+        f"    static constexpr unsigned varyings = {pipeline.vertex.varyings:d};",
+        "    template <class V> EDDY_INLINE static eddy::Texel attribute(V& vertex, int location) {",
+        *cases,
+        "        return {};",
+        "    }",
+        "    template <class V> EDDY_INLINE static void shade(V& v) { shader_0::shade(v); }",
+        "};",
+        "__global__ __attribute__((flatten)) void shade_vertices(eddy::graphics::Assembly assembly) {",
+        "    eddy::graphics::shade_corner<Input>(assembly);",
+        "}",
+    )
+
+
+def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline]) -> tuple[str, list[int]]:
+    """It defines `draw_tiles`. Also gives the number by which that knows each pipeline."""
+    shaders = list(dict.fromkeys(each.fragment for each in pipelines if each.fragment))
+    stages = [_FragmentStage(target, each) for each in pipelines]
+    bodies = [each.members(shaders) for each in stages]
+    numbers = {body: number for number, body in enumerate(dict.fromkeys(bodies))}
+    formats = (each.image.format.source_text if each else _NO_FORMAT for each in target.attachments)
+    has_opaque = any(each.kind == "opaque" for each in stages)
+    # The last needs no test, so a pass of one pipeline never reads a primitive's.
+    calls = [f"if (n == {n}) return action(Pipeline{n}{{}});" for n in range(len(numbers) - 1)]
+    calls += [f"action(Pipeline{len(numbers) - 1}{{}});"] if numbers else []
+    text = _lines(
+        '#include "tiles.h"',
+        *_shaders(shaders),
+        *(f"struct Pipeline{number} {{\n{body}}};" for body, number in numbers.items()),
+        "struct Pass {",
+        f"    static constexpr bool has_opaque = {has_opaque:d};",
+        f"    static constexpr bool counts_overdraw = {bool(target.overdraw):d};",
+        _table("eddy::Format", "format", formats),
+        "    template <class A> EDDY_INLINE static void with_pipeline(int n, A action) {",
+        *(f"        {each}" for each in calls),
+        "    }",
+        "};",
+        "__global__ __attribute__((flatten)) __launch_bounds__(warpSize)",
+        "void draw_tiles(eddy::graphics::Target target, eddy::graphics::Bins bins) {",
+        "    eddy::graphics::draw_tile<Pass>(target, bins);",
+        "}",
+    )
+    return text, [numbers[each] for each in bodies]
+
+
+class _FragmentStage:
+    """All that happens to a pipeline's fragments in one pass."""
+
+    def __init__(self, target: RenderPass, pipeline: Pipeline) -> None:
+        self._pipeline, self._shader = (
+            pipeline,
+            pipeline.fragment or Shader("", colours=frozenset()),
+        )
+        self._faces = pipeline.stencil if target.stencil else (Stencil(), Stencil())
+        self._blends: list[str] = []
+        self._writes, self._replaces_all = False, True
+        for place, attachment in enumerate(target.attachments[:-2]):
+            blend = pipeline.blends[place] if place < len(pipeline.blends) else Blend()
+            if place not in self._shader.colours:
+                blend = Blend(components=0)
+            self._blends.append(self._blend(attachment.image.format, blend) if attachment else "{}")
+
+    def _blend(self, format: Format, blend: Blend) -> str:
+        places = (format.swizzle.find(str(channel)) for channel in range(format.channels))
+        written = np.array([place < 0 or blend.components >> place & 1 for place in places], bool)
+        blends = blend[:2] != Blend()[:2] and not format.encoding.is_integer
+        self._writes |= bool(written.any())
+        self._replaces_all &= bool(written.all()) and not blends
+        mask = (np.repeat(written, format.encoding.bits // 8) * np.uint8(0xFF)).tobytes()
+        words = np.frombuffer(mask.ljust(16, b"\0"), "<u4").tolist()
+        equations = (f"{{{_numbers(each)}}}" for each in (blend.colour, blend.alpha))
+        return f"{{{blends:d}, {', '.join(equations)}, {{{', '.join(map(hex, words))}}}}}"
+
+    @property
+    def kind(self) -> str:
+        """A member of `Kind` in tiles.h."""
+        shader = self._shader
+        has_a_say = shader.discards or shader.writes_depth or shader.writes_memory
+        if has_a_say:
+            return "tested_early" if shader.tests_early else "tested_late"
+        if not self._writes:
+            return "unshaded"
+        return "opaque" if self._replaces_all else "tested_early"
+
+    def members(self, shaders: Sequence[Shader]) -> str:
+        pipeline, shader = self._pipeline, self._shader
+        # A fragment that is hidden may be dropped before its shader if it would leave no mark.
+        marks = any(StencilOp.KEEP != op for x in self._faces for op in (x.fail, x.depth_fail))
+        constants = {
+            "varyings": pipeline.vertex.varyings,
+            "depth_test": pipeline.depth_test,
+            "writes_depth": pipeline.writes_depth,
+            "clamps_depth": pipeline.clamps_depth,
+            "has_stencil": self._faces != (Stencil(), Stencil()),
+            "shader_writes_depth": shader.writes_depth,
+            "may_reject_early": not (marks or shader.writes_depth or shader.writes_memory),
+        }
+        call = f"shader_{shaders.index(shader)}::shade(f);" if pipeline.fragment else ""
+        return _lines(
+            f"    static constexpr auto kind = eddy::graphics::Kind::{self.kind};",
+            *(f"    static constexpr unsigned {name} = {n:d};" for name, n in constants.items()),
+            *(
+                f"    EDDY_INLINE static eddy::graphics::Stencil {name}() "
+                f"{{ return {{{_numbers(face)}}}; }}"
+                for name, face in zip(("front", "back"), self._faces, strict=True)
+            ),
+            _table("eddy::graphics::Blend", "blend", self._blends),
+            f"    template <class F> EDDY_INLINE static void shade(F& f) {{ {call} }}",
+        )
+
+
+def _shaders(shaders: Sequence[Shader]) -> Iterator[str]:
+    yield from dict.fromkeys(each.prelude for each in shaders)
+    for number, each in enumerate(shaders):
+        yield f"namespace shader_{number} {{\n{each.source}\n}}"
+
+
+def _table(kind: str, name: str, entries: Iterable[str]) -> str:
+    body = f"constexpr {kind} all[] = {{{', '.join(entries)}}}; return all[n];"
+    return f"    EDDY_ANYWHERE static constexpr {kind} {name}(int n) {{ {body} }}"
+
+
+def _numbers(values: Iterable[Any]) -> str:
+    return ", ".join(f"{each:d}" for each in values)
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join([*lines, ""])
