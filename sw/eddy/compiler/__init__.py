@@ -26,6 +26,7 @@ embedded      where in a Python script a kernel's string stands
 signature     a kernel's parameters, and where each lies in the packed arguments
 units         the `.cu` files of whole programs, and the module files that they carry
 printf        the host's half of `printf`
+spirv         Vulkan's shaders, as CUDA C++
 """
 
 from .driver import compile_source
