@@ -8,7 +8,8 @@ from pathlib import Path
 from eddy.base.toolchain import toolchain
 
 EDDY = (sys.executable, "-m", "eddy")
-ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parents[2])}
+_PATHS = str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")
+ENVIRONMENT = {"PYTHONPATH": os.pathsep.join(filter(None, _PATHS))}
 """So that a server finds the toy API."""
 
 
