@@ -155,11 +155,11 @@ def test_a_function_that_no_kernel_calls_may_read_an_image(gpu, run, options):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("__kernel void k(__read_only image2d_t image) {}", "does not support images"),
-        ("typedef image3d_t Cube; __kernel void k(int n, Cube c) {}", "does not support images"),
-        ("void f(image2d_t p) { get_image_channel_order(p) == CLK_R; }", "does not support images"),
-        ("__kernel void k(sampler_t sampler) {}", "does not support samplers"),
-        ("__kernel void k() { sampler_t s = CLK_FILTER_NEAREST; }", "does not support samplers"),
+        ("__kernel void k(__read_only image2d_t image) {}", "texture_width"),
+        ("typedef image3d_t Cube; __kernel void k(int n, Cube c) {}", "texture_width"),
+        ("void f(write_only image3d_t p) {}", "texture_width"),
+        ("__kernel void k(sampler_t sampler) {}", "texture_width"),
+        ("__kernel void k() { sampler_t s = CLK_FILTER_NEAREST; }", "texture_width"),
         ("__kernel void k(__global half* p) { half4 v; }", "does not support cl_khr_fp16"),
         ("void f(int x) { work_group_reduce_add(x); }", "does not support OpenCL C 2.0"),
         ("int f(int); __kernel void k(__global int* p) { *p = f(1); }", "f is used, but has no"),

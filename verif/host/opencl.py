@@ -1,4 +1,4 @@
-"""What the tests of the OpenCL driver share. Only a worker of `inside` may call these."""
+"""What the tests of the OpenCL driver share. Only a worker of `inside` may use OpenCL."""
 
 from contextlib import contextmanager
 
@@ -6,7 +6,16 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
+from verif.host.inside import Worker
+from verif.host.programs import EDDY
+
 MEM, STATUS = cl.mem_flags, cl.command_execution_status
+
+
+def start_worker(platform, *options):
+    if platform == "pocl":
+        return Worker(OCL_ICD_VENDORS="/etc/OpenCL/vendors/pocl.icd")
+    return Worker(*EDDY, "exec", "--backend", "fast", *options)
 
 
 def open_queue(properties=0):

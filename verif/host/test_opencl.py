@@ -10,20 +10,15 @@ import pyopencl as cl
 import pyopencl.array
 import pytest
 
-from verif.host.inside import Worker, inside
-from verif.host.opencl import MEM, STATUS, buffer, kernel, open_queue, read, refused
-from verif.host.programs import EDDY
+from verif.host.inside import inside
+from verif.host.opencl import MEM, STATUS, buffer, kernel, open_queue, read, refused, start_worker
 
 TWICE = "kernel void twice(global int* x) { x[get_global_id(0)] *= 2; }"
 
 
 @pytest.fixture(scope="module", params=["eddy", pytest.param("pocl", marks=pytest.mark.slow)])
 def worker(request):
-    if request.param == "eddy":
-        started = Worker(*EDDY, "exec", "--backend", "fast")
-    else:
-        started = Worker(OCL_ICD_VENDORS="/etc/OpenCL/vendors/pocl.icd")
-    with started:
+    with start_worker(request.param) as started:
         yield started
 
 

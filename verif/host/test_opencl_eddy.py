@@ -187,24 +187,25 @@ def test_the_limits_that_a_device_reports_are_those_that_it_has():
 
 
 @inside
-def test_images_are_not_reported_and_are_refused():
+def test_with_no_texture_unit_images_are_not_reported_and_are_refused():
     context, _ = open_queue()
     assert not context.devices[0].image_support
     with refused("INVALID_OPERATION"):
         cl.Sampler(context, False, cl.addressing_mode.NONE, cl.filter_mode.NEAREST)
+    assert not cl.get_supported_image_formats(context, MEM.READ_ONLY, cl.mem_object_type.IMAGE2D)
 
 
 @inside
 def test_the_log_of_a_build_names_what_eddy_lacks():
     context, _ = open_queue()
     for source, lacking in {
-        "kernel void k(read_only image2d_t image) {}": "images",
-        "kernel void k() { half4 v; }": "cl_khr_fp16",
-        "kernel void k() { work_group_reduce_add(1); }": "OpenCL C 2.0",
+        "kernel void k(read_only image2d_t image) {}": "set texture_width=1",
+        "kernel void k() { half4 v; }": "does not support cl_khr_fp16",
+        "kernel void k() { work_group_reduce_add(1); }": "does not support OpenCL C 2.0",
     }.items():
         with refused("BUILD_PROGRAM_FAILURE") as caught:
             kernel(context, source)
-        assert f"does not support {lacking}" in str(caught.value)
+        assert lacking in str(caught.value)
 
 
 @inside

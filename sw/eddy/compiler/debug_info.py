@@ -1,6 +1,7 @@
 """Source names and types, read from the debug metadata of clang's IR."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,6 +29,8 @@ _MATRIX_ELEMENTS = {
     "eddy::e8m0": "float8_e8m0fnu",
 }
 """So are these, in an array."""
+_OPENCL_SAMPLER, _OPENCL_IMAGE = "opencl_sampler_t", re.compile(r"opencl_(image\w+)_([rw])o_t")
+"""To clang, a sampler or an image is a pointer to a struct of such a name."""
 
 
 class Entity(Node):
@@ -56,6 +59,8 @@ class Entity(Node):
 
 def type_name(node: Entity) -> str:
     base = node["baseType"]
+    if image := _OPENCL_IMAGE.fullmatch(node.bare["baseType"].text("name")):
+        return f"{'read' if image[2] == 'r' else 'write'}_only {image[1]}_t"
     if node.tag in _POINTERS:
         return f"{type_name(base)}*"
     if node.tag in _QUALIFIERS:
@@ -107,7 +112,9 @@ def dtype_of(node: Entity) -> np.dtype[Any]:
 
 def _kind(node: Entity, dtype: np.dtype[Any]) -> Kind:
     if node.bare.tag in _POINTERS:
-        return Kind.POINTER
+        if (name := node.bare["baseType"].text("name")) == _OPENCL_SAMPLER:
+            return Kind.SAMPLER
+        return Kind.IMAGE if _OPENCL_IMAGE.fullmatch(name) else Kind.POINTER
     if dtype.names is not None or dtype.shape:
         return Kind.STRUCT
     return {"b": Kind.BOOL, "i": Kind.INTEGER, "u": Kind.INTEGER}.get(dtype.kind, Kind.FLOAT)

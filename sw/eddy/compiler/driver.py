@@ -36,7 +36,7 @@ _SUFFIXES = {
 # Where a tool's own words do not name the cause.
 _NOTES = (
     (
-        r"configured without the instruction tex",
+        r"configured without the instruction tex|requires cl_khr_3d_image_writes",
         "textures need the texture unit: use config=default, or set texture_width=1 and fpu=true",
     ),
     (
@@ -53,7 +53,6 @@ _NOTES = (
         r"invalid (in|out)put constraint|\w\.([bsuf](16|32|64)|sync|gl|cta)\b[^\n]*;",
         "inline assembly is RISC-V; Eddy does not support PTX beyond what docs/libraries.md lists",
     ),
-    (r"\bimage[123]d\w*_t\b", "Eddy does not support images"),
     (
         r"type '(__private )?half'|'half(2|3|4|8|16)'",
         "in OpenCL, Eddy does not support cl_khr_fp16, but has vload_half and vstore_half; "

@@ -19,6 +19,8 @@ class Kind(Enum):
     POINTER = auto()
     STRUCT = auto()
     LOCAL = auto()  # An OpenCL `__local` pointer, which the launch gives memory.
+    IMAGE = auto()  # OpenCL's, as is the next. Its `type_name` is like `read_only image2d_t`.
+    SAMPLER = auto()
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ control        the control registers; `console` and `interrupts` serve printing 
 Beside that path:
 
 checks         refusals of an option's value
+opencl_images  OpenCL's formats, and an image as its kernels take it
 library        compiles the kernels that come with Eddy
 profiler/      a launch's trace and counters to its `Profile`
 energy/        its counters to an estimate of its picojoules

@@ -5,7 +5,7 @@ that a program uses are then written out as CUDA C++, which has the math library
 
 front_end  runs those steps
 units      the same steps taken apart, as OpenCL's API compiles, links and stores programs
-images     refuses the kernels that use one
+images     what images and samplers are at run time
 mangling   the name and parameter types behind a symbol
 table      what each built-in function computes
 overloads  the C++ for each overload, from the table

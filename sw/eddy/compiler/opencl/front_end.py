@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from eddy.base.errors import CompileError
+from eddy_arch import Config
 
 from .. import cuda, fast_math, semantics
 from ..front_end import ANY_LANGUAGE, INCLUDE, Dialect, emit_ir
@@ -12,13 +13,13 @@ from ..options import Options
 from ..source import Source
 from ..target import Target
 from ..tools import clang
-from .images import refuse_images
+from . import images
 from .kernels import mark_kernels, mark_variables
 from .mangling import NUMBERS
 from .overloads import define_builtins
 from .printf import specialise_printf
 
-EXTENSIONS = (
+_EXTENSIONS = (
     *("cl_khr_fp64", "cl_khr_byte_addressable_store"),
     *(
         f"cl_khr_{kind}_{level}_atomics"
@@ -34,7 +35,6 @@ _TYPES = [
 
 _LANGUAGE = (
     *("-x", "cl", "-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-fgnu89-inline"),
-    f"-cl-ext=-all,{','.join(f'+{each}' for each in EXTENSIONS)}",
     *("-include", str(INCLUDE / "eddy" / "opencl" / "language.h")),
     *(f"-Das_{name}(...)=__builtin_astype((__VA_ARGS__), {name})" for name in _TYPES),
     *("-fmacro-backtrace-limit=1", "-cl-kernel-arg-info"),
@@ -47,6 +47,10 @@ AS_IT_IS = ("-x", "ir", "-disable-llvm-passes", "-O2", "-w")
 """With these, clang reads IR and changes nothing."""
 
 
+def extensions(config: Config) -> tuple[str, ...]:
+    return _EXTENSIONS + ("cl_khr_3d_image_writes",) * config.has_textures
+
+
 def translate(source: Source, target: Target, options: Options, directory: Path) -> str:
     """Unoptimised IR, in the form that `passes` describes."""
     return complete(translate_alone(source, target, options, directory), target, options, directory)
@@ -57,6 +61,8 @@ def translate_alone(source: Source, target: Target, options: Options, directory:
     if not options.cuda_fuses or options.cuda_standard != Options.cuda_standard:
         raise CompileError("--fmad and -std are for CUDA, and this source is OpenCL")
     flags = [*target.flags, *ANY_LANGUAGE, *_LANGUAGE, *target.macros, *semantics.OPENCL_FLAGS]
+    flags += [f"-cl-ext=-all,{','.join(f'+{each}' for each in extensions(target.config))}"]
+    flags += ["-D__IMAGE_SUPPORT__=1"] * target.config.has_textures
     flags += [*options.opencl_flags, *options.preprocessor, "-I", str(source.directory)]
     return emit_ir(source, flags, options, directory, Dialect(fast_math.prologue(target, options)))
 
@@ -66,13 +72,14 @@ def complete(
 ) -> str:
     """Adds what `translate_alone` leaves out. With `offsets`, global ids start at the launch's."""
     module = parse(ir)
-    refuse_images(module)
+    images.check_images(module, target.config)
     mark_kernels(module)
     mark_variables(module)
 
     definitions = [*define_builtins(module), *specialise_printf(module)]
+    definitions += images.define_samplers(module)
     prologue = f"#define EDDY_GLOBAL_OFFSETS {offsets:d}", "#include <eddy/opencl/builtins.h>"
-    library = "\n".join([*prologue, *definitions])
+    library = "\n".join([*prologue, *images.PROLOGUE, *definitions])
     cuda.compile_library(library, target, options, directory / "builtins.bc")
     return joined(str(module), ["builtins.bc"], target, directory)
 

@@ -15,7 +15,25 @@ NUMBERS = {
     "f": "float",
     "d": "double",
 }
-_ELEMENTS = {**NUMBERS, "Dh": "half", "v": "void", "9ocl_event": "event_t"}
+IMAGES = {
+    "image1d_t": "Image<1>*",
+    "image1d_buffer_t": "Image<1>*",
+    "image1d_array_t": "Image<1, true>*",
+    "image2d_t": "Image<2>*",
+    "image2d_array_t": "Image<2, true>*",
+    "image3d_t": "Image<3>*",
+}
+"""Each with its type in `include/eddy/opencl/images.h`."""
+_OPAQUE = {
+    "9ocl_event": "event_t",
+    "11ocl_sampler": "sampler_t",
+    **{
+        f"{len(code)}{code}": name
+        for name in IMAGES
+        for code in (f"ocl_{name.removesuffix('_t')}_{access}" for access in ("ro", "wo"))
+    },
+}
+_ELEMENTS = {**NUMBERS, "Dh": "half", "v": "void", **_OPAQUE}
 
 _TOKEN = re.compile(
     r"(?P<pointer>P)|(?P<qualifiers>(?:U3AS\d|U\d+CL(?:private|global|local|constant)|[rVK])+)"
@@ -54,7 +72,7 @@ def demangle(symbol: str) -> tuple[str, list[Type]] | None:
         else:
             result = replace(next_type(), is_pointer=bool(token["pointer"]))
         # Later parameters can refer to any type but C's own scalars.
-        if not token["element"] or result.element == "event_t":
+        if not token["element"] or token["element"] in _OPAQUE:
             seen.append(result)
         return result
 

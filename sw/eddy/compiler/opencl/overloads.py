@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from string import ascii_lowercase
 
 from ..ir import POINTER, Global, Module
-from .mangling import Type, demangle
+from .mangling import IMAGES, Type, demangle
 from .table import BUILTINS, FAMILIES, Each, Rule, Test, Whole
 
 _PREFIX = "__eddy_opencl"
 _CUDA_NAMES = {"long": "int64_t", "ulong": "uint64_t", "half": "__half", "event_t": "void*"}
+_CUDA_NAMES |= {"sampler_t": "Sampler*", **IMAGES}
 _ROUNDINGS = {"_rte": "rn", "_rtz": "rz", "_rtn": "rd", "_rtp": "ru"}
 
 
@@ -49,7 +50,7 @@ def _definition(symbol: str) -> str | None:
             Each(f"-({rule.expression})", "Mask<T>") if is_vector else Each(rule.expression, "int")
         )
     if isinstance(rule, Whole):
-        statements.append(f"return {rule.expression};")
+        statements.append(f"return {rule.expression.replace('...', ', '.join(arguments))};")
     else:
         statements.append(f"constexpr bool is_vector = {is_vector:d};")
         statements += _for_each_component(rule, arguments)

@@ -1,7 +1,7 @@
 """What each built-in function of OpenCL C 1.2 computes, as an expression in CUDA C++.
 
 The arguments are `a`, `b`, `c` and so on. `T` is the scalar type of the first. Names that CUDA
-does not have are in `include/eddy/opencl/builtins.h`.
+does not have are in `include/eddy/opencl`.
 """
 
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ class Test:
 
 @dataclass(frozen=True)
 class Whole:
-    """Takes its arguments as they are, and has the type of its expression."""
+    """Takes its arguments as they are, and has its expression's type. `...` is all of them."""
 
     expression: str
 
@@ -167,6 +167,20 @@ _ATOMICS = {
     "cmpxchg": "T(atomicCAS((Unsigned<T>*)a, b, c))",
 }
 
+_COMPONENTS = {"f": "float", "i": "int", "ui": "uint"}
+_IMAGES = {
+    **{
+        f"{verb}_image{suffix}": Whole(f"{verb}_image<{component}>(...)")
+        for verb in ("read", "write")
+        for suffix, component in _COMPONENTS.items()
+    },
+    **{f"get_image_{x}": Whole(f"descriptor(a).{x}()") for x in ("width", "height", "depth")},
+    "get_image_array_size": Whole("descriptor(a).depth()"),
+    "get_image_dim": Whole("sides(a)"),
+    "get_image_channel_order": Whole("channel_order(a)"),
+    "get_image_channel_data_type": Whole("channel_type(a)"),
+}
+
 BUILTINS: Mapping[str, Rule] = {
     **_WORK_ITEMS,
     **_SYNCHRONISATION,
@@ -175,6 +189,7 @@ BUILTINS: Mapping[str, Rule] = {
     **_COMMON,
     **_GEOMETRIC,
     **_RELATIONAL,
+    **_IMAGES,
     **{f"{kind}_{name}": Whole(e) for name, e in _ATOMICS.items() for kind in ("atomic", "atom")},
 }
 

@@ -12,8 +12,10 @@ Each of these has a kind of object, and its calls:
 devices    the platform, and what its devices say of themselves
 contexts   contexts
 queues     command queues, markers and barriers; `events` runs their commands in order
-buffers    buffers and sub-buffers; `transfers` reads, writes, copies, fills and maps them
+buffers    buffers and sub-buffers; `transfers` reads, writes, copies, fills and maps their `boxes`
+images     images; `image_transfers` does the same for them
+samplers   samplers
 programs   sources and binaries; `building` compiles them, and links an `executable`
 kernels    kernels and their arguments; `launches` enqueues them
-absent     images, samplers and all else that Eddy lacks
+absent     what Eddy lacks
 """

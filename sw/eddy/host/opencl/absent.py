@@ -1,23 +1,13 @@
 """The calls for what the devices say that they lack. Each is refused, and none crashes."""
 
 from .codes import Code, Refusal
-from .contexts import Context
 from .entry import API, entry, error_code
 from .session import Session
 
-_IMAGES = "Eddy has no images and no samplers"
 _SHARING = "Eddy shares nothing with graphics APIs"
 _NEWER = "Eddy's platform is OpenCL 1.2"
 
 _CREATORS = {
-    _IMAGES: {
-        "clCreateImage": 5,
-        "clCreateImage2D": 7,
-        "clCreateImage3D": 9,
-        "clCreateSampler": 4,
-        "clCreateSamplerWithProperties": 2,
-        "clEnqueueMapImage": 11,
-    },
     _SHARING: {
         "clCreateFromGLBuffer": 3,
         "clCreateFromGLTexture": 5,
@@ -38,12 +28,7 @@ _CREATORS = {
 }
 """Those that give an object, each with the number of its parameters before `errcode`."""
 
-_IMAGE_COMMANDS = "ReadImage WriteImage CopyImage CopyImageToBuffer CopyBufferToImage FillImage"
 _OTHERS = {
-    **{f"clEnqueue{each}": (Code.INVALID_OPERATION, _IMAGES) for each in _IMAGE_COMMANDS.split()},
-    **{f"cl{each}Sampler": (Code.INVALID_SAMPLER, "") for each in ("Retain", "Release")},
-    "clGetSamplerInfo": (Code.INVALID_SAMPLER, ""),
-    "clGetImageInfo": (Code.INVALID_MEM_OBJECT, ""),
     "clEnqueueNativeKernel": (Code.INVALID_OPERATION, "Eddy runs no native kernels"),
     "eddyAbsent": (Code.INVALID_OPERATION, f"{_NEWER}, and {_SHARING}"),
 }
@@ -75,13 +60,3 @@ for _name, _refusal in _OTHERS.items():
 def allocate_shared(session: Session) -> int:
     error_code(session, "clSVMAlloc", Refusal(Code.INVALID_OPERATION, _NEWER))
     return 0
-
-
-@entry(
-    "cl_int clGetSupportedImageFormats(cl_context context, cl_bitfield flags, cl_uint type, "
-    "cl_uint room, void* formats, cl_uint* count)"
-)
-def image_formats(
-    session: Session, context: Context, flags: int, kind: int, room: int, formats: int, count: int
-) -> None:
-    session.give("I", count, 0)

@@ -1,6 +1,6 @@
 """The whole table. Importing these modules is what fills it."""
 
-from . import absent, building, kernels, launches, transfers
+from . import absent, building, image_transfers, kernels, launches, transfers
 from .entry import API
 
-__all__ = ["API", "absent", "building", "kernels", "launches", "transfers"]
+__all__ = ["API", "absent", "building", "image_transfers", "kernels", "launches", "transfers"]

@@ -1,5 +1,6 @@
-"""Buffers and sub-buffers."""
+"""Buffers and sub-buffers, and what they have in common with images."""
 
+import math
 from collections import defaultdict
 from enum import IntFlag
 
@@ -10,6 +11,7 @@ from eddy.runtime import DeviceArray
 
 from ..memory import BadPointer
 from ..process import MEMORY_SECONDS, Process
+from .boxes import Box
 from .codes import Code, Refusal, require
 from .contexts import Context
 from .devices import SUB_BUFFER_ALIGNMENT, Device, largest_buffer
@@ -74,10 +76,11 @@ class Storage:
             raise Refusal(Code.MEM_OBJECT_ALLOCATION_FAILURE, str(error)) from None
 
 
-class Buffer(Object):
-    """`size` bytes of `storage`, from `offset` on. A sub-buffer has a `parent`."""
+class MemoryObject(Object):
+    """`size` bytes of `storage`, from `offset` on. One that is part of a buffer has a `parent`."""
 
     invalid = Code.INVALID_MEM_OBJECT
+    type: int
 
     def __init__(
         self,
@@ -91,14 +94,19 @@ class Buffer(Object):
         super().__init__(session.objects, parent)
         self.parent = parent if isinstance(parent, Buffer) else None
         self.context: Context = parent.context if isinstance(parent, Buffer) else parent
-        self.flags, self.storage, self.offset, self.size = flags, storage, offset, size
-        self.mappings = defaultdict[int, list[range]](list)
-        """For each time that an address was given out: the offsets that unmapping writes back."""
+        self.flags = flags or Flag.READ_WRITE
+        self.storage, self.offset, self.size = storage, offset, size
+        self.mappings = defaultdict[int, list[tuple[Box, Box] | None]](list)
+        """For each time that an address was given out: where unmapping copies to, and from."""
         self.destructors: list[tuple[int, int]] = []
         self._session = session
 
     def on(self, device: Device) -> DeviceArray:
         return self.storage.on(device, self.offset, self.size)
+
+    def argument(self, device: Device) -> DeviceArray:
+        """What a kernel gets the address of."""
+        return self.on(device)
 
     def host_address(self) -> int:
         """Of its first byte, when it is mapped."""
@@ -114,10 +122,47 @@ class Buffer(Object):
             self._session.process.later(function, self.handle, data)
 
 
-def _check_flags(flags: int) -> None:
+class Buffer(MemoryObject):
+    type = _BUFFER_TYPE
+
+
+def check_flags(flags: int) -> None:
     require(not flags & ~sum(Flag))
     require(all((flags & group).bit_count() <= 1 for group in (_DEVICE_ACCESS, _HOST_ACCESS)))
     require(not flags & Flag.USE_HOST_PTR or flags & _HOST_POINTER == Flag.USE_HOST_PTR)
+
+
+def inherited_flags(parent: Buffer, flags: int) -> int:
+    """A part of a buffer may allow less than that does, but no more."""
+    check_flags(flags)
+    require(not flags & _HOST_POINTER)
+    flags |= parent.flags & _HOST_POINTER
+    for group, most, least in (
+        (_DEVICE_ACCESS, Flag.READ_WRITE, 0),
+        (_HOST_ACCESS, 0, Flag.HOST_NO_ACCESS),
+    ):
+        own, parents = flags & group, parent.flags & group
+        require(own in (0, parents, least) or parents in (0, most))
+        flags |= 0 if own else parents
+    return flags
+
+
+def new_storage(session: Session, context: Context, flags: int, host: int, box: Box) -> Storage:
+    """For the rows of `box`, without its gaps. With a `host` pointer, they are read from there."""
+    has_contents = bool(flags & (Flag.USE_HOST_PTR | Flag.COPY_HOST_PTR))
+    require(has_contents == bool(host), Code.INVALID_HOST_PTR)
+    storage = Storage(session.process, context.devices[0], math.prod(box.region))
+    if has_contents:
+        box = box if box.has_gaps else box.as_one_row()
+        try:
+            storage.write(
+                0, b"".join(session.memory.read(host + x, box.width) for x in box.starts())
+            )
+        except BadPointer:
+            raise Refusal(Code.INVALID_HOST_PTR) from None
+    if flags & Flag.USE_HOST_PTR:
+        storage.host_address = host
+    return storage
 
 
 @entry(
@@ -125,21 +170,13 @@ def _check_flags(flags: int) -> None:
     "cl_int* errcode)"
 )
 def create_buffer(session: Session, context: Context, flags: int, size: int, host: int) -> Buffer:
-    _check_flags(flags)
+    check_flags(flags)
     most = largest_buffer(session.process.config)
     require(size, Code.INVALID_BUFFER_SIZE)
     too_large = f"a buffer may have {most:,} bytes, not {size:,}; raise memory_mib with --set"
     require(size <= most, Code.INVALID_BUFFER_SIZE, too_large)
-    has_contents = bool(flags & (Flag.USE_HOST_PTR | Flag.COPY_HOST_PTR))
-    require(has_contents == bool(host), Code.INVALID_HOST_PTR)
-    storage = Storage(session.process, context.devices[0], size)
-    try:
-        storage.write(0, session.memory.read(host, size * has_contents))
-    except BadPointer:
-        raise Refusal(Code.INVALID_HOST_PTR) from None
-    if flags & Flag.USE_HOST_PTR:
-        storage.host_address = host
-    return Buffer(session, context, flags or Flag.READ_WRITE, storage, 0, size)
+    storage = new_storage(session, context, flags, host, Box(0, size))
+    return Buffer(session, context, flags, storage, 0, size)
 
 
 @entry(
@@ -150,38 +187,29 @@ def create_sub_buffer(
     session: Session, parent: Buffer, flags: int, kind: int, region: int
 ) -> Buffer:
     require(not parent.parent, Code.INVALID_MEM_OBJECT)
-    _check_flags(flags)
-    require(kind == _REGION and not flags & _HOST_POINTER)
-    # It may allow less than its parent does, but no more.
-    inherited = parent.flags & _HOST_POINTER
-    for group, most, least in (
-        (_DEVICE_ACCESS, Flag.READ_WRITE, 0),
-        (_HOST_ACCESS, 0, Flag.HOST_NO_ACCESS),
-    ):
-        own, parents = flags & group, parent.flags & group
-        require(own in (0, parents, least) or parents in (0, most))
-        inherited |= 0 if own else parents
+    flags = inherited_flags(parent, flags)
+    require(kind == _REGION)
     offset, size = session.words(region, 2)
     require(size, Code.INVALID_BUFFER_SIZE)
     require(offset + size <= parent.size)
     require(offset % SUB_BUFFER_ALIGNMENT == 0, Code.MISALIGNED_SUB_BUFFER_OFFSET)
-    return Buffer(session, parent, flags | inherited, parent.storage, offset, size)
+    return Buffer(session, parent, flags, parent.storage, offset, size)
 
 
 @entry("cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void* function, void* data)")
-def set_destructor(session: Session, buffer: Buffer, function: int, data: int) -> None:
+def set_destructor(session: Session, buffer: MemoryObject, function: int, data: int) -> None:
     require(function)
     buffer.destructors.append((function, data))
     session.process.owed[buffer] = MEMORY_SECONDS
 
 
-counted("MemObject", "cl_mem", Buffer)
+counted("MemObject", "cl_mem", MemoryObject)
 
 
 @query("cl_int clGetMemObjectInfo(cl_mem buffer)", first=0x1100)
-def buffer_info(session: Session, buffer: Buffer) -> Answers:
+def buffer_info(session: Session, buffer: MemoryObject) -> Answers:
     return {
-        "TYPE": uint(_BUFFER_TYPE),
+        "TYPE": uint(buffer.type),
         "FLAGS": words(buffer.flags),
         "SIZE": words(buffer.size),
         "HOST_PTR": words(buffer.host_address() if buffer.flags & Flag.USE_HOST_PTR else 0),
@@ -189,5 +217,5 @@ def buffer_info(session: Session, buffer: Buffer) -> Answers:
         "REFERENCE_COUNT": uint(buffer.references),
         "CONTEXT": words(buffer.context),
         "ASSOCIATED_MEMOBJECT": words(buffer.parent),
-        "OFFSET": words(buffer.offset),
+        "OFFSET": words(buffer.offset if isinstance(buffer, Buffer) else 0),
     }

@@ -4,9 +4,10 @@ from enum import IntFlag
 from importlib.metadata import version
 
 from eddy.compiler import printf
-from eddy.compiler.opencl.front_end import EXTENSIONS
+from eddy.compiler.opencl.front_end import extensions
 from eddy.runtime.driver import max_argument_bytes
 from eddy_arch import Config
+from eddy_arch.textures import MAX_FETCHED_WIDTH, MAX_SIDE
 
 from .codes import Code, Refusal, require
 from .entry import Answers, counted, entry, query, reply, text, uint, words
@@ -78,6 +79,15 @@ class Device(_Root):
 def largest_buffer(config: Config) -> int:
     """It leaves room for code, and for the small buffers that go with a large one."""
     return config.heap_bytes // 4 * 3
+
+
+def widest_image_buffer(config: Config) -> int:
+    return min(MAX_FETCHED_WIDTH, largest_buffer(config))
+
+
+def require_images(session: Session) -> None:
+    why = "images and samplers need the texture unit; set texture_width=1 and fpu=true with --set"
+    require(session.process.config.has_textures, Code.INVALID_OPERATION, why)
 
 
 def of_type(session: Session, wanted: int) -> list[Device]:
@@ -153,6 +163,7 @@ def device_info(session: Session, device: Device) -> Answers:
     ieee |= _Float.ROUND_TO_ZERO | _Float.ROUND_TO_INF
     single = ieee | _Float.CORRECTLY_ROUNDED_DIVIDE_SQRT | _Float.SOFT_FLOAT * (not config.fpu)
     has_doubles = config.fpu and getattr(config, "fp64", False)
+    pointers, has_images = max_argument_bytes(config) // 8, config.has_textures
     return {
         "TYPE": words(DeviceType.GPU),
         "VENDOR_ID": uint(0),
@@ -163,13 +174,13 @@ def device_info(session: Session, device: Device) -> Answers:
         **{f"PREFERRED_VECTOR_WIDTH_{each}": uint(1) for each in numbers},
         "MAX_CLOCK_FREQUENCY": uint(CLOCK_MHZ),
         "ADDRESS_BITS": uint(32),
-        "MAX_READ_IMAGE_ARGS": uint(0),
-        "MAX_WRITE_IMAGE_ARGS": uint(0),
+        "MAX_READ_IMAGE_ARGS": uint(pointers * has_images),
+        "MAX_WRITE_IMAGE_ARGS": uint(pointers * has_images),
         "MAX_MEM_ALLOC_SIZE": words(largest_buffer(config)),
-        **{f"IMAGE{each}": words(0) for each in images},
-        "IMAGE_SUPPORT": uint(False),
+        **{f"IMAGE{each}": words(MAX_SIDE * has_images) for each in images},
+        "IMAGE_SUPPORT": uint(has_images),
         "MAX_PARAMETER_SIZE": words(max_argument_bytes(config)),
-        "MAX_SAMPLERS": uint(0),
+        "MAX_SAMPLERS": uint(pointers * has_images),
         "MEM_BASE_ADDR_ALIGN": uint(8 * SUB_BUFFER_ALIGNMENT),
         "MIN_DATA_TYPE_ALIGN_SIZE": uint(SUB_BUFFER_ALIGNMENT),
         "SINGLE_FP_CONFIG": words(single),
@@ -179,7 +190,7 @@ def device_info(session: Session, device: Device) -> Answers:
         "GLOBAL_MEM_SIZE": words(config.heap_bytes),
         # Constant memory is global memory.
         "MAX_CONSTANT_BUFFER_SIZE": words(largest_buffer(config)),
-        "MAX_CONSTANT_ARGS": uint(max_argument_bytes(config) // 8),
+        "MAX_CONSTANT_ARGS": uint(pointers),
         "LOCAL_MEM_TYPE": uint(_OWN_LOCAL_MEMORY),
         "LOCAL_MEM_SIZE": words(config.shared_bytes),
         "ERROR_CORRECTION_SUPPORT": uint(False),
@@ -194,7 +205,7 @@ def device_info(session: Session, device: Device) -> Answers:
         "DRIVER_VERSION": text(_RELEASE),
         "PROFILE": text(_PROFILE),
         "VERSION": text(_VERSION),
-        "EXTENSIONS": text(" ".join(EXTENSIONS)),
+        "EXTENSIONS": text(" ".join(extensions(config))),
         "PLATFORM": words(session.roots[0]),
         "DOUBLE_FP_CONFIG": words(ieee | _Float.SOFT_FLOAT * (not has_doubles)),
         "HALF_FP_CONFIG": words(0),
@@ -205,8 +216,8 @@ def device_info(session: Session, device: Device) -> Answers:
         "OPENCL_C_VERSION": text("OpenCL C 1.2 "),
         "LINKER_AVAILABLE": uint(True),
         "BUILT_IN_KERNELS": text(""),
-        "IMAGE_MAX_BUFFER_SIZE": words(0),
-        "IMAGE_MAX_ARRAY_SIZE": words(0),
+        "IMAGE_MAX_BUFFER_SIZE": words(widest_image_buffer(config) * has_images),
+        "IMAGE_MAX_ARRAY_SIZE": words(MAX_SIDE * has_images),
         "PARENT_DEVICE": words(None),
         "PARTITION_MAX_SUB_DEVICES": uint(0),
         "PARTITION_PROPERTIES": words(0),

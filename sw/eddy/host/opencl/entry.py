@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Answers = Mapping[str, bytes | Callable[[], bytes] | None]
 """What a `clGet...Info` knows, in the order of the names' numbers. None is one that it lacks."""
 
-_HANDLES = "platform_id device_id context command_queue mem program kernel event"
+_HANDLES = "platform_id device_id context command_queue mem sampler program kernel event"
 _TYPES = {"cl_int": "i", "cl_uint": "I", "cl_bool": "I", "cl_bitfield": "Q"}
 _TYPES |= {f"cl_{name}": "P" for name in _HANDLES.split()}
 

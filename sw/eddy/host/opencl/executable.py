@@ -88,6 +88,8 @@ class Executable:
 
 
 def _untyped(parameter: compiler.Parameter) -> compiler.Parameter:
+    if parameter.kind is compiler.Kind.IMAGE:
+        return replace(parameter, kind=compiler.Kind.POINTER)
     if parameter.kind in (compiler.Kind.POINTER, compiler.Kind.LOCAL):
         return replace(parameter, element=None, width=1)
     raw = np.dtype((np.uint8, (parameter.dtype.itemsize,)))

@@ -3,25 +3,27 @@
 import math
 
 from eddy.base.sizes import round_up
-from eddy.compiler import Kind
+from eddy.compiler import Kind, Parameter
 from eddy.runtime import LocalMemory
 from eddy_arch.memory_map import SHARED_ALIGNMENT
 
-from .buffers import Buffer
+from .buffers import Buffer, Flag, MemoryObject
 from .codes import Code, require
 from .devices import Device
 from .entry import Answers, counted, entry, query, text, uint, words
+from .images import Image
 from .objects import Object
 from .programs import Program
+from .samplers import Sampler
 from .session import Session
 
-Argument = Buffer | LocalMemory | bytes | None
+Argument = MemoryObject | LocalMemory | bytes | None
 """None is a null pointer."""
 
 _HANDLE_BYTES = 8
 _ADDRESS_QUALIFIERS = {1: 0x119B, 3: 0x119C, 2: 0x119D, 0: 0x119E}
 """Global, local, constant and private: from clang's number to OpenCL's."""
-_NO_ACCESS_QUALIFIER = 0x11A3
+_ACCESS_QUALIFIERS, _NO_ACCESS_QUALIFIER = {"read_only": 0x11A0, "write_only": 0x11A1}, 0x11A3
 _TYPE_QUALIFIERS = {"const": 1, "restrict": 2, "volatile": 4}
 
 
@@ -78,12 +80,34 @@ def set_argument(session: Session, kernel: Kernel, index: int, size: int, value:
         require(size == _HANDLE_BYTES, Code.INVALID_ARG_SIZE)
         handle = value and session.words(value, 1)[0]
         kernel.arguments[index] = session.objects.get(handle, Buffer) if handle else None
+    elif parameter.kind is Kind.IMAGE:
+        image = session.objects.get(_handle(session, size, value), Image)
+        _check_image(kernel, parameter, image)
+        kernel.arguments[index] = image
+    elif parameter.kind is Kind.SAMPLER:
+        sampler = session.objects.get(_handle(session, size, value), Sampler)
+        kernel.arguments[index] = uint(sampler.sampling.offset)
     else:
         require(value, Code.INVALID_ARG_VALUE)
         wanted = parameter.dtype.itemsize
         why = f"the parameter `{parameter}` of {kernel.name} has {wanted} bytes, not {size:,}"
         require(size == wanted, Code.INVALID_ARG_SIZE, why)
         kernel.arguments[index] = session.memory.read(value, size)
+
+
+def _handle(session: Session, size: int, value: int) -> int:
+    require(size == _HANDLE_BYTES, Code.INVALID_ARG_SIZE)
+    require(value, Code.INVALID_ARG_VALUE)
+    return session.words(value, 1)[0]
+
+
+def _check_image(kernel: Kernel, parameter: Parameter, image: Image) -> None:
+    access, wanted = parameter.type_name.split()
+    given, start = f"{image.type.name.lower()}_t", f"the parameter `{parameter}` of {kernel.name}"
+    require(given == wanted, Code.INVALID_ARG_VALUE, f"{start} cannot take an {given}")
+    opposite = Flag.WRITE_ONLY if access == "read_only" else Flag.READ_ONLY
+    why = f"{start} cannot take an image that is CL_MEM_{opposite.name}"
+    require(not image.flags & opposite, Code.INVALID_ARG_VALUE, why)
 
 
 @query("cl_int clGetKernelInfo(cl_kernel kernel)", first=0x1190)
@@ -104,10 +128,11 @@ def argument_info(session: Session, kernel: Kernel, index: int) -> Answers:
     is_asked_for = kernel.program.source is None or "-cl-kernel-arg-info" in kernel.program.options
     require(is_asked_for, Code.KERNEL_ARG_INFO_NOT_AVAILABLE)
     argument = kernel.declaration.arguments[index]
+    access = kernel.code.signature.parameters[index].type_name.split()[0]
     qualifiers = (_TYPE_QUALIFIERS.get(each, 0) for each in argument.qualifiers.split())
     return {
         "ADDRESS_QUALIFIER": uint(_ADDRESS_QUALIFIERS[argument.space]),
-        "ACCESS_QUALIFIER": uint(_NO_ACCESS_QUALIFIER),
+        "ACCESS_QUALIFIER": uint(_ACCESS_QUALIFIERS.get(access, _NO_ACCESS_QUALIFIER)),
         "TYPE_NAME": text(argument.type_name),
         "TYPE_QUALIFIER": words(sum(qualifiers)),
         "NAME": text(argument.name),

@@ -9,7 +9,7 @@ from eddy.runtime.tasks import Task
 from eddy_arch import Config
 from eddy_arch.registers import MAX_GRID
 
-from .buffers import Buffer
+from .buffers import MemoryObject
 from .codes import Code, require
 from .entry import entry
 from .events import Command
@@ -93,12 +93,12 @@ def _enqueue(
     _check_range(size, offset, group, kernel, config)
     grid = tuple(whole // part for whole, part in zip(size, group, strict=True))
     arguments = [value for _, value in sorted(kernel.arguments.items())]
-    buffers = [each for each in arguments if isinstance(each, Buffer)]
+    buffers = [each for each in arguments if isinstance(each, MemoryObject)]
     require(all(each.references for each in buffers), Code.INVALID_MEM_OBJECT)
 
     def on_device(argument: object) -> object:
-        if isinstance(argument, Buffer):
-            return argument.on(device)
+        if isinstance(argument, MemoryObject):
+            return argument.argument(device)
         return np.frombuffer(argument, np.uint8) if isinstance(argument, bytes) else argument
 
     def work() -> list[Task]:

@@ -1,17 +1,17 @@
-"""The commands that read, write, copy, fill and map buffers."""
+"""The commands that read, write, copy, fill and map buffers, and what images share of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from enum import IntFlag
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from eddy.runtime.copies import Upload
 from eddy.runtime.tasks import Task
 
 from ..process import Process
 from ..tasks import Memory, copy_tasks
-from .buffers import Buffer, Flag
+from .boxes import Box
+from .buffers import Buffer, Flag, MemoryObject
 from .codes import Code, require
 from .entry import entry
 from .events import Command, Work
@@ -37,40 +37,6 @@ class _Map(IntFlag):
     WRITE_INVALIDATE_REGION = 4
 
 
-@dataclass(frozen=True)
-class _Box:
-    """`slices` of `rows` of `width` bytes, the first of which is at `start`."""
-
-    start: int
-    width: int
-    rows: int = 1
-    slices: int = 1
-    row_pitch: int = 0
-    slice_pitch: int = 0
-
-    @classmethod
-    def of(
-        cls, origin: tuple[int, ...], region: tuple[int, ...], row_pitch: int, slice_pitch: int
-    ) -> Self:
-        (x, y, z), (width, rows, slices) = origin, region
-        row_pitch = row_pitch or width
-        slice_pitch = slice_pitch or rows * row_pitch
-        require(all(region) and row_pitch >= width and slice_pitch >= rows * row_pitch)
-        start = z * slice_pitch + y * row_pitch + x
-        return cls(start, width, rows, slices, row_pitch, slice_pitch)
-
-    @property
-    def end(self) -> int:
-        last = (self.slices - 1) * self.slice_pitch + (self.rows - 1) * self.row_pitch
-        return self.start + last + self.width
-
-    def starts(self) -> Iterator[int]:
-        """Of its rows, in rising order."""
-        for z in range(self.slices):
-            for y in range(self.rows):
-                yield self.start + z * self.slice_pitch + y * self.row_pitch
-
-
 class _Rectangles(NamedTuple):
     origin: int
     other_origin: int
@@ -80,12 +46,12 @@ class _Rectangles(NamedTuple):
     other_row_pitch: int
     other_slice_pitch: int
 
-    def boxes(self, session: Session) -> tuple[_Box, _Box]:
+    def boxes(self, session: Session) -> tuple[Box, Box]:
         origin, other, region = (session.words(each, 3) for each in self[:3])
-        return _Box.of(origin, region, *self[3:5]), _Box.of(other, region, *self[5:])
+        return Box.of(origin, region, *self[3:5]), Box.of(other, region, *self[5:])
 
 
-def _check(queue: Queue, buffer: Buffer, box: _Box, forbidden: int = 0) -> None:
+def _check(queue: Queue, buffer: MemoryObject, box: Box, forbidden: int = 0) -> None:
     require(buffer.context is queue.context, Code.INVALID_CONTEXT)
     require(box.width and box.end <= buffer.size)
     require(not buffer.flags & forbidden, Code.INVALID_OPERATION)
@@ -105,20 +71,21 @@ class _Host:
             self._process.memory.write(address, data)
 
 
-_End = tuple[Buffer | None, _Box]
+_End = tuple[MemoryObject | None, Box]
 """None is the program's memory."""
 
 
 def _copying(session: Session, queue: Queue, source: _End, target: _End) -> Work:
     gpu, host = session.process.gpu(queue.device.index), _Host(session.process)
+    if not source[1].has_gaps and not target[1].has_gaps:
+        source, target = ((memory, box.as_one_row()) for memory, box in (source, target))
 
-    def rows(buffer: Buffer | None, box: _Box) -> tuple[Memory, Iterator[int]]:
+    def rows(buffer: MemoryObject | None, box: Box) -> tuple[Memory, Iterator[int]]:
         base = buffer.on(queue.device).ptr if buffer else 0
         return gpu.driver if buffer else host, (base + each for each in box.starts())
 
     def work() -> list[Task]:
-        if not (width := source[1].width):
-            return []
+        width = source[1].width
         (writer, theres), (reader, heres) = rows(*target), rows(*source)
         pieces = ((width, there, here) for there, here in zip(theres, heres, strict=True))
         return copy_tasks(gpu, writer, reader, pieces, host)
@@ -126,22 +93,22 @@ def _copying(session: Session, queue: Queue, source: _End, target: _End) -> Work
     return work
 
 
-def _transfer(
+def enqueue_transfer(
     session: Session,
     command: Command,
     queue: Queue,
-    buffer: Buffer,
+    buffer: MemoryObject,
     blocking: int,
-    boxes: tuple[_Box, _Box],
+    boxes: tuple[Box, Box],
     host: int,
     waiting: Waiting,
 ) -> None:
     """Between the first box, which is in the buffer, and the second, counted from `host`."""
-    reads = command in (Command.READ_BUFFER, Command.READ_BUFFER_RECT)
+    reads = command in (Command.READ_BUFFER, Command.READ_BUFFER_RECT, Command.READ_IMAGE)
     _check(queue, buffer, boxes[0], _NO_READ if reads else _NO_WRITE)
     require(host)
     inside = buffer, boxes[0]
-    outside = None, replace(boxes[1], start=host + boxes[1].start)
+    outside = None, boxes[1].moved(host)
     work = _copying(session, queue, *((inside, outside) if reads else (outside, inside)))
     queue.enqueue(command, waiting, work, [buffer], bool(blocking))
 
@@ -158,8 +125,8 @@ def _add_transfers(verb: str, linear: Command, rectangular: Command) -> None:
         host: int,
         waiting: Waiting,
     ) -> None:
-        boxes = _Box(offset, size), _Box(0, size)
-        _transfer(session, linear, queue, buffer, blocking, boxes, host, waiting)
+        boxes = Box(offset, size), Box(0, size)
+        enqueue_transfer(session, linear, queue, buffer, blocking, boxes, host, waiting)
 
     @entry(f"cl_int clEnqueue{verb}BufferRect({_RECTANGULAR})")
     def transfer_rectangle(
@@ -172,20 +139,20 @@ def _add_transfers(verb: str, linear: Command, rectangular: Command) -> None:
         waiting: Waiting,
     ) -> None:
         boxes = rectangles.boxes(session)
-        _transfer(session, rectangular, queue, buffer, blocking, boxes, host, waiting)
+        enqueue_transfer(session, rectangular, queue, buffer, blocking, boxes, host, waiting)
 
 
 _add_transfers("Read", Command.READ_BUFFER, Command.READ_BUFFER_RECT)
 _add_transfers("Write", Command.WRITE_BUFFER, Command.WRITE_BUFFER_RECT)
 
 
-def _enqueue_copy(
+def enqueue_copy(
     session: Session,
     command: Command,
     queue: Queue,
-    source: Buffer,
-    target: Buffer,
-    boxes: tuple[_Box, _Box],
+    source: MemoryObject,
+    target: MemoryObject,
+    boxes: tuple[Box, Box],
     waiting: Waiting,
 ) -> None:
     ends = (source, boxes[0]), (target, boxes[1])
@@ -211,8 +178,8 @@ def copy_buffer(
     size: int,
     waiting: Waiting,
 ) -> None:
-    boxes = _Box(offset, size), _Box(target_offset, size)
-    _enqueue_copy(session, Command.COPY_BUFFER, queue, source, target, boxes, waiting)
+    boxes = Box(offset, size), Box(target_offset, size)
+    enqueue_copy(session, Command.COPY_BUFFER, queue, source, target, boxes, waiting)
 
 
 @entry(f"cl_int clEnqueueCopyBufferRect({_ON_A_BUFFER}, cl_mem target, {_RECTANGLES}, {WAITING})")
@@ -225,7 +192,7 @@ def copy_rectangle(
     waiting: Waiting,
 ) -> None:
     boxes = rectangles.boxes(session)
-    _enqueue_copy(session, Command.COPY_BUFFER_RECT, queue, source, target, boxes, waiting)
+    enqueue_copy(session, Command.COPY_BUFFER_RECT, queue, source, target, boxes, waiting)
 
 
 @entry(
@@ -254,6 +221,28 @@ def fill_buffer(
     queue.enqueue(Command.FILL_BUFFER, waiting, work, [buffer])
 
 
+def enqueue_map(
+    session: Session,
+    command: Command,
+    queue: Queue,
+    buffer: MemoryObject,
+    blocking: int,
+    flags: int,
+    boxes: tuple[Box, Box],
+    waiting: Waiting,
+) -> int:
+    """The first box is in the buffer, and the second is counted from its `host_address`."""
+    require(flags <= _Map.WRITE_INVALIDATE_REGION)
+    forbidden = (_NO_READ if flags & _Map.READ else 0) | (_NO_WRITE if flags & ~_Map.READ else 0)
+    _check(queue, buffer, boxes[0], forbidden)
+    inside, outside = boxes[0], boxes[1].moved(buffer.host_address())
+    reads, writes = flags != _Map.WRITE_INVALIDATE_REGION, flags != _Map.READ
+    work = _copying(session, queue, (buffer, inside), (None, outside)) if reads else tuple
+    queue.enqueue(command, waiting, work, [buffer], bool(blocking))
+    buffer.mappings[outside.start].append((inside, outside) if writes else None)
+    return outside.start
+
+
 @entry(
     f"void* clEnqueueMapBuffer({_ON_A_BUFFER}, cl_bool blocking, cl_bitfield flags, "
     f"size_t offset, size_t size, {WAITING}, cl_int* errcode)"
@@ -268,25 +257,18 @@ def map_buffer(
     size: int,
     waiting: Waiting,
 ) -> int:
-    require(flags <= _Map.WRITE_INVALIDATE_REGION)
-    writes = flags != _Map.READ
-    forbidden = (_NO_READ if flags & _Map.READ else 0) | (_NO_WRITE if flags & ~_Map.READ else 0)
-    _check(queue, buffer, _Box(offset, size), forbidden)
-    address = buffer.host_address() + offset
-    wanted = 0 if flags == _Map.WRITE_INVALIDATE_REGION else size
-    work = _copying(session, queue, (buffer, _Box(offset, wanted)), (None, _Box(address, wanted)))
-    queue.enqueue(Command.MAP_BUFFER, waiting, work, [buffer], bool(blocking))
-    buffer.mappings[address].append(range(offset, offset + size * writes))
-    return address
+    boxes = Box(offset, size), Box(offset, size)
+    return enqueue_map(session, Command.MAP_BUFFER, queue, buffer, blocking, flags, boxes, waiting)
 
 
 @entry(f"cl_int clEnqueueUnmapMemObject({_ON_A_BUFFER}, void* address, {WAITING})")
-def unmap(session: Session, queue: Queue, buffer: Buffer, address: int, waiting: Waiting) -> None:
+def unmap(
+    session: Session, queue: Queue, buffer: MemoryObject, address: int, waiting: Waiting
+) -> None:
     require(buffer.context is queue.context, Code.INVALID_CONTEXT)
     require(buffer.mappings.get(address))
-    written = buffer.mappings[address][-1]
-    ends = (None, _Box(address, len(written))), (buffer, _Box(written.start, len(written)))
-    work = _copying(session, queue, *ends)
+    boxes = buffer.mappings[address][-1]
+    work = _copying(session, queue, (None, boxes[1]), (buffer, boxes[0])) if boxes else tuple
     queue.enqueue(Command.UNMAP_MEM_OBJECT, waiting, work, [buffer])
     buffer.mappings[address].pop()
 
@@ -299,7 +281,7 @@ def migrate(
     session: Session, queue: Queue, count: int, address: int, flags: int, waiting: Waiting
 ) -> None:
     require(count and flags <= _MIGRATION_FLAGS)
-    buffers = session.listed(address, count, Buffer)
+    buffers = session.listed(address, count, MemoryObject)
     require(all(each.context is queue.context for each in buffers), Code.INVALID_CONTEXT)
 
     def work() -> list[Task]:
