@@ -186,12 +186,15 @@ def mutation(session: nox.Session) -> None:
 @nox.session
 def bitstreams(session: nox.Session) -> None:
     """Place and route the boards of open tools, or those named. Fails if one misses its clock."""
-    from eddy_fpga.boards import known
+    from eddy_fpga.boards import find, known
     from eddy_fpga.families.family import OpenFamily
 
     routed = [name for name, board in known().items() if isinstance(board.fpga, OpenFamily)]
     for board in session.posargs or routed:
-        tool(session, "eddy", "fpga", "build", "--board", board)
+        command = "eddy", "fpga", "build", "--board", board
+        tool(session, *command)
+        for preset in find(board).other_presets:
+            tool(session, *command, "--config", preset, "-o", f"build/{preset}")
 
 
 @contextmanager

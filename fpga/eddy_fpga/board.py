@@ -1,7 +1,8 @@
 """What Eddy needs to know about a board."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -15,6 +16,7 @@ from .families.pll import Setting
 from .link.protocol import BAUD
 from .link.uart import MIN_CYCLES_PER_BIT
 from .sdram.chip import SdramChip
+from .video.mode import LEAST_CLOCK_MHZ, SERIAL_HZ
 
 CLOCK_MHZ = (10, 70)
 """Past the upper end, an SDRAM's data would miss the edge that `pll.SDRAM_LAG` aims it at."""
@@ -26,6 +28,9 @@ BAUD_TOLERANCE = 0.02
 
 BLOCK_RAM_KIB = tuple(64 << doublings for doublings in range(5))
 _AS_THE_PLATFORM = SdramChip()
+
+VIDEO_RESOURCE = "hdmi"
+"""As amaranth-boards has it: the pair `clk`, and the three pairs `d` of blue, green and red."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +54,10 @@ class Board:
     floorplan: tuple[Region, ...] = ()
     """Followed on an ECP5 85F, for a design that takes over half of its LUTs."""
     clock_mhz: float = 50
+    other_presets: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """More presets that suit the board, each with the `clock_mhz` that `--config` then brings."""
+    video: bool | None = None
+    """Whether to build video out. By default, if the board allows and the GPU has a rasteriser."""
     baud: int = BAUD
     reset_button: str | None = None
     """The name of a resource."""
@@ -69,6 +78,8 @@ class Board:
         if not (isinstance(self.clock_mhz, Real) and low <= self.clock_mhz <= high):
             raise ConfigError(f"the clock must be {low} to {high} MHz, not {self.clock_mhz!r}")
         _ = self.pll_setting
+        if self.video and (reason := self._why_no_video()):
+            raise ConfigError(f"{self.name} cannot have video out: {reason}")
         fastest = self.clock_hz // MIN_CYCLES_PER_BIT
         if not (isinstance(self.baud, int) and 9600 <= self.baud <= fastest):
             raise ConfigError(
@@ -124,8 +135,33 @@ class Board:
 
     @property
     def pll_setting(self) -> Setting:
+        return self._setting_for(self.clock_hz)
+
+    @property
+    def video_pll_setting(self) -> Setting:
+        return self._setting_for(SERIAL_HZ)
+
+    def _setting_for(self, output_hz: int) -> Setting:
         oscillator_hz = round(float(self.fpga.platform.default_clk_frequency))
-        return self.fpga.pll.find(oscillator_hz, self.clock_hz)
+        return self.fpga.pll.find(oscillator_hz, output_hz)
+
+    def has_video(self, config: Config) -> bool:
+        if self.video is None:
+            return config.has_rasteriser and not self._why_no_video()
+        return self.video
+
+    def _why_no_video(self) -> str | None:
+        socket = self.fpga.platform.resources.get((VIDEO_RESOURCE, 0))
+        pairs = {each.name: each.ios[0] for each in socket.ios} if socket else {}
+        if not self.fpga.has_video:
+            return f"Eddy has none for the {self.fpga.name}, only for the ECP5"
+        if [len(pairs.get(name, ())) for name in ("clk", "d")] != [1, 3]:
+            return f"its platform has no resource {VIDEO_RESOURCE!r} with one clk and three d"
+        try:
+            _ = self.video_pll_setting
+        except ConfigError:
+            return f"its PLL cannot make {SERIAL_HZ / 1e6:g} MHz from its oscillator"
+        return None
 
     @property
     def config(self) -> Config:
@@ -137,6 +173,11 @@ class Board:
 
     def check(self, config: Config) -> None:
         """Refuses a GPU that expects more memory than there is, or that needs bursts."""
+        if self.has_video(config) and self.clock_mhz < LEAST_CLOCK_MHZ:
+            raise ConfigError(
+                f"video out needs a clock of at least {LEAST_CLOCK_MHZ} MHz, not "
+                f"{self.clock_mhz:g}; raise --clock, or use --no-video"
+            )
         if config.l2_kib:
             raise ConfigError(
                 f"l2_kib={config.l2_kib} needs AXI bursts, and the memory of {self.name} serves "

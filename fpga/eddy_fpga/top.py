@@ -1,15 +1,16 @@
 """The top level of a board."""
 
-from amaranth import Cat, ClockDomain, ClockSignal, Elaboratable, Module, Signal, Value
+from amaranth import Cat, ClockDomain, ClockSignal, Elaboratable, Module, ResetSignal, Signal, Value
 from amaranth.build import Pins, Platform, Resource
-from amaranth.lib import cdc, io
+from amaranth.lib import cdc, io, wiring
 
 from eddy_rtl import Gpu
 
-from .board import Board
+from .board import VIDEO_RESOURCE, Board
 from .memory.block_ram import BlockRam
 from .sdram.controller import SdramController
 from .soc import Soc
+from .video.dvi import Dvi
 
 GLOW_SECONDS = 0.04
 """A pulse keeps its LED on this long."""
@@ -19,13 +20,13 @@ class Top(Elaboratable):
     """Ties a `Soc` to the board's pins. Every pin of the SDRAM has a register in its pad."""
 
     def __init__(self, board: Board, gpu: Gpu) -> None:
-        self._board = board
+        self._board, self._has_video = board, board.has_video(gpu.config)
         self._memory = (
             SdramController(board.sdram, board.clock_hz)
             if board.sdram
             else BlockRam(gpu.config.memory_bytes)
         )
-        self._soc = Soc(gpu, self._memory, board.clock_hz, board.baud)
+        self._soc = Soc(gpu, self._memory, board.clock_hz, board.baud, self._has_video)
 
     def elaborate(self, platform: Platform) -> Module:
         m = Module()
@@ -61,6 +62,24 @@ class Top(Elaboratable):
                 m.d.comb += pad(f"led_{number}", "o", led).o.eq(light)
         if board.sdram:
             self._connect_sdram(pads, platform)
+        if self._has_video:
+            m.submodules.video = self._video(oscillator, platform)
+        return m
+
+    def _video(self, oscillator: Value, platform: Platform) -> Module:
+        """A second PLL, and all that runs on its two clocks."""
+        m, board = Module(), self._board
+        pixel = ClockDomain("pixel", local=True)
+        serial = ClockDomain("serial", reset_less=True, local=True)
+        m.domains += [pixel, serial]
+        setting = board.video_pll_setting
+        locked = board.fpga.make_video_clocks(m, setting, oscillator, serial.clk, pixel.clk)
+        m.submodules.reset = cdc.ResetSynchronizer(ResetSignal() | ~locked, domain="pixel")
+        m.submodules.dvi = dvi = Dvi()
+        wiring.connect(m, self._soc.pixels, dvi.pixels)
+        socket = platform.request(VIDEO_RESOURCE, dir="-")
+        m.submodules.pads = pads = io.DDRBuffer("o", socket.d + socket.clk, o_domain="serial")
+        m.d.comb += pads.o.eq(Cat(dvi.first, dvi.second))
         return m
 
     def _clocks(self, oscillator: Value, reset: Value) -> Module:

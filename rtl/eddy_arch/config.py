@@ -30,6 +30,31 @@ PLAIN_ARRAY: Mapping[str, Any] = {
 
 NO_GRAPHICS: Mapping[str, Any] = {"texture_width": 0, "raster_width": 0}
 
+_ULX3S: Mapping[str, Any] = {
+    "queues": 0,
+    "warps": 8,
+    "lanes": 32,
+    "simd_width": 4,
+    "register_banks": 1,
+    "uniform_values": False,
+    "bursts": False,
+    "select_width": 4,
+    "divide_width": 1,
+    **PLAIN_ARRAY,
+    "shared_kib": 32,
+    "icache_kib": 8,
+    "dcache_kib": 16,
+    "dcache_ways": 2,
+    "dcache_misses": 8,
+    "warp_loads": 2,
+    "memory_mib": 32,
+    "bus_bytes": 16,
+    "sfu": False,
+    "parallel_atomics": False,
+    "fp64": False,
+}
+"""A core that leaves an ECP5-85F room for either the array or the graphics units."""
+
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
     "tiny": {
@@ -57,32 +82,20 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "quad": {"cores": 4, "l2_kib": 256},
     "ulx3s": {
-        "queues": 0,
-        "warps": 8,
-        "lanes": 32,
-        "simd_width": 4,
-        "register_banks": 1,
-        "uniform_values": False,
-        "bursts": False,
-        "select_width": 4,
-        "divide_width": 1,
+        **_ULX3S,
         "matrix_dim": 4,
         "matrix_formats": "uint8,int8,fp16",
-        **PLAIN_ARRAY,
         "skip_zeros": True,
-        "shared_kib": 32,
         "accumulator_kib": 16,
-        "icache_kib": 8,
-        "dcache_kib": 16,
-        "dcache_ways": 2,
-        "dcache_misses": 8,
-        "warp_loads": 2,
-        "memory_mib": 32,
-        "bus_bytes": 16,
-        "sfu": False,
-        "parallel_atomics": False,
-        "fp64": False,
         **NO_GRAPHICS,
+    },
+    "ulx3s-graphics": {
+        **_ULX3S,
+        "matrix_dim": 0,
+        "mixed_products": False,
+        "texture_width": 1,
+        "texture_kib": 4,
+        "raster_width": 1,
     },
     "nano": {
         "queues": 0,

@@ -53,6 +53,7 @@ from .base.errors import (
 )
 
 if TYPE_CHECKING:
+    from . import board as board
     from . import nn as nn
     from . import onnx as onnx
     from . import ops as ops
@@ -100,7 +101,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(".runtime", __name__), name)
-    if name in ("arrays", "graphics", "nn", "onnx", "ops", "profile"):
+    if name in ("arrays", "board", "graphics", "nn", "onnx", "ops", "profile"):
         return import_module(f".{name}", __name__)
     if name == "__version__":
         return import_module("importlib.metadata").version("eddy-gpu")

@@ -33,6 +33,7 @@ BOARD = Board(
     floorplan=_FLOORPLAN,
     programmer=("--board", "ulx3s"),
     clock_mhz=45,  # The chip is so full that not every placement reaches 50.
+    other_presets={"ulx3s-graphics": 50},
     reset_button="button_fire",
     # If the ESP32's GPIO0 is low, it may restart and take over the FPGA. Up to revision 3.0.x that
     # is L2, and F1 is its enable. From 3.1.6 on it is F1, and L2 is its GPIO22.

@@ -73,8 +73,11 @@ class Family(ABC):
     """Verilog for the cells that the top level names: cycle by cycle, in the modes that it uses.
 
     The simulator drives the oscillator's pin at the rate of the PLL's output. The SDRAM's clock
-    lags by half a cycle there: between two edges of the first, as on the board.
+    lags by half a cycle there: between two edges of the first, as on the board. It drives
+    `board.serial_clk` at the rate of the video PLL's faster output.
     """
+    has_video: ClassVar[bool] = False
+    """Whether it has `make_video_clocks`."""
     platform_files: ClassVar[Sequence[str]]
     """Those of Amaranth's that a build needs, such as the pins."""
     yosys: ClassVar[Program] = YOSYS._replace(versions=((0, 69), (0, 71)))
@@ -101,6 +104,12 @@ class Family(ABC):
         self, m: Module, setting: Setting, oscillator: Value, clock: Value, lagging: Value
     ) -> Signal:
         """Adds the PLL to `m`, and gives whether it has locked. `lagging` is for the SDRAM."""
+
+    def make_video_clocks(
+        self, m: Module, setting: Setting, oscillator: Value, serial: Value, pixel: Value
+    ) -> Signal:
+        """Likewise a second PLL. `serial` is the `setting`'s, and five times as fast as `pixel`."""
+        raise NotImplementedError
 
     def registered_pad(self, direction: str, port: io.PortLike) -> io.FFBuffer:
         """One with its flip-flops in the pad itself, so that placement cannot change its delays."""

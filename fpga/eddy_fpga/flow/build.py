@@ -15,6 +15,7 @@ from eddy_rtl import Components, Gpu
 
 from ..board import Board
 from ..families.family import NETLIST, READ_DESIGN, TOP, OpenFamily, Program, VendorFamily
+from ..video.mode import PIXEL_HZ, SERIAL_HZ
 from . import advice, floorplan
 from .netlist import Netlist
 from .report import NAMES, Report
@@ -158,7 +159,8 @@ def _route(
             raise
         remedy = advice.for_area(config, "luts", report.blocks)
         raise BuildError(f"the design is too crowded for {board.name}; {remedy}\n{error}") from None
-    timing = Timing.read(folder / TIMING, netlist, fpga.placed_luts)
+    video_mhz = [hz // 10**6 for hz in (PIXEL_HZ, SERIAL_HZ) if board.has_video(config)]
+    timing = Timing.read(folder / TIMING, netlist, fpga.placed_luts, video_mhz)
     report = _save(replace(report, timing=timing), folder)
     if timing.fmax_mhz < board.clock_mhz:
         remedy = advice.for_timing(config, (step.block for step in timing.critical_path))
@@ -167,6 +169,12 @@ def _route(
             f"{remedy}, or try another --seed or a slower --clock. "
             f"The critical path is in {folder / 'report.txt'}"
         )
+    for clock in timing.video_clocks:
+        if clock.fmax_mhz < clock.clock_mhz:
+            raise BuildError(
+                f"video out misses timing: it reaches {clock.fmax_mhz} MHz of {clock.clock_mhz:g}; "
+                "try another --seed, or --no-video"
+            )
 
     progress("Packing the bitstream")
     fpga.pack(folder, board.name, lambda options: packer.run(options, folder))

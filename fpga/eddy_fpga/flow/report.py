@@ -42,6 +42,7 @@ class Report:
             "bitstream": self.bitstream and str(self.bitstream),
             "clock_mhz": self.board.clock_mhz,
             "baud": self.board.baud,
+            "video": self.board.has_video(self.config),
             **timing,
             **self.area._asdict(),
             "capacity": self.board.capacity._asdict(),
@@ -72,6 +73,8 @@ class Report:
     def _timing_lines(self) -> Iterator[str]:
         if timing := self.timing:
             yield f"Reaches {timing.fmax_mhz} MHz; the clock is {self.board.clock_mhz:g} MHz."
+            for clock in timing.video_clocks:
+                yield f"Video out reaches {clock.fmax_mhz} MHz on its clock of {clock.clock_mhz:g}."
             yield f"Critical path: {timing.logic_ns} ns in logic, {timing.routing_ns} ns in routing"
             for step in timing.critical_path:
                 where = f"{step.block}  {step.line}".rstrip()

@@ -1,6 +1,7 @@
 """What nextpnr says about the clock."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -18,19 +19,37 @@ class Step:
     arrival_ns: float
 
 
+@dataclass(frozen=True, order=True)
+class Clock:
+    clock_mhz: float
+    fmax_mhz: float
+
+
 @dataclass(frozen=True)
 class Timing:
+    """All but `video_clocks` is about the GPU's clock."""
+
     fmax_mhz: float
     logic_ns: float
     routing_ns: float
     critical_path: tuple[Step, ...]
     luts: int
     """As placed: packing adds a few to those of synthesis."""
+    video_clocks: tuple[Clock, ...] = ()
 
     @classmethod
-    def read(cls, path: Path, netlist: Netlist, placed_luts: str) -> Self:
+    def read(
+        cls, path: Path, netlist: Netlist, placed_luts: str, video_mhz: Collection[int] = ()
+    ) -> Self:
+        """The clocks of video out are told from the GPU's by their rates, `video_mhz`."""
         report = json.loads(path.read_bytes())
-        clock, speed = min(report["fmax"].items(), key=lambda item: item[1]["achieved"])
+        # Rounded down, so that a miss never reads as the target.
+        clocks = {
+            net: Clock(round(speed["constraint"]), int(100 * speed["achieved"]) / 100)
+            for net, speed in report["fmax"].items()
+        }
+        video = [net for net in clocks if clocks[net].clock_mhz in video_mhz]
+        clock = min(clocks.keys() - video, key=lambda net: clocks[net].fmax_mhz)
         [hops] = (
             each["path"]
             for each in report["critical_paths"]
@@ -51,10 +70,10 @@ class Timing:
             steps.append(Step(block, line, cells, round(now, 2)))
         routing = sum(hop["delay"] for hop in hops if hop["type"] == "routing")
         return cls(
-            # Rounded down, so that a miss never reads as the target.
-            fmax_mhz=int(100 * speed["achieved"]) / 100,
+            fmax_mhz=clocks[clock].fmax_mhz,
             logic_ns=round(now - routing, 2),
             routing_ns=round(routing, 2),
             critical_path=tuple(steps),
             luts=report["utilization"][placed_luts]["used"],
+            video_clocks=tuple(sorted(clocks[net] for net in video)),
         )

@@ -6,7 +6,6 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from eddy_arch.registers import ADDRESS_BITS
 from eddy_rtl.lib import sets
 from eddy_rtl.ports import axi
 
@@ -32,13 +31,13 @@ class Bridge(wiring.Component):
     irq: Signal
     gpu_reset: Signal
 
-    def __init__(self, words: Words, clock_hz: int) -> None:
+    def __init__(self, words: Words, clock_hz: int, address_bits: int) -> None:
         self._clock_hz = clock_hz
         super().__init__(
             {
                 "request": In(REQUEST),
                 "reply": Out(REPLY),
-                "control": Out(axi.axi4_lite(ADDRESS_BITS)),
+                "control": Out(axi.axi4_lite(address_bits)),
                 "memory": Out(words.port),
                 "irq": In(1),
                 "gpu_reset": Out(1),

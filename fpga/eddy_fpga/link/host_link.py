@@ -16,7 +16,7 @@ from .uart import Receiver, Transmitter
 class HostLink(wiring.Component):
     """rx -> receiver -> deframer -> bridge -> framer -> transmitter -> tx.
 
-    `served` is high for a cycle after each request.
+    `control` has `address_bits`. `served` is high for a cycle after each request.
     """
 
     rx: Signal
@@ -27,9 +27,9 @@ class HostLink(wiring.Component):
     gpu_reset: Signal
     served: Signal
 
-    def __init__(self, words: Words, clock_hz: int, baud: int) -> None:
+    def __init__(self, words: Words, clock_hz: int, baud: int, address_bits: int) -> None:
         self._cycles_per_bit = Fraction(clock_hz, baud)
-        self._bridge = Bridge(words, clock_hz)
+        self._bridge = Bridge(words, clock_hz, address_bits)
         shared = ("control", "memory", "irq", "gpu_reset")
         super().__init__(
             {"rx": In(1, init=1), "tx": Out(1, init=1), "served": Out(1)}

@@ -32,7 +32,7 @@ class Operation(IntEnum):
 
     HELLO = 0  # Starts a session, whatever its number. -> VERSION, the clock in hertz.
     POLL = 1
-    RESET = 2  # Of the GPU. Memory keeps its contents.
+    RESET = 2  # Of the GPU, and of any video's registers. Memory keeps its contents.
     READ_REGISTER = 3  # Address. -> the value in `word`.
     WRITE_REGISTER = 4  # Address, value.
     READ_MEMORY = 5  # Count, offset. -> count, and the data. A repeat reads again.

@@ -2,6 +2,6 @@
 
 words      the port that every kind of memory has
 axi_port   the GPU's lines, as words
-arbiter    shares the memory between the host and the GPU
+arbiter    shares the memory between the host, the GPU and any video out
 block_ram  memory inside the FPGA; `sdram` has the other kind
 """

@@ -32,6 +32,8 @@ class SerialTransport:
 
     def __init__(self, address: str) -> None:
         self.link = Link(address)
+        self.on_screen: list[object] = []
+        """The memory that video out may be reading, which stays reserved while it is here."""
         try:
             self.reset()
             self.config = self._read_config()

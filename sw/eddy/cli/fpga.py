@@ -1,5 +1,6 @@
 """`eddy fpga`."""
 
+import io
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from . import options
 from .output import describe, print_json, print_table
 
 if TYPE_CHECKING:
+    from eddy.sim.board import BoardSimulator
     from eddy_fpga import Board
 
 fpga = Typer(no_args_is_help=True, help="Put the GPU on an FPGA board, or simulate one.")
@@ -28,6 +30,17 @@ BoardConfig = Annotated[
     str | None,
     Option("--config", metavar="NAME|FILE", help="Else the board's.", rich_help_panel="Device"),
 ]
+Video = Annotated[
+    bool | None,
+    Option("--video/--no-video", help="DVI out. Else only for a GPU with a rasteriser."),
+]
+
+
+def _adjusted(board: "Board", preset: str | None, **options: Any) -> "Board":
+    """With the clock that it has for that preset, and with those of the options that were given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    clock_mhz = board.other_presets.get(preset or "", board.clock_mhz)
+    return replace(board, **{"clock_mhz": clock_mhz, **given})
 
 
 def _folder(board: "Board") -> Path:
@@ -58,6 +71,7 @@ def boards(as_json: options.Json = False) -> None:
             "description": board.description,
             "device": board.fpga.device,
             "preset": board.preset,
+            "other_presets": dict(board.other_presets),
             "sdram_mib": board.sdram.size >> 20 if board.sdram else 0,
             "block_ram_kib": 0 if board.sdram else board.block_ram_kib,
             "clock_mhz": board.clock_mhz,
@@ -71,6 +85,8 @@ def boards(as_json: options.Json = False) -> None:
     for row in rows:
         mib, kib = row.pop("sdram_mib"), row.pop("block_ram_kib")
         row["memory"] = f"{mib} MiB SDRAM" if mib else f"{kib} KiB block RAM"
+        row["preset"] = "\n".join([row["preset"], *row["other_presets"]])
+        row["clock_mhz"] = "\n".join(map(str, [row["clock_mhz"], *row["other_presets"].values()]))
     keys = "name", "description", "device", "preset", "memory", "clock_mhz"
     columns = "Name", "Board", "FPGA", "Preset", "Memory", ">MHz"
     print_table(columns, ([str(row[key]) for key in keys] for row in rows))
@@ -88,6 +104,7 @@ def build(
     synthesis_only: Annotated[
         bool, Option("--synth-only", help="Report the area, and do not place and route.")
     ] = False,
+    video: Video = None,
     config: BoardConfig = None,
     settings: options.Settings = None,
     isa: options.Isa = None,
@@ -109,8 +126,7 @@ def build(
         chosen = options.chosen_config(config or board.config, settings)
         own = options.extensions(isa, components, config=chosen)
     inputs.update(options.config_files(None, *chosen.own_parts.values()))
-    rates: dict[str, Any] = {"clock_mhz": clock, "baud": baud}
-    board = replace(board, **{name: rate for name, rate in rates.items() if rate is not None})
+    board = _adjusted(board, config, clock_mhz=clock, baud=baud, video=video)
     check(board, chosen, route=not synthesis_only)
     folder = output or _folder(board)
     with Ledger(Outputs(inputs), folder, files(board), is_of_a_build).writing(), _status() as show:
@@ -165,6 +181,11 @@ def simulate(
     baud: Annotated[
         int | None, Option(metavar="N", help="Of the RTL's UART. Else as fast as it can be.")
     ] = None,
+    video: Video = None,
+    frame: Annotated[
+        Path | None,
+        Option(metavar="FILE.png", help="At the end, save a frame decoded from the video pins."),
+    ] = None,
     config: BoardConfig = None,
     settings: options.Settings = None,
     isa: options.Isa = None,
@@ -175,23 +196,39 @@ def simulate(
     ] = None,
 ) -> None:
     """Run a board under Verilator, and print the backend that reaches it: serial:PORT."""
+    from eddy.base.outputs import Outputs
     from eddy.sim.board import BoardSimulator
+    from eddy.sim.board.simulator import as_built
     from eddy_fpga.boards import find
 
-    board = find(board_name)
+    board, outputs = find(board_name), Outputs()
+    if frame:
+        if frame.suffix.lower() != ".png":
+            raise Error(f"--frame writes a PNG file, so its name must end in .png, not {frame}")
+        outputs.reads(map(Path, command or ()))
+        outputs.named(frame)
     if netlist is None:
         chosen = options.chosen_config(config or board.config, settings)
         own = options.extensions(isa, components, config=chosen)
+        board = _adjusted(board, config, video=video)
+        if frame and not board.has_video(chosen):
+            raise Error("--frame needs video out: add --video, or use --config ulx3s-graphics")
         simulator = BoardSimulator.of_rtl(board, chosen, baud, **own.arguments)
-    elif config or settings or baud or isa or components:
+    elif config or settings or baud or isa or components or video is not None:
         raise Error(
-            "a netlist is built already: leave out --config, --set, --isa, --component and --baud"
+            "a netlist is built already: leave out --config, --set, --isa, --component, --video "
+            "and --baud"
         )
+    elif frame and not as_built(board, netlist).video:
+        raise Error(f"--frame needs video out: build {netlist} with --video")
     else:
         simulator = BoardSimulator.of_netlist(board, netlist)
     with simulator:
         if command:
-            raise Exit(subprocess.call([word.replace("{}", simulator.port) for word in command]))
+            status = subprocess.call([word.replace("{}", simulator.port) for word in command])
+            if frame and not status:
+                outputs.write({frame: _screenshot(simulator)})
+            raise Exit(status)
         # A script's background job inherits an ignored SIGINT.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, signal.default_int_handler)
@@ -199,11 +236,23 @@ def simulate(
             print(f"serial:{simulator.port}", flush=True)
             print(f"Simulating {board.name}. Ctrl-C ends it.", file=sys.stderr)
             simulator.wait()
+        if frame:
+            outputs.write({frame: _screenshot(simulator)})
     counts = "{cycles:,} cycles"
     if board.sdram:
         counts += "; {reads:,} reads, {writes:,} writes and {refreshes:,} refreshes"
         counts += " kept the SDRAM's timing"
     print(f"{counts.format(**simulator.counts)}.", file=sys.stderr)
+
+
+def _screenshot(simulator: "BoardSimulator") -> bytes:
+    """The next frame, as a PNG."""
+    from PIL import Image
+
+    with _status() as show, io.BytesIO() as file:
+        show("Decoding a frame from the video pins")
+        Image.fromarray(simulator.frames()[-1]).save(file, "PNG")
+        return file.getvalue()
 
 
 @fpga.command()

@@ -104,7 +104,7 @@ def _block_ram(cell: _Cell) -> Iterator[str]:
     words = [row >> 20 * word & 0x3FFFF for row in rows for word in range(16)]
     contents = sum(word << 18 * index for index, word in enumerate(words))
     parameters = [f".INIT({18 * len(words)}'h{contents:x})"]
-    # There is one clock, but a port that is not used has none.
+    # Both ports have one clock, but a port that is not used has none.
     pins = [f".clk({cell['CLKA'] if cell.is_wired('CLKA') else cell['CLKB']})"]
     for side in "AB":
         low, output = side.lower(), f"{cell.name}_{side}"
@@ -133,9 +133,11 @@ def _pad(cell: _Cell) -> Iterator[str]:
     yield cell.drive("O", cell["B"])
 
 
-def _instance(*pins: str) -> Callable[[_Cell], Iterator[str]]:
+def _instance(*pins: str, numbers: tuple[str, ...] = ()) -> Callable[[_Cell], Iterator[str]]:
     def write(cell: _Cell) -> Iterator[str]:
-        yield f"{cell.kind} {cell.name} ({', '.join(f'.{pin}({cell[pin]})' for pin in pins)});"
+        parameters = ", ".join(f".{name}({cell.number(name)})" for name in numbers)
+        wires = ", ".join(f".{pin}({cell[pin]})" for pin in pins)
+        yield f"{cell.kind} #({parameters}) {cell.name} ({wires});"
 
     return write
 
@@ -154,7 +156,7 @@ _CELLS: dict[str, Callable[[_Cell], Iterator[str]]] = {
     "DP16KD": _block_ram,
     "MULT18X18D": _multiplier,
     "TRELLIS_IO": _pad,
-    "EHXPLLL": _instance("CLKI", "CLKOP", "CLKOS", "LOCK"),
+    "EHXPLLL": _instance("CLKI", "CLKOP", "CLKOS", "LOCK", numbers=("CLKOP_DIV", "CLKOS_DIV")),
     "ODDRX1F": _instance("SCLK", "D0", "D1", "Q"),
 }
 

@@ -9,6 +9,7 @@ from amaranth.build import Resource
 from eddy.base.cache import cached, digest, progress
 from eddy.base.toolchain import toolchain
 from eddy_fpga import Board, SdramChip
+from eddy_fpga.board import VIDEO_RESOURCE
 from eddy_fpga.families.family import TOP
 from eddy_fpga.flow.sources import elaborate
 from eddy_rtl import Gpu, verilog
@@ -82,9 +83,14 @@ def _wrapper(board: Board, design: str) -> str:
         if f"led_{number}__io" in design:
             led = pins[f"led_{number}"] = f"led_{number}"
             lines.append(f"wire {led}; assign leds[{number}] = {led} ^ {inverted(resources[led])};")
+    ports = [f".{pin}__io({net})" for pin, net in pins.items()]
+    # The pad itself makes the other wire of each pair.
+    if f"{VIDEO_RESOURCE}_0__d__p" in design:
+        ports += [f".{VIDEO_RESOURCE}_0__d__p(dvi[2:0])", f".{VIDEO_RESOURCE}_0__clk__p(dvi[3])"]
     return "\n".join(
         [
             f"module {_WRAPPER} (",
+            "  input serial_clk, output [3:0] dvi,",
             f"  input clk, reset, next_rx, chip_drives, input {data} chip_dq,",
             f"  output tx, sdram_clk, cke, cs_n, ras_n, cas_n, we_n, output {data} dq,",
             f"  output [{chip.bank_bits - 1}:0] ba, output [{chip.row_bits - 1}:0] a,",
@@ -93,7 +99,7 @@ def _wrapper(board: Board, design: str) -> str:
             "reg rx = 1; always @(posedge clk) rx <= next_rx;",
             f"wire {data} bus = chip_drives ? chip_dq : {chip.data_bits}'bz; assign dq = bus;",
             *lines,
-            f"{TOP} fpga ({', '.join(f'.{pin}__io({net})' for pin, net in pins.items())});",
+            f"{TOP} fpga ({', '.join(ports)});",
             "endmodule\n",
         ]
     )

@@ -3,9 +3,14 @@
 import json
 import os
 import subprocess
+import tempfile
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from eddy.base.errors import ToolError
 from eddy.base.toolchain import check_platform
@@ -19,7 +24,10 @@ from eddy_fpga.flow.report import FORMAT
 from eddy_fpga.link.uart import MIN_CYCLES_PER_BIT
 from eddy_rtl import Components, Gpu
 
-from . import program
+from . import monitor, program
+
+_PRESS_RESET, _RECORD, _STOP_RECORDING, _RUN = b"p", b"r", b"s", b"g"
+"""The orders of harness/board.cpp."""
 
 
 class BoardSimulator:
@@ -27,6 +35,7 @@ class BoardSimulator:
 
     The model of the SDRAM holds the design to the timing of `chip`, which is the board's own
     unless a test names another. A violation ends the simulation, and `close` raises it.
+    `board.video` says whether the program has video out.
     """
 
     def __init__(self, board: Board, built: Path, chip: SdramChip | None = None) -> None:
@@ -39,11 +48,16 @@ class BoardSimulator:
         self.port = os.ttyname(self._users_end)
         self.counts: dict[str, int] = {}
         """Once closed: cycles, the SDRAM's commands, and the LEDs that were lit."""
-        chip = chip or board.sdram
+        chip, self._board = chip or board.sdram, board
+        self._recording = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (`close` does)
+        self._recorded_from: int | None = None
+        bit_hz = 2 * board.video_pll_setting.output_hz if board.video else 0
         settings = (asdict(chip) if chip else {}) | {
             "period": 1e9 / board.clock_hz,
             "cycles_per_bit": board.clock_hz / board.baud,
             "terminal": terminal,
+            "bits_per_cycle": bit_hz / board.clock_hz,
+            "recording": self._recording.fileno(),
         }
         try:
             self._process = subprocess.Popen(
@@ -52,7 +66,7 @@ class BoardSimulator:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                pass_fds=[terminal],
+                pass_fds=[terminal, self._recording.fileno()],
                 # Ctrl-C is for this process. The board ends when its input does.
                 start_new_session=True,
             )
@@ -71,7 +85,8 @@ class BoardSimulator:
         """Unless `baud` is given, the UART is as fast as it can be: it takes most of the time."""
         check_platform()
         board.check(config)
-        board = replace(board, baud=board.clock_hz // MIN_CYCLES_PER_BIT if baud is None else baud)
+        baud = board.clock_hz // MIN_CYCLES_PER_BIT if baud is None else baud
+        board = replace(board, baud=baud, video=board.has_video(config))
         return cls(board, program.from_rtl(board, Gpu(config, isa, components or Components())))
 
     @classmethod
@@ -88,9 +103,46 @@ class BoardSimulator:
 
     def press_reset(self) -> None:
         """Presses the board's reset button, and lets go."""
+        self._order(_PRESS_RESET)
+
+    def record(self) -> None:
+        """Starts to record the video pins, for `frames`. Each frame takes 4 MB of a file."""
+        if not self._board.video:
+            raise ToolError(f"this {self._board.name} has no video out; build it with --video")
+        if self._recorded_from is None:
+            self._recorded_from = self._recording.tell()
+            self._order(_RECORD)
+
+    def frames(self) -> list[NDArray[np.uint8]]:
+        """Runs until the screen has been drawn once more, and gives what a monitor showed.
+
+        Those are all the whole frames since `record`, or else just that one, each 480 x 640 x 3.
+        """
+        self.record()
+        assert self._recorded_from is not None
+        # The harness shares the file's position.
+        start, now = self._recorded_from, self._recording.tell() - self._recorded_from
+        try:
+            # The wait for a frame's start is short after a flip, and a frame at worst.
+            for length in (1.15, 2.05):
+                while self._recording.tell() < start + now + length * monitor.FRAME_BITS:
+                    self._order(_RUN)
+                levels = os.pread(self._recording.fileno(), self._recording.tell() - start, start)
+                frames = monitor.decode(np.frombuffer(levels, np.uint8))
+                if frames and frames[-1].start >= now:
+                    return [each.picture for each in frames]
+        finally:
+            self._recorded_from = None
+            if self._process.poll() is None:
+                self._order(_STOP_RECORDING)
+        raise ToolError("the video pins carried no whole frame in the time of two")
+
+    def _order(self, order: bytes) -> None:
         assert self._process.stdin and self._process.stdout
-        self._process.stdin.write(b"\n")
-        self._process.stdout.read(1)
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(order)
+        if not self._process.stdout.read(1):
+            self.close()  # It raises the reason.
 
     def wait(self) -> None:
         """Returns only if the simulation fails."""
@@ -101,6 +153,7 @@ class BoardSimulator:
             return
         os.close(self._users_end)
         self._users_end = -1
+        self._recording.close()
         output, complaint = self._process.communicate()
         if status := self._process.returncode:
             reason = complaint.decode(errors="replace").strip()
@@ -115,7 +168,7 @@ class BoardSimulator:
 
 
 def as_built(board: Board, folder: Path) -> Board:
-    """`board` with the clock and the baud rate of the build in `folder`."""
+    """`board` with the clock, the baud rate and the video out of the build in `folder`."""
     try:
         built = json.loads((folder / "report.json").read_bytes())
         if built["format"] != FORMAT:
@@ -130,4 +183,4 @@ def as_built(board: Board, folder: Path) -> Board:
         ) from None
     if name != board.name:
         raise ToolError(f"{folder} was built for {name}, not {board.name}; name it with --board")
-    return replace(board, **rates)
+    return replace(board, **rates, video=built.get("video", False))

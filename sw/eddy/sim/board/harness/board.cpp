@@ -1,7 +1,7 @@
 // Runs a board until standard input ends, then prints its counts as JSON.
 //
-// Arguments are NAME=NUMBER. Each byte on standard input presses the reset button, and is echoed
-// once that is done. A violation of the SDRAM's rules goes to standard error, with status 1.
+// Arguments are NAME=NUMBER. Each byte on standard input is an `Order`, and is echoed once that is
+// done. A violation of the SDRAM's rules goes to standard error, with status 1.
 #include <poll.h>
 
 #include <cinttypes>
@@ -11,6 +11,7 @@
 #include "Vtop.h"
 #include "sdram.h"
 #include "serial_line.h"
+#include "video_cable.h"
 
 namespace {
 
@@ -20,6 +21,14 @@ constexpr int SLICE = 128;  // Cycles between two looks at the outside.
 constexpr uint64_t IDLE_CYCLES = 50'000;
 constexpr int IDLE_MILLISECONDS = 100;
 constexpr int PRESS_CYCLES = 16;
+constexpr double RUN_NANOSECONDS = 1e6;
+
+enum Order : char {
+    PRESS_RESET = 'p',
+    RECORD = 'r',  // The video pins, from now on.
+    STOP_RECORDING = 's',
+    RUN = 'g',  // For `RUN_NANOSECONDS` at full speed, even if the line is quiet.
+};
 
 using Settings = std::map<std::string, double>;
 
@@ -50,7 +59,8 @@ struct Board {
     explicit Board(const Settings& settings)
         : settings(settings),
           sdram(sdram_of(settings)),
-          line(settings.at("terminal"), settings.at("cycles_per_bit")) {
+          line(settings.at("terminal"), settings.at("cycles_per_bit")),
+          cable(settings.at("recording"), settings.at("bits_per_cycle") / 2) {
         fpga.next_rx = 1;
         fpga.eval();
     }
@@ -61,6 +71,11 @@ struct Board {
             fpga.clk = level;
             fpga.eval();
             if (sdram && fpga.sdram_clk && !before && !fpga.reset) clock_sdram();
+            for (int bits = cable.bits_due(); bits > 0; bits--) {
+                fpga.serial_clk = !fpga.serial_clk;
+                fpga.eval();
+                cable.carry(fpga.dvi);
+            }
         }
         fpga.next_rx = line.step(fpga.tx);
         cycles++;
@@ -85,20 +100,34 @@ struct Board {
     Settings settings;
     std::optional<Sdram> sdram;
     SerialLine line;
+    VideoCable cable;
     uint64_t cycles = 0;
 };
+
+void run_slice(Board& board) {
+    board.line.exchange();
+    for (int i = 0; i < SLICE; i++) board.cycle();
+}
+
+void obey(Board& board, char order) {
+    if (order == PRESS_RESET) board.press_reset();
+    if (order == RECORD || order == STOP_RECORDING) board.cable.recording = order == RECORD;
+    if (order == RUN)
+        for (double time = 0; time < RUN_NANOSECONDS; time += SLICE * board.settings.at("period"))
+            run_slice(board);
+    board.cable.flush();
+}
 
 void run(Board& board, int terminal) {
     for (;;) {
         pollfd waits[] = {{STDIN_FILENO, POLLIN, 0}, {terminal, POLLIN, 0}};
         poll(waits, 2, board.line.quiet_cycles() > IDLE_CYCLES ? IDLE_MILLISECONDS : 0);
-        if (char press; waits[0].revents) {
-            if (read(STDIN_FILENO, &press, 1) != 1) return;
-            board.press_reset();
-            (void)!write(STDOUT_FILENO, &press, 1);
+        if (char order; waits[0].revents) {
+            if (read(STDIN_FILENO, &order, 1) != 1) return;
+            obey(board, order);
+            (void)!write(STDOUT_FILENO, &order, 1);
         }
-        board.line.exchange();
-        for (int i = 0; i < SLICE; i++) board.cycle();
+        run_slice(board);
     }
 }
 
