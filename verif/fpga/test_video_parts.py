@@ -1,6 +1,7 @@
 """The parts of video out alone, and which builds have them. test_video.py decodes its pins."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,10 +12,14 @@ from typer.testing import CliRunner
 
 import eddy
 from eddy import Config, ConfigError
+from eddy.board.link import Link
 from eddy.cli.fpga import fpga
-from eddy.sim.board import monitor
+from eddy.sim.board import BoardSimulator, monitor
 from eddy_fpga.boards import find
+from eddy_fpga.flow.build import build
 from eddy_fpga.flow.sources import elaborate
+from eddy_fpga.link.protocol import Operation
+from eddy_fpga.video.registers import BASE, Register
 from eddy_fpga.video.tmds import TmdsEncoder
 from verif.fpga.stand_ins import NoGpu
 
@@ -102,6 +107,24 @@ def test_the_channels_are_on_the_ulx3ss_gpdi_pins():
         "clk__p": "A17",
     }.items():
         assert f'LOCATE COMP "hdmi_0__{port}" SITE "{pin}"' in pins
+
+
+@pytest.mark.large
+def test_video_alone_meets_its_clocks_and_its_gates_show_a_picture(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("eddy_fpga.flow.build.Gpu", lambda *_: NoGpu())
+    board = replace(find("ulx3s-25f"), video=True)
+    report = build(board, NoGpu.config, tmp_path)
+    assert report.bitstream and [x.clock_mhz for x in report.timing.video_clocks] == [25, 125]
+
+    picture = np.random.default_rng(seed).integers(0, 256, (3, 4, 4), np.uint8)
+    fields = {"PITCH": 16, "WIDTH": 4, "HEIGHT": 3, "SCALE": 160, "FLIP": 1}
+    with BoardSimulator.of_netlist(board, tmp_path) as gates, closing(Link(gates.port)) as link:
+        for index, pixel in enumerate(picture.reshape(-1, 4)):
+            link.request(Operation.WRITE_MEMORY, 4, 4 * index, pixel.tobytes())
+        for name, value in fields.items():
+            link.request(Operation.WRITE_REGISTER, BASE + Register[name], value)
+        [frame] = gates.frames()
+    np.testing.assert_array_equal(frame, picture[..., :3].repeat(160, 0).repeat(160, 1))
 
 
 def test_video_comes_with_a_rasteriser_where_the_board_has_the_socket():
