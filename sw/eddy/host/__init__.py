@@ -18,6 +18,7 @@ What an API is written with:
 table      `Api`: C prototypes, each with the function that serves it
 process    `Process`: the program that is calling, its thread, its GPUs and its callbacks
 memory     `HostMemory`: its memory, in which a bad pointer is an exception
+mirrors    keeps some of that memory and its copy on a GPU alike
 gpu        `Gpu`: a `Device`, and its pending work; `tasks` has copies and events for it
 library    builds the client: `stubs` writes its functions, and `client/` has the rest
 

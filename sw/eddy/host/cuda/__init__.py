@@ -11,7 +11,7 @@ declarations  numbers, structs and prototypes, read from the headers that progra
 errors        the codes, and their texts
 state         what a program has: its threads, handles, streams and contexts
 context       one GPU of a program: its window of addresses, the order of its work, its fault
-regions       what lies at an address; `mirrors` keeps host memory and its copy on a GPU alike
+regions       what lies at an address
 modules       the program's module files, and the kernels and variables in them
 launches      a kernel's arguments, its limits and its run
 graphs        work that is recorded, to be done later

@@ -8,12 +8,12 @@ import numpy as np
 
 from eddy.host.gpu import Gpu
 from eddy.host.memory import HostMemory
+from eddy.host.mirrors import Mirror, runs
 from eddy.runtime.tasks import Action, Job, Task
 from eddy_arch.memory_map import MEMORY_BASE
 
 from .declarations import NUMBERS
 from .errors import Refusal, fault_of
-from .mirrors import Mirror, runs
 
 WINDOW_BYTES = 1 << 32
 FIRST_WINDOW = 0x700

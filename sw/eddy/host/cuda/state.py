@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from eddy.host.mirrors import Mirror
 from eddy.host.process import Process
 from eddy.host.table import Fatal
 from eddy.runtime.allocator import ALIGNMENT, Allocation
@@ -19,7 +20,6 @@ from .context import WINDOW_BYTES, Context, Order, Window, Work
 from .declarations import layout
 from .errors import Refusal, require
 from .graphs import Capture, Node
-from .mirrors import Mirror
 from .regions import Kind, Region, Regions
 
 LANES = 32

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from eddy.host.memory import HostMemory
 from eddy.runtime.allocator import Allocation
 from eddy.runtime.driver import Driver
+
+from .memory import HostMemory
 
 _PAGE = 4096
 
