@@ -92,8 +92,9 @@ def check_reads(form, name, sides, random):
         normalised, _, filtering = sampler
         if filtering == FILTER.LINEAR and suffix(form) != "f":
             continue
-        # The weights are exact, and no coordinate is where rounding would decide the texel.
+        # The weights are exact. Only a side of 4 can be normalised exactly, so it alone has ties.
         at = (random.integers(-128 * 6, 128 * 11, (count, len(sides))) * 2 + 1) / 256
+        at[::2] = np.where(np.equal(sides, 4), np.rint(at[::2]), at[::2])
         scale = (*sides[:-1], 1) if "array" in name else sides
         at = np.float32(at / scale if normalised else at)
         got, why = launch("sample", name, image, out, sampler, at=at), f"{form} {name} {sampler}"

@@ -45,6 +45,7 @@ SAMPLINGS = [Sampling(*each) for each in product((False, True), (False, True), A
 PROLOGUE = (
     # The bits of a sampler that leave it with the nearest texel, and with coordinates in texels.
     f"#define EDDY_SAMPLER_ADDRESSING {Sampling(False, False, max(Addressing)).offset}",
+    f"#define EDDY_SAMPLER_MIRRORED_NEAREST {Sampling(False, True, Addressing.MIRROR).offset}",
     "#include <eddy/opencl/images.h>",
 )
 

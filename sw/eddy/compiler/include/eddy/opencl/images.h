@@ -45,6 +45,11 @@ EDDY_INLINE auto read_image(Image<dimensions, is_array>* image, Sampler* sampler
     // Integers always name one texel. A float holds each that is inside, or near an edge.
     constexpr bool are_integers = __is_integral(decltype(component(coordinates, 0)));
     eddy::Image self = descriptor(image, uintptr_t(sampler) & (are_integers ? EDDY_SAMPLER_ADDRESSING : ~0u));
+    if constexpr (!are_integers) {
+        // The unit mirrors the texel's number, and OpenCL the coordinate. They differ between two texels.
+        if (uintptr_t(sampler) == EDDY_SAMPLER_MIRRORED_NEAREST)
+            _Pragma("unroll") for (int n = 0; n < dimensions; n++) at[n] = fabsf(at[n] - 2 * rintf(at[n] / 2));
+    }
     if constexpr (is_array)
         return as_vector<T>(self.sample_layer(at.x, at.y, are_integers ? int(at.z) : eddy::nearest_integer(at.z)));
     else if constexpr (dimensions == 3) return as_vector<T>(self.sample_volume(at.x, at.y, at.z));
