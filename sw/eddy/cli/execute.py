@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def execute(
     command: Annotated[
         list[str],
-        Argument(metavar="-- PROGRAM [ARGUMENT...]", help="It uses CUDA or OpenCL."),
+        Argument(metavar="-- PROGRAM [ARGUMENT...]", help="It uses CUDA, OpenCL or Vulkan."),
     ],
     backend: Annotated[
         str | None,
@@ -50,7 +50,7 @@ def execute(
         Path | None, Option(metavar="FILE", help="Write each launch's figures, as JSON.")
     ] = None,
 ) -> None:
-    """Run a CUDA or OpenCL program with Eddy as its only GPU."""
+    """Run a CUDA, OpenCL or Vulkan program with Eddy as its only GPU."""
     from eddy.base.outputs import Outputs
     from eddy.base.signals import uninterrupted
     from eddy.host.journal import Journal

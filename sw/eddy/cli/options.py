@@ -48,7 +48,7 @@ MemLatency = Annotated[int, Option(metavar="CYCLES", help="Of the fixed memory."
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 
 Script = Annotated[
-    Path, Argument(metavar="SCRIPT.py|PROGRAM", help="It uses eddy.Device, CUDA or OpenCL.")
+    Path, Argument(metavar="SCRIPT.py|PROGRAM", help="It uses eddy.Device, CUDA, OpenCL or Vulkan.")
 ]
 ScriptArguments = Annotated[
     list[str] | None, Argument(metavar="[-- ARGUMENT...]", help="For the script.")

@@ -39,7 +39,7 @@ def sweep(
         list[str] | None,
         Argument(
             metavar="SCRIPT.py|PROGRAM... [-- ARGUMENT...]",
-            help="Each uses eddy.Device, CUDA or OpenCL, and gets the arguments.",
+            help="Each uses eddy.Device, CUDA, OpenCL or Vulkan, and gets the arguments.",
         ),
     ] = None,
     commands: Annotated[

@@ -37,6 +37,7 @@ The APIs:
 
 cuda/      the CUDA runtime and its libraries
 opencl/    an installable client driver for OpenCL 1.2
+vulkan/    one for Vulkan 1.0
 
 A whole machine, which has a server of its own:
 

@@ -15,9 +15,10 @@ from eddy.base.errors import Error
 
 from . import library
 from .journal import Journal
-from .opencl import icd
+from .opencl import icd as opencl
 from .options import Options
 from .server import Server
+from .vulkan import icd as vulkan
 from .wire import SOCKET_VARIABLE
 
 _GRACE_SECONDS = 1
@@ -33,7 +34,8 @@ def run_program(
     server = Server(options, journal, on_interrupt=_raise_interrupt)
     with _private_socket() as (listener, path):
         server.listen(listener)
-        program = _start(command, icd.environment(os.environ) | {SOCKET_VARIABLE: path}, stdout)
+        environment = vulkan.environment(opencl.environment(os.environ))
+        program = _start(command, environment | {SOCKET_VARIABLE: path}, stdout)
 
         def follow() -> None:
             program.wait()

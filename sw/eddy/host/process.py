@@ -21,6 +21,7 @@ CALLBACK_SECONDS, MEMORY_SECONDS = 0.2, 2.0
 """A program may wait in no call: for a callback, or for a change in its memory. So GPUs that owe it
 one of those run unasked, once it has left them alone for this long."""
 _LOOK_MILLISECONDS = 50
+_CLIENT_THREADS = 2
 
 
 class Process:
@@ -74,6 +75,11 @@ class Process:
     def directory(self) -> Path:
         """Its working directory."""
         return Path(f"/proc/{self._pid}/cwd").resolve()
+
+    @property
+    def has_other_threads(self) -> bool:
+        """Whether it has any but the one that is calling, and those of the client."""
+        return len([*Path(f"/proc/{self._pid}/task").glob("*")]) > 1 + _CLIENT_THREADS
 
     def gpu(self, index: int) -> Gpu:
         """One of `range(gpu_count)`. It is opened on first use."""
