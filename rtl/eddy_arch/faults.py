@@ -32,3 +32,5 @@ class Trap(Enum):
     SHUFFLE_TOO_WIDE = 1
     ASSERTION = 2
     TILE_TOO_LARGE = 3
+    BAD_HANDLE = 4  # Of a texture or a surface.
+    OUTSIDE_SURFACE = 5

@@ -4,6 +4,7 @@ runtime   `Device`, arrays, modules, launches and streams
 ops       ready-made operations on device arrays: `matmul` and others
 nn        graphs of tensors, and the plans that fuse and run them
 arrays    NumPy's functions for device arrays, which are also here: `eddy.exp`, `eddy.sum`
+texture   CUDA's textures and surfaces, as in CuPy
 onnx      ONNX models, as ONNX Runtime's session runs them
 torch     the backend of `torch.compile`
 graphics  the tile-based renderer, which Vulkan draws with
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from . import nn as nn
     from . import onnx as onnx
     from . import ops as ops
+    from . import texture as texture
     from .runtime import (
         Device,
         DeviceArray,
@@ -101,7 +103,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module(".runtime", __name__), name)
-    if name in ("arrays", "board", "graphics", "nn", "onnx", "ops", "profile"):
+    if name in ("arrays", "board", "graphics", "nn", "onnx", "ops", "profile", "texture"):
         return import_module(f".{name}", __name__)
     if name == "__version__":
         return import_module("importlib.metadata").version("eddy-gpu")

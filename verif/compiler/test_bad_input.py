@@ -32,8 +32,6 @@ def folder(tmp_path):
         ('asm volatile("tmc fa0");', "must be an integer register"),
         ('asm("mov.u32 %0, %%gridid;" : "=r"(*p));', "does not support PTX"),
         ('asm("addc.s64 %0, 1, 1;" : "=l"(*(long long*)p));', "does not support PTX"),
-        ("*p = tex2D<int>(0, 1.f, 1.f);", "does not support textures"),
-        ("cudaTextureObject_t t;", "does not support textures"),
         ("k<<<1, 1>>>(p);", "does not support launches from the device"),
     ],
 )

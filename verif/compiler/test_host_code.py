@@ -135,7 +135,6 @@ def test_a_program_that_asks_for_such_a_library_learns_that_it_is_missing(run):
         ("cub/cub.cuh", "cub::BlockReduce<int, 32> sum;", "CUB"),
         ("thrust/sort.h", "thrust::sort(p, p + 1);", "Thrust"),
         ("cuda/atomic", "cuda::atomic<int> count;", "libcu"),
-        ("cuda.h", "texture<float, 2> image;", "textures"),
     ],
 )
 def test_the_use_of_such_a_library_names_it(model, header, statement, library):

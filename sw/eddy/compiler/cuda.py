@@ -39,6 +39,8 @@ _IN_THE_PRELUDE = (
     *("math_functions", "vector_types", "vector_functions", "sm_20_atomic_functions"),
     *("host_defines", "host_config", "device_types", "driver_functions", "common_functions"),
     *("cuda_device_runtime_api", "crt/host_defines", "crt/device_functions", "crt/math_functions"),
+    *("surface_types", "cuda_texture_types", "cuda_surface_types", "surface_functions"),
+    *("texture_fetch_functions", "texture_indirect_functions", "surface_indirect_functions"),
     *(f"sm_{version}_atomic_functions" for version in (11, 12, 32, 35, 60)),
     *(f"sm_{version}_intrinsics" for version in (20, 30, 32, 35, 61)),
 )
@@ -54,6 +56,9 @@ _ONE_LINE_HEADERS = {
         for x in ("cstdint", "limits", "type_traits", "cmath")
     },
 }
+
+_ON_DEMAND = {name: f"using __eddy::{name};\n" for name in ("texture", "surface")}
+"""CUDA 11's templates. CUDA 12 has none, so programs may have their own use for the names."""
 
 # Host code counts on nvcc to include these. Kernels alone do without, and so may use their names.
 _HOST_PRELUDE = "#include <eddy/host_libraries.h>\n"
@@ -175,7 +180,7 @@ def dialect(prologue: str, target: Target, options: Options, precompiled: Sequen
     pragma = "" if options.cuda_fuses else "#pragma clang fp contract(off)\n"
     pragma += fast_math.prologue(target, options)
     included = "".join(f'#include "{each}"\n' for each in options.pre_includes)
-    return Dialect(prologue + pragma + included, _edit, MISSING_LIBRARIES, precompiled)
+    return Dialect(prologue + pragma + included, _edit, MISSING_LIBRARIES, precompiled, _ON_DEMAND)
 
 
 def _join_brackets(text: str) -> str:

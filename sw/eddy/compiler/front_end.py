@@ -1,8 +1,8 @@
 """What the front ends share: clang's run on the user's source, with its headers and warnings."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from eddy.base.errors import CompileError
@@ -23,6 +23,7 @@ ANY_LANGUAGE = (
 _NO_FOLDERS = ("-Wno-builtin-macro-redefined", "-D__FILE__=__FILE_NAME__")
 """Where a file lies must not change its program, and with that its cycles."""
 _DEBUG_INFO = ("-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.")
+_UNDECLARED = r"error: (?:no template named|.*undeclared identifier|.*non-template struct) '(\w+)'"
 
 
 class SourceError(CompileError):
@@ -40,6 +41,8 @@ class Dialect:
     missing: Sequence[MissingLibrary] = ()
     precompiled: Sequence[str] = ()
     """The flags that load CUDA's prelude. With it, `repairs` apply."""
+    on_demand: Mapping[str, str] = field(default_factory=dict)
+    """What declares each of these templates, for a source that uses it and has none of its own."""
 
 
 _PLAIN = Dialect()
@@ -74,11 +77,13 @@ def run_on_source(
     def run(more_flags: list[str], text: str) -> Outcome:
         return run_clang([*headers.flags(), *flags, *more_flags], directory, text)
 
-    prepared = None
-    while prepared != headers.prepared:  # Again, if clang met a header that was not ready.
+    prepared, undeclared = None, dict(dialect.on_demand)
+    while prepared != headers.prepared:  # Again, if a header or a name was not ready.
         prepared = headers.prepared
         outcome = run([action, *dialect.precompiled], text)
         headers.prepare(opened := headers.opened(outcome.messages))
+        for name in undeclared.keys() & re.findall(_UNDECLARED, outcome.messages):
+            text, prepared = undeclared.pop(name) + text, None
     source.headers.update(each for each in opened if not each.is_relative_to(INCLUDE))
 
     messages = outcome.messages
@@ -88,9 +93,8 @@ def run_on_source(
         # Errors are clearer alone, and a pragma may not make an error of a warning.
         outcome = run([action, *dialect.precompiled, "-w"], text)
     if outcome.status:
-        in_reach = [*headers.stand_ins.values()]
-        in_reach += [each for each in dialect.missing if not each.needs_include]
-        raise SourceError(outcome.complaint + notes_on(outcome.messages, in_reach))
+        notes = notes_on(outcome.messages, headers.stand_ins.values())
+        raise SourceError(outcome.complaint + notes)
     warnings = diagnostics.clang_warnings(messages, (INCLUDE, zig_directory(), directory))
     diagnostics.report(warnings, source, options)
     return outcome.output

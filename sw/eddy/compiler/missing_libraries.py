@@ -14,7 +14,6 @@ class MissingLibrary:
     """Matches the start of the names that it declares."""
     stand_in: str = ""
     """What each of its headers holds here: that which programs count on without using it."""
-    needs_include: bool = True
 
 
 def notes_on(messages: str, libraries: Iterable[MissingLibrary]) -> str:
@@ -42,12 +41,6 @@ MISSING_LIBRARIES = (
         r"cuda/(?!(barrier|pipeline|std/(cstdint|limits|type_traits|cmath))$)[\w/]+",
         r"cuda::|cuda'",
         "namespace cuda {}",
-    ),
-    MissingLibrary(
-        "textures and surfaces; pass a pointer to the data",
-        r"(cuda_)?(texture|surface)_\w+\.h|channel_descriptor\.h",
-        r"(texture|surface)\s*<|(tex|surf)([123]D|Cubemap)|cuda\w*(Texture|Surface|Channel)",
-        needs_include=False,
     ),
     MissingLibrary("cuBLASLt and cuBLASXt", r"cublas[LX]t\.h", "cublas|CUBLAS"),
     MissingLibrary("cuDNN", r"cudnn\w*\.h", "cudnn|CUDNN"),

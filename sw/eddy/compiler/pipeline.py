@@ -26,6 +26,7 @@ from .passes import (
     arithmetic,
     assumptions,
     block_memory,
+    descriptors,
     global_ids,
     ids,
     kernels,
@@ -123,6 +124,7 @@ class Pipeline:
         threads.keep_long_words_whole(module)
         threads.forget_restrict_across_barriers(module)
         ids.describe_id_reads(module, config)
+        descriptors.describe_descriptor_reads(module)
         special_functions.describe_special_functions(module, config)
 
         kernels.keep_only_instance(module)
@@ -142,6 +144,7 @@ class Pipeline:
                 description.after_optimiser(module, signatures, per_block)
 
             ids.expand_id_reads(module)
+            descriptors.expand_descriptor_reads(module, config)
             arithmetic.expand_divisions(module)
             special_functions.expand_special_functions(module)
             unset.drop_fills(module)

@@ -1,6 +1,7 @@
 """What clang is told about the device."""
 
 from dataclasses import dataclass, fields
+from enum import IntEnum
 
 from eddy_arch import Config, matrix, raster, textures
 from eddy_arch.csrs import Csr
@@ -19,8 +20,15 @@ _FLOAT_EXTENSIONS = ("f", "zfhmin")
 STANDARD_EXTENSIONS = ("i", *_INTEGER_EXTENSIONS, *_FLOAT_EXTENSIONS, "d")
 
 
+class Stamp(IntEnum):
+    """A live descriptor of CUDA's holds its handle xor one of these. Each is a single `lui`."""
+
+    TEXTURE = 0x5E71_3000
+    SURFACE = 0x5E71_5000
+
+
 def _graphics_macros() -> dict[str, int]:
-    enums = textures.Encoding, textures.Shape, textures.Addressing, textures.Source
+    enums = textures.Encoding, textures.Shape, textures.Addressing, textures.Source, Stamp
     return {
         **{f"{each.__name__.upper()}_{x.name}": x.value for each in enums for x in each},
         **{f"TEXTURE_{name.upper()}_AT": at for name, at in textures.FIELD_AT.items()},

@@ -30,6 +30,7 @@ control        the control registers; `console` and `interrupts` serve printing 
 
 Beside that path:
 
+texture_memory CUDA's arrays, and `texture_handles` its textures and surfaces, as `images`
 checks         refusals of an option's value
 opencl_images  OpenCL's formats, and an image as its kernels take it
 library        compiles the kernels that come with Eddy

@@ -18,6 +18,7 @@ from .checks import shown
 from .driver import max_argument_bytes
 from .elements import fits, is_mixed
 from .shapes import device_dtype, host_array
+from .texture_handles import Handle, wipe_dropped
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,14 @@ def pack(device: Owner, signature: Signature, args: object, shared_bytes: int) -
             f"the arguments of {signature.name} take {signature.argument_bytes:,} bytes, but at "
             f"most {most:,} fit; pass large structs by pointer"
         )
+    wipe_dropped(device.driver)
     data = bytearray(signature.argument_bytes)
     for number, (parameter, value) in enumerate(zip(signature.parameters, args, strict=True), 1):
         try:
             if isinstance(value, Encoded):
                 encoded = value.data
+            elif isinstance(value, Handle):
+                encoded = _handle(device, parameter, value)
             elif parameter.kind is Kind.LOCAL:
                 encoded = _address(SHARED_BASE + shared_bytes)
                 shared_bytes += round_up(_local_bytes(value), SHARED_ALIGNMENT)
@@ -97,6 +101,14 @@ def _describe(value: object) -> str:
 def _address(address: int) -> bytes:
     # Local memory past the end of the address space is refused later, for its size.
     return (address % 2**32).to_bytes(4, "little")
+
+
+def _handle(device: Owner, parameter: Parameter, value: Handle) -> bytes:
+    if parameter.kind is not Kind.INTEGER or parameter.dtype.itemsize != 8:
+        raise _Refused("only a cudaTextureObject_t or a cudaSurfaceObject_t takes one")
+    if value.driver is not device.driver:
+        raise _Refused("belongs to another device; make one there")
+    return _address(value.address)
 
 
 def _local_bytes(value: object) -> int:

@@ -101,6 +101,13 @@ class Module:
         array = DeviceArray(self._device, memory, *_shape_and_element(symbol.dtype))
         return array if dtype is None else array.reshape(-1).view(dtype)
 
+    def get_texref(self, name: str) -> DeviceArray:
+        """The handle in a `texture<...>` variable, for `eddy.texture.TextureReference` to bind."""
+        variable = self.get_global(name)
+        if "__read_mode" not in str(variable.dtype):
+            raise CompileError(f"the variable {name!r} is no texture<...>")
+        return self.get_global(name, np.uint32)[-1:].reshape(())
+
     def run(
         self, max_cycles: int | None = None, echo: Callable[[str], object] | None = None
     ) -> Run:

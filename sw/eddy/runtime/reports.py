@@ -120,9 +120,18 @@ class Report:
                 f"a shuffle's offset or width exceeds warpSize, which is {self.config.lanes} here; "
                 'code that assumes 32 needs config="default", or lanes=32'
             )
-        if reason is Trap.TILE_TOO_LARGE:
-            return TILE_TOO_LARGE
-        return "assertion failed" if reason is Trap.ASSERTION else "trap (ebreak or ecall)"
+        return {
+            Trap.ASSERTION: "assertion failed",
+            Trap.TILE_TOO_LARGE: TILE_TOO_LARGE,
+            Trap.BAD_HANDLE: (
+                "bad texture or surface: it is null, destroyed, not bound or of the other kind, or "
+                "its array has been freed"
+            ),
+            Trap.OUTSIDE_SURFACE: (
+                "access outside a surface; its x counts bytes, and cudaBoundaryModeClamp or "
+                "cudaBoundaryModeZero allows any place"
+            ),
+        }.get(reason, "trap (ebreak or ecall)")
 
     def _word_at(self, pc: int) -> str:
         for segment in self.image.segments:

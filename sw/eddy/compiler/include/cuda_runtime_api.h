@@ -4,6 +4,7 @@
 // library is made of those that it serves. So any other fails to link.
 #pragma once
 
+#include <channel_descriptor.h>
 #include <driver_types.h>
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
@@ -108,6 +109,74 @@ cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t row_byte
 cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent);
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent,
                               cudaStream_t stream EDDY_OR(0));
+
+// Arrays. An x and a width count bytes in their copies, but texels in `cudaMemcpy3D`.
+cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* channels, size_t width,
+                            size_t height EDDY_OR(0), unsigned flags EDDY_OR(0));
+cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* channels,
+                              cudaExtent extent, unsigned flags EDDY_OR(0));
+cudaError_t cudaMallocMipmappedArray(cudaMipmappedArray_t* array, const cudaChannelFormatDesc* channels,
+                                     cudaExtent extent, unsigned levels, unsigned flags EDDY_OR(0));
+cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t* array, cudaMipmappedArray_const_t whole,
+                                       unsigned level);
+cudaError_t cudaFreeArray(cudaArray_t array);
+cudaError_t cudaFreeMipmappedArray(cudaMipmappedArray_t array);
+cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc* channels, cudaExtent* extent, unsigned* flags,
+                             cudaArray_t array);
+cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc* channels, cudaArray_const_t array);
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
+                                size_t width, size_t rows, cudaMemcpyKind kind);
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from,
+                                     size_t pitch, size_t width, size_t rows, cudaMemcpyKind kind,
+                                     cudaStream_t stream EDDY_OR(0));
+cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
+                                  size_t width, size_t rows, cudaMemcpyKind kind);
+cudaError_t cudaMemcpy2DFromArrayAsync(void* to, size_t pitch, cudaArray_const_t from, size_t x,
+                                       size_t y, size_t width, size_t rows, cudaMemcpyKind kind,
+                                       cudaStream_t stream EDDY_OR(0));
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
+                                     size_t from_x, size_t from_y, size_t width, size_t rows,
+                                     cudaMemcpyKind kind EDDY_OR(cudaMemcpyDeviceToDevice));
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
+                              cudaMemcpyKind kind);
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes,
+                                   cudaMemcpyKind kind, cudaStream_t stream EDDY_OR(0));
+cudaError_t cudaMemcpyFromArray(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                cudaMemcpyKind kind);
+cudaError_t cudaMemcpyFromArrayAsync(void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
+                                     cudaMemcpyKind kind, cudaStream_t stream EDDY_OR(0));
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
+                                   size_t from_x, size_t from_y, size_t bytes,
+                                   cudaMemcpyKind kind EDDY_OR(cudaMemcpyDeviceToDevice));
+
+// Texture and surface objects
+cudaError_t cudaCreateTextureObject(cudaTextureObject_t* object, const cudaResourceDesc* resource,
+                                    const cudaTextureDesc* sampling, const cudaResourceViewDesc* view);
+cudaError_t cudaDestroyTextureObject(cudaTextureObject_t object);
+cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource, cudaTextureObject_t object);
+cudaError_t cudaGetTextureObjectTextureDesc(cudaTextureDesc* sampling, cudaTextureObject_t object);
+cudaError_t cudaGetTextureObjectResourceViewDesc(cudaResourceViewDesc* view, cudaTextureObject_t object);
+cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* object, const cudaResourceDesc* resource);
+cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t object);
+cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource, cudaSurfaceObject_t object);
+
+// Texture and surface references, as in CUDA 11
+cudaError_t cudaBindTexture(size_t* offset, const textureReference* reference, const void* data,
+                            const cudaChannelFormatDesc* channels, size_t bytes EDDY_OR(0xffffffff));
+cudaError_t cudaBindTexture2D(size_t* offset, const textureReference* reference, const void* data,
+                              const cudaChannelFormatDesc* channels, size_t width, size_t height,
+                              size_t pitch);
+cudaError_t cudaBindTextureToArray(const textureReference* reference, cudaArray_const_t array,
+                                   const cudaChannelFormatDesc* channels);
+cudaError_t cudaBindTextureToMipmappedArray(const textureReference* reference,
+                                            cudaMipmappedArray_const_t array,
+                                            const cudaChannelFormatDesc* channels);
+cudaError_t cudaUnbindTexture(const textureReference* reference);
+cudaError_t cudaGetTextureAlignmentOffset(size_t* offset, const textureReference* reference);
+cudaError_t cudaGetTextureReference(const textureReference** reference, const void* symbol);
+cudaError_t cudaBindSurfaceToArray(const surfaceReference* reference, cudaArray_const_t array,
+                                   const cudaChannelFormatDesc* channels);
+cudaError_t cudaGetSurfaceReference(const surfaceReference** reference, const void* symbol);
 
 // Symbols
 cudaError_t cudaGetSymbolAddress(void** pointer, const void* symbol);

@@ -19,6 +19,9 @@ def parse(text: str) -> Module:
     for line in lines:
         if line.startswith("!"):
             key, _, module.metadata.texts[key] = line.partition(" = ")
+            if "value: ptr addrspace(" in line and "= !DITemplateValueParameter(" in line:
+                # It names a variable by an address space, which the variable itself loses.
+                module.metadata.set(key, "value", "ptr null")
             continue
         reader = Reader(line, module.structs)
         if reader.next in ("define", "declare"):

@@ -12,6 +12,8 @@ from ..ir import Module
 from .annotations import Annotations
 from .sources import is_from
 
+_REFERENCES = ("__eddy::texture<", "__eddy::surface<")
+
 
 @dataclass(frozen=True)
 class DeviceVariable:
@@ -48,6 +50,8 @@ def export_variables(
             variable.linkage, variable.kind, variable.initializer = ["external"], "global", None
         else:
             variable.linkage = ["dso_local", "externally_initialized"]
+            if source["type"].bare.qualified_name.startswith(_REFERENCES):
+                variable.kind = "constant"  # So that its handle is read once, before any loop.
             dtype, is_managed = dtype_of(source["type"]), name in annotations["managed"]
             exported.append(DeviceVariable(source.qualified_name, name, dtype, is_managed))
     return exported

@@ -14,6 +14,8 @@ context       one GPU of a program: its window of addresses, the order of its wo
 regions       what lies at an address
 modules       the program's module files, and the kernels and variables in them
 launches      a kernel's arguments, its limits and its run
+arrays        CUDA arrays, and the other memory that textures read
+references    the `texture<...>` and `surface<...>` variables, and what each launch finds in them
 graphs        work that is recorded, to be done later
 properties    what a GPU says of itself
 libraries/    cuBLAS and cuRAND, as more rows of the table

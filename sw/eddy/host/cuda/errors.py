@@ -26,7 +26,10 @@ _TEXTS = {
     "Unknown": "unknown error",
 }
 """Those that people search for. Any other is its name, in words."""
-_OF_FAULTS = {
+_OF_FAULTS: dict[Fault | Trap, str] = {
+    Trap.ASSERTION: "Assert",
+    Trap.BAD_HANDLE: "IllegalAddress",
+    Trap.OUTSIDE_SURFACE: "IllegalAddress",
     Fault.OUT_OF_RANGE: "IllegalAddress",
     Fault.SHARED_OUT_OF_RANGE: "IllegalAddress",
     Fault.TILE_OUT_OF_RANGE: "IllegalAddress",
@@ -74,6 +77,5 @@ def fault_of(job: Task) -> str:
         return "LaunchTimeout"
     if not (fault := job.outcome.fault):  # The sanitizer found something.
         return "LaunchFailure"
-    if fault.kind is Fault.TRAP and job.image.trap_reason(fault.pc) is Trap.ASSERTION:
-        return "Assert"
-    return _OF_FAULTS.get(fault.kind, "LaunchFailure")
+    cause = job.image.trap_reason(fault.pc) if fault.kind is Fault.TRAP else fault.kind
+    return _OF_FAULTS.get(cause, "LaunchFailure")

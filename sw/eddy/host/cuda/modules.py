@@ -22,6 +22,8 @@ class Group:
 
     units: list["Unit"] = field(default_factory=list)
     loaded: WeakKeyDictionary[Context, Module] = field(default_factory=WeakKeyDictionary)
+    references: set[int] = field(default_factory=set)
+    """Where the host has its texture and surface references."""
 
 
 @dataclass(eq=False)

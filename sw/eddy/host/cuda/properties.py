@@ -1,9 +1,13 @@
 """What a GPU says of itself."""
 
+import re
+
 from eddy.compiler import printf
 from eddy.runtime.allocator import ALIGNMENT
+from eddy.runtime.texture_memory import FACES
 from eddy_arch import Config
 from eddy_arch.registers import MAX_GRID
+from eddy_arch.textures import MAX_FETCHED_WIDTH, MAX_SIDE
 
 from .context import CLOCK_KHZ
 from .declarations import layout
@@ -53,13 +57,27 @@ def properties(config: Config, device: int, overlaps: bool) -> dict[str, object]
         "sharedMemPerBlock": shared,
         "sharedMemPerBlockOptin": shared,
         "sharedMemPerMultiprocessor": shared,
-        **dict.fromkeys(["textureAlignment", "texturePitchAlignment"], ALIGNMENT),
+        **dict.fromkeys(
+            ["textureAlignment", "texturePitchAlignment", "surfaceAlignment"], ALIGNMENT
+        ),
+        **(_texture_limits() if config.has_textures else {}),
         "memPitch": 2**31 - 1,
         "clockRate": CLOCK_KHZ,
         "memoryClockRate": CLOCK_KHZ // 2,  # Programs double it, for memory that uses both edges.
         "memoryBusWidth": 8 * config.bus_bytes,
         **dict.fromkeys(_TRUE, 1),
         **dict.fromkeys(["concurrentKernels", "streamPrioritiesSupported"], int(overlaps)),
+    }
+
+
+def _texture_limits() -> dict[str, object]:
+    members = layout("cudaDeviceProp").names or ()
+    cubes = [MAX_SIDE, MAX_SIDE - MAX_SIDE % FACES]
+    return {
+        **{each: MAX_SIDE for each in members if each.startswith(("maxTexture", "maxSurface"))},
+        **dict.fromkeys(["maxTextureCubemapLayered", "maxSurfaceCubemapLayered"], cubes),
+        "maxTexture1DLinear": MAX_FETCHED_WIDTH,
+        "maxTexture2DLinear": [MAX_SIDE, MAX_SIDE, 2**31 - 1],
     }
 
 
@@ -76,6 +94,13 @@ def attribute(config: Config, device: int, overlaps: bool, name: str) -> object:
     values = properties(config, device, overlaps)
     if name[:-1] in ("MaxBlockDim", "MaxGridDim"):
         return config.threads if "Block" in name else MAX_GRID["XYZ".index(name[-1])]
+    if side := re.fullmatch(
+        r"Max((?:Texture|Surface)\w+?)(Width|Height|Depth|Layers|Pitch)(Alt)?", name
+    ):
+        limit = values.get(f"max{side[1].replace('Mipmapped', 'Mipmap')}", 0)
+        return (
+            limit[{"Width": 0, "Height": 1}.get(side[2], -1)] if isinstance(limit, list) else limit
+        )
     members = {each.lower(): each for each in layout("cudaDeviceProp").names or ()}
     return values.get(_RENAMED.get(name) or members[name.lower()], 0)
 

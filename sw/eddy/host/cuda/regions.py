@@ -10,6 +10,7 @@ from eddy.runtime.allocator import Allocation
 
 class Kind(Enum):
     DEVICE = auto()  # From `cudaMalloc` and its kin.
+    ARRAY = auto()  # A CUDA array, whose address the program is not told.
     VARIABLE = auto()  # A `__device__` or `__constant__` one.
     MANAGED = auto()
     MANAGED_VARIABLE = auto()

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from eddy.base.errors import Error, OutOfMemoryError
 from eddy.host.memory import BadPointer, OutOfHostMemory
 from eddy.host.table import Api
+from eddy.runtime.texture_memory import TextureError
 
 from .declarations import BY_VALUE, NUMBERS, PROTOTYPES, TWINNED
 from .errors import Refusal
@@ -14,7 +15,15 @@ from .state import State
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
 
 _IN_THE_DRIVER_API = {
-    "InvalidConfiguration": "CUDA_ERROR_INVALID_VALUE",
+    **dict.fromkeys(
+        (
+            "InvalidConfiguration",
+            "InvalidPitchValue",
+            "InvalidChannelDescriptor",
+            "InvalidFilterSetting",
+        ),
+        "CUDA_ERROR_INVALID_VALUE",
+    ),
     "InvalidDeviceFunction": "CUDA_ERROR_INVALID_HANDLE",
     "InvalidSymbol": "CUDA_ERROR_NOT_FOUND",
 }
@@ -36,6 +45,8 @@ def _failed(state: State, call: str, error: Error) -> int:
 def _refusal(error: Error) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, TextureError):
+        return Refusal(error.code, str(error))
     if isinstance(error, BadPointer):
         return Refusal("InvalidValue")
     is_full = isinstance(error, OutOfMemoryError | OutOfHostMemory)

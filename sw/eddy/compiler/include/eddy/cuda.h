@@ -16,8 +16,9 @@
 #include <eddy/rounded.h>
 #include <eddy/simd.h>
 #include <eddy/small_floats.h>
+#include <eddy/surfaces.h>
+#include <eddy/textures.h>
 #include <eddy/thread.h>
-#include <eddy/unsupported.h>
 #include <eddy/vectors.h>
 #include <eddy/volatile.h>
 #include <eddy/warp.h>

@@ -23,5 +23,12 @@ EDDY_TWIN(cuMemsetD8Async) EDDY_TWIN(cuMemsetD16Async) EDDY_TWIN(cuMemsetD32Asyn
 EDDY_TWIN(cuStreamSynchronize) EDDY_TWIN(cuStreamQuery) EDDY_TWIN(cuLaunchHostFunc)
 EDDY_TWIN(cuStreamWaitEvent) EDDY_TWIN(cuEventRecord) EDDY_TWIN(cuLaunchKernel)
 EDDY_TWIN(cuLaunchCooperativeKernel)
+EDDY_TWIN(cudaMemcpy2DToArray) EDDY_TWIN(cudaMemcpy2DToArrayAsync) EDDY_TWIN(cudaMemcpy2DFromArray)
+EDDY_TWIN(cudaMemcpy2DFromArrayAsync) EDDY_TWIN(cudaMemcpy2DArrayToArray) EDDY_TWIN(cudaMemcpyToArray)
+EDDY_TWIN(cudaMemcpyToArrayAsync) EDDY_TWIN(cudaMemcpyFromArray) EDDY_TWIN(cudaMemcpyFromArrayAsync)
+EDDY_TWIN(cudaMemcpyArrayToArray) EDDY_TWIN(cuMemcpy2D) EDDY_TWIN(cuMemcpy2DUnaligned)
+EDDY_TWIN(cuMemcpy2DAsync) EDDY_TWIN(cuMemcpy3D) EDDY_TWIN(cuMemcpy3DAsync) EDDY_TWIN(cuMemcpyHtoA)
+EDDY_TWIN(cuMemcpyHtoAAsync) EDDY_TWIN(cuMemcpyAtoH) EDDY_TWIN(cuMemcpyAtoHAsync)
+EDDY_TWIN(cuMemcpyDtoA) EDDY_TWIN(cuMemcpyAtoD) EDDY_TWIN(cuMemcpyAtoA)
 #undef EDDY_TWIN
 #endif

@@ -1,16 +1,17 @@
 """Copies and fills. Each is one of boxes: `slices` of `rows` of bytes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from eddy.host.tasks import Copies, Memory, copy_tasks
 from eddy.runtime.copies import Upload
 from eddy.runtime.tasks import Action, Task
 
+from ..arrays import find_array
 from ..context import WINDOW_BYTES, Context, Work
 from ..declarations import ENUMS
-from ..errors import require
+from ..errors import Refusal, require
 from ..modules import Variable, place_of
 from ..state import State
 from ..table import call
@@ -32,6 +33,9 @@ class Box:
     pitch: int = 0
     rows: int = 0
 
+    def moved(self, offset: int) -> "Box":
+        return replace(self, start=self.start + offset)
+
     def row_starts(self, extent: Extent) -> Iterator[int]:
         _, rows, slices = extent
         return ((z * self.rows + y) * self.pitch for z in range(slices) for y in range(rows))
@@ -39,6 +43,18 @@ class Box:
     def span(self, extent: Extent) -> int:
         width, rows, slices = extent
         return ((slices - 1) * self.rows + rows - 1) * self.pitch + width
+
+
+def array_box(state: State, handle: int, place: Extent, extent: Extent) -> Box:
+    """A part of a CUDA array, which must hold all of it. The x of `place` counts bytes."""
+    texels = find_array(state, handle)
+    image, (x, y, z) = texels.resource.image, place
+    sides = image.row_bytes, image.height, image.depth
+    if any(at + size > side for at, size, side in zip(place, extent, sides, strict=True)):
+        cause = f"{extent} from {place} on lies outside an array of {sides} bytes, rows and slices"
+        raise Refusal("InvalidValue", cause)
+    start = state.context(texels.device).window.start + image.address_of(0, y, z) + x
+    return Box(start, image.row_pitch, image.slice_pitch // image.row_pitch)
 
 
 class _Side:
@@ -153,15 +169,22 @@ def filling(state: State, to: Box, pattern: bytes, extent: Extent) -> Work:
 
 
 def copying_3d(state: State, parameters: int) -> Copying:
+    """If an array takes part, the width counts its texels, and so does its own x."""
     given = state.read("cudaMemcpy3DParms", parameters)
-    require(not given["srcArray"] and not given["dstArray"])
-    extent = given["extent"].tolist()
+    handles = {side: int(given[f"{side}Array"]) for side in ("src", "dst")}
+    sizes = {find_array(state, x).resource.image.format.bytes for x in handles.values() if x}
+    require(len(sizes) <= 1)
+    texel_bytes, (width, height, depth) = max(sizes, default=1), given["extent"].tolist()
+    extent = width * texel_bytes, height, depth
 
     def box(side: str) -> Box:
         (start, pitch, _, rows), (x, y, z) = (
             given[f"{side}Ptr"].tolist(),
             given[f"{side}Pos"].tolist(),
         )
+        if handles[side]:
+            require(not start)
+            return array_box(state, handles[side], (x * texel_bytes, y, z), extent)
         return Box(start + (z * rows + y) * pitch + x, pitch, rows)
 
     return Copying(state, box("dst"), box("src"), extent, int(given["kind"]))

@@ -12,6 +12,7 @@ from ..errors import Refusal, require
 from ..launches import Dim3
 from ..modules import Function, kernel_of
 from ..properties import REGISTERS
+from ..references import with_bindings
 from ..state import State
 from ..table import call
 
@@ -33,7 +34,8 @@ def launching(
 ) -> Work:
     kernel = kernel_at(state, handle, context)
     values = launches.listed_arguments(state, kernel, pointers)
-    return launches.prepare(state, context, kernel, grid, block, shared, values)
+    launch = launches.prepare(state, context, kernel, grid, block, shared, values)
+    return with_bindings(state, context, _function(state, handle).unit.group, launch)
 
 
 @call("cudaLaunchKernel")

@@ -5,6 +5,7 @@ from eddy.host.table import Fatal
 
 from ..errors import Refusal
 from ..modules import Function, Group, Unit, Variable, load
+from ..references import Reference
 from ..state import State
 from ..table import API
 
@@ -40,6 +41,22 @@ def register_variable(state: State, module: int, host: int, symbol: int, *unused
     unit, name = state.find(Unit, module), state.memory.text(symbol)
     unit.variables[name] = host
     state.handles[host] = Variable(unit, name)
+
+
+def _references(kind: str, more: str) -> None:
+    @API.call(
+        f"void __cudaRegister{kind.title()}(void* module, void* host, char* symbol, char* name,"
+        f" int shape, {more}int is_extern)"
+    )
+    def register(state: State, module: int, host: int, symbol: int, *unused: int) -> None:
+        unit = state.find(Unit, module)
+        unit.group.references.add(host)
+        variable = Variable(unit, state.memory.text(symbol))
+        state.handles[host] = Reference(variable, f"{kind}Reference", host)
+
+
+_references("texture", "int normalised, ")
+_references("surface", "")
 
 
 @API.call("void __cudaRegisterFatBinaryEnd(void* module)")
