@@ -18,6 +18,10 @@ MARKERS = ("slow", "formal", "large")
 FOUR_BEATS = {"lanes": 8, "simd_width": 2, "select_width": 4, "divide_width": 1}
 WITH_DOUBLES = Config.preset("tiny", fp64=True, lanes=8, simd_width=4, cores=2, matrix_dim=0)
 """The one small GPU that the slow tests of `fp64` share."""
+WITH_GRAPHICS = Config.preset(
+    "tiny", lanes=8, simd_width=4, texture_width=2, texture_kib=1, raster_width=2
+)
+"""Likewise, for those of the texture unit and the rasteriser."""
 GPUS = ({}, FOUR_BEATS)
 """What each changes in `tiny`. One more costs every cold `make test` over a minute of CPU."""
 

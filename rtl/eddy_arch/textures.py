@@ -115,7 +115,7 @@ class Descriptor(NamedTuple):
     depth: int  # Or layers.
     encoding: int
     log_channels: int  # 0, 1 or 2, as which 3 is taken.
-    shape: int
+    axes: int  # A `Shape`.
     normalised: int
     magnify_linear: int
     minify_linear: int
@@ -150,7 +150,7 @@ FIELD_WORDS: tuple[Mapping[str, int], ...] = (
     {"width": 28},
     {"height": 16, "depth": 16},
     {
-        **{"encoding": 4, "log_channels": 2, "shape": 2},
+        **{"encoding": 4, "log_channels": 2, "axes": 2},
         **dict.fromkeys(("normalised", "magnify_linear", "minify_linear", "levels_linear"), 1),
         **dict.fromkeys(("addressing_x", "addressing_y", "addressing_z"), 2),
         **dict.fromkeys(("red", "green", "blue", "alpha"), 3),

@@ -8,6 +8,8 @@ system/        the top level: control registers, the launch sequence, the block 
 
 core/          a core's pipeline, and the state of its warps and lanes
 
+graphics/      the texture unit and the rasteriser
+
 execute/       the execution units
 memory/        caches, shared memory, and the way to AXI
 matrix/        the systolic array, its accumulators and its copy engine

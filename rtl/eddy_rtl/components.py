@@ -21,7 +21,7 @@ class Components:
     `Config.scheduler`. So do `replacement`, with those of `memory.replacement.Fifo`, and
     `prefetcher`, with those of `memory.prefetchers.NextLine`, for their fields. `alu` has those of
     `execute.alu.Alu`. `array` has those of `matrix.array.SystolicArray`, and gives its own
-    `latency`. `units` are built beside those of `execute.units`, and follow its protocol.
+    `latency`. `units` are built beside those of `core.units`, and follow its protocol.
     """
 
     scheduler: type | None = None

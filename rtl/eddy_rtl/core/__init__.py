@@ -10,6 +10,7 @@
 
 `reconvergence` keeps the lanes' `positions`, and asks `warp_sync`, `turns` and `least`.
 `planner` asks `uniformity` and `bursts` where operands are: in a `register_ram`, or in `latches`.
+`units` lists those of the FPU's pipe.
 With queues, `launches` knows whose each warp is, and `launcher` asks `room` if a block fits.
 `observation` has the probe, the counters and the trace; `ports.payloads` what the stages pass on.
 Up to issue a stage takes an instruction a cycle, and from then on a beat. Nothing is speculative,

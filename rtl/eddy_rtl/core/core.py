@@ -14,10 +14,11 @@ from eddy_arch.isa import InstructionSet
 from eddy_arch.registers import WarpState
 
 from ..components import Components
+from ..graphics import TextureUnit
 from ..lib import sets
 from ..ports import payloads
 from ..ports.layouts import pulses
-from ..ports.memory import code_port, data_port, shared_events
+from ..ports.memory import code_port, data_port, shared_events, texture_port
 from ..ports.payloads import Pipe
 from ..ports.queues import launches_port
 from .observation import record_layout, wire_counters, wire_owners, wire_probe, wire_trace
@@ -63,6 +64,7 @@ class Core(wiring.Component):
     cores_met: Signal
     code: wiring.PureInterface
     data: wiring.PureInterface
+    samplers: list[wiring.PureInterface]
     trace: wiring.PureInterface
     matrix: wiring.PureInterface
     matrix_trace: wiring.PureInterface
@@ -85,6 +87,7 @@ class Core(wiring.Component):
                 "cores_met": In(1),  # Ends that `bar`.
                 "code": Out(code_port(config)),
                 "data": Out(data_port(config)),
+                "samplers": Out(texture_port(config)).array(config.samplers),
                 "trace": Out(wiring.Signature(records)),
                 **{name: link[member] for name, member in matrix.items()},
             }
@@ -210,6 +213,10 @@ class Core(wiring.Component):
             ),
         ]
         m.d.sync += returned.requests.eq(load_store.returned)
+        m.d.comb += fpu.launch_begins.eq(self.launches.begun.any())
+        for unit in (each for each in fpu.units if isinstance(each, TextureUnit)):
+            for sampler, port in zip(unit.memory, self.samplers, strict=True):
+                connect(m, sampler, flipped(port))
 
     def _matrix_unit(self, m: Module, parts: Parts) -> None:
         matrix, result = parts.matrix, parts.matrix.result

@@ -18,7 +18,7 @@ from eddy_arch.isa import (
     InstructionSet,
     Register,
 )
-from eddy_arch.operations import MemoryOp, Unit
+from eddy_arch.operations import MemoryOp, RasterOp, Unit
 
 from ..execute.unit import ExecutionUnit
 from ..lib import sets
@@ -47,7 +47,8 @@ def _is_lanewise(instruction: Instruction) -> bool:
     """Stores and atomics act once for each lane, and the others here tell lanes apart."""
     if isinstance(op := instruction.op, MemoryOp):
         return not (op.is_store or op.is_atomic)
-    return instruction.unit not in (Unit.CROSS_LANE, Unit.ACCUMULATOR)
+    apart = Unit.CROSS_LANE, Unit.ACCUMULATOR, Unit.TEXTURE, Unit.RASTER
+    return instruction.unit not in apart or op is RasterOp.LEFT
 
 
 def _form(

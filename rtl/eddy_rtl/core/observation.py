@@ -10,9 +10,10 @@ from eddy_arch.operations import Unit
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
 
+from ..graphics import Rasteriser, TextureUnit
 from ..lib import sets
 from ..lib.warp_state import WarpTable
-from ..lib.words import registered
+from ..lib.words import delayed, registered
 from ..matrix import EVENTS as MATRIX_EVENTS
 from ..ports import beats, layouts, payloads
 from ..ports.memory import EVENTS, shared_events
@@ -96,6 +97,10 @@ def wire_counters(
         *(events[name].eq(control.shared_events[name]) for name, _ in shared_events(config)),
         *(events[name].eq(parts.matrix.events[name]) for name in MATRIX_EVENTS),
     ]
+    for each in parts.fpu.units:
+        if isinstance(each, TextureUnit | Rasteriser):
+            seen = delayed(m, each.events, 1, reset=True)
+            m.d.comb += [events[name].eq(seen[name]) for name, _ in seen.shape()]
     if config.has_sfu:
         work = parts.fpu.work
         m.d.comb += events.sfu_beats.eq(

@@ -12,7 +12,6 @@ from ..execute.float_csrs import FloatCsrs
 from ..execute.fpu_pipe import FpuPipe
 from ..execute.load_store_pipe import LoadStorePipe
 from ..execute.resolve import Resolve
-from ..execute.units import units_of
 from . import schedulers
 from .barriers import Barriers
 from .commit import Commit
@@ -29,6 +28,7 @@ from .reconvergence import Reconvergence
 from .resources import Resources
 from .scoreboard import Scoreboard
 from .steering import Steering
+from .units import units_of
 
 
 class Parts:

@@ -7,7 +7,7 @@ alu_pipe         gives its result in the same cycle:
   gather           keeps a bit of each lane, for votes and branches
 resolve          is its next stage:
   warp_control     branches, jumps and the SIMT instructions
-fpu_pipe         serves the list of `units`, which follow the protocol of `unit`:
+fpu_pipe         serves these and `graphics`, which follow the protocol of `unit`:
   multiply_add     multiplies and floating point, at a fixed latency; fpu/ has the arithmetic
   divider          division and square root, one beat at a time; `narrowed` gives it fewer lanes
   double/          arithmetic on doubles, and conversions to them

@@ -16,6 +16,7 @@ from eddy_arch.operations import Rounding
 from eddy_arch.trace import ARITHMETIC_TAGS
 
 from ..lib import sets
+from ..lib.sleep import may_sleep
 from ..lib.words import named
 from ..ports import beats, layouts, payloads
 from ..ports.fields import extract, ticket_of
@@ -41,10 +42,11 @@ class FpuPipe(wiring.Component):
     returned: Signal
     pause: Signal
     verdict: stream.Interface
+    launch_begins: Signal
     busy: Signal
 
     def __init__(self, config: Config, units: Sequence[type[ExecutionUnit]]) -> None:
-        self._config, self._units = config, units
+        self._config, self.units = config, [kind(config) for kind in units]
         super().__init__(
             {
                 "work": In(pulses(payloads.work(config))),
@@ -56,6 +58,7 @@ class FpuPipe(wiring.Component):
                 "pause": Out(1),  # Asks for a cycle with no `work`.
                 # Lanes whose rounding mode is invalid.
                 "verdict": Out(pulses(payloads.verdict(config))),
+                "launch_begins": In(1),  # In a queue. One by `START` is a reset.
                 "busy": Out(1),
             }
         )
@@ -74,11 +77,16 @@ class FpuPipe(wiring.Component):
             *(request[name].eq(work[name]) for name in "abc"),
         ]
 
-        first, *others = units = [kind(config) for kind in self._units]
+        first, *others = units = self.units
         assert isinstance(first, MultiplyAdd)
         names = [_name(type(unit), index) for index, unit in enumerate(units)]
+        begins = Signal(init=1)  # A unit that sleeps misses a reset, and so is told of it.
+        m.d.sync += begins.eq(self.launch_begins)
         for name, unit in zip(names, units, strict=True):
             m.submodules[name] = unit
+            m.d.comb += unit.launch_begins.eq(begins)
+            if unit.sleeps:
+                may_sleep(m, name, awake=begins | unit.request.valid | self._owes(m, unit))
         m.d.comb += [
             first.request.valid.eq(sends & (form.fpu_unit == 0)),
             first.request.p.eq(request),
@@ -103,6 +111,12 @@ class FpuPipe(wiring.Component):
         m.d.sync += in_flight.eq(in_flight + sends - finishes)
         m.d.comb += self.busy.eq(in_flight.any())
         return m
+
+    def _owes(self, m: Module, unit: ExecutionUnit) -> Value:
+        config, request, result = self._config, unit.request, unit.result
+        owed = Signal(range(config.warps * ARITHMETIC_TAGS * config.beats + 1))
+        m.d.sync += owed.eq(owed + (request.valid & request.ready) - (result.valid & result.ready))
+        return owed.any()
 
     def _with_highs(self, m: Module, request: data.View) -> data.View:
         """The `request` for a unit that takes doubles."""

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import ClassVar
 
+from amaranth import Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -27,15 +28,21 @@ class ExecutionUnit(wiring.Component):
     operand_bits: ClassVar[int] = 32
     """With 64 it can take doubles. `double.halves.Halves` sends one back, as two results."""
 
+    sleeps: ClassVar[bool] = False
+    """Whether nothing in it changes while it owes no result, so that its clock may be stopped."""
+
     request: stream.Interface
     result: stream.Interface
+    launch_begins: Signal
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, **more_ports: wiring.Member) -> None:
         self.config = config
         super().__init__(
             {
                 "request": In(stream.Signature(layouts.arithmetic(config, self.operand_bits))),
                 "result": Out(stream.Signature(layouts.result(config))),
+                "launch_begins": In(1),
+                **more_ports,
             }
         )
 

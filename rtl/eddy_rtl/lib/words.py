@@ -56,6 +56,12 @@ def least(*values: Value | int) -> Value:
     return Mux(one < other, one, other)
 
 
+def saturated(value: Value, bits: int) -> Value:
+    """The number from -2^`bits` to 2^`bits` - 1 that is nearest to a signed one."""
+    fits = value[bits:].all() | ~value[bits:].any()
+    return Mux(fits, value[: bits + 1], Cat((~value[-1]).replicate(bits), value[-1])).as_signed()
+
+
 def jam(value: Value, width: int) -> Value:
     """The top `width` bits. The lowest is sticky: it is also set if any bit below it was."""
     cut = len(value) - width + 1

@@ -17,7 +17,7 @@ load_store    one core's pipeline:
 ordering      grants one miss or write a cycle, and tells the caches about writes
 bus           keeps that order on AXI, using hazards
 l2            a shared cache, which takes the place of ordering and has its own bus
-clients       request the bus for instruction caches, copy engines and the command processor
+clients       request the bus for instruction caches, samplers, copy engines and commands
 icache        a core's instruction cache
 shapes        the payloads between those; `ports.memory` has what the cores see
 """

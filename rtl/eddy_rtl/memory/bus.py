@@ -11,7 +11,7 @@ from amaranth.utils import bits_for
 from eddy_arch import Config
 
 from ..ports import axi, layouts
-from ..ports.memory import COMMAND_READS
+from ..ports.memory import COMMAND_READS, texture_reads
 from . import shapes
 from .hazards import COUNT_BITS, WriteHazards
 
@@ -34,6 +34,7 @@ class Capacity(NamedTuple):
     def without_l2(cls, config: Config) -> "Capacity":
         readers = config.cores * (2 if config.matrix_dim else 1)
         others = CODE_READS + (COMMAND_READS if config.queues else 0)
+        others += config.cores * config.samplers * texture_reads(config)
         return cls(readers * config.dcache_misses + others, shapes.Geometry(config).queue_depth)
 
 

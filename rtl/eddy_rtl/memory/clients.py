@@ -1,4 +1,4 @@
-"""How instruction caches, copy engines and the command processor reach the ordering point."""
+"""How instruction caches, samplers, copy engines and the command processor reach the ordering point."""
 
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.build import Platform
@@ -8,7 +8,14 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 
 from ..lib.words import registered
-from ..ports.memory import LineOp, code_port, command_port, icache_line_bytes, matrix_port
+from ..ports.memory import (
+    LineOp,
+    code_port,
+    command_port,
+    icache_line_bytes,
+    matrix_port,
+    texture_port,
+)
 from . import shapes
 
 COPY_DEPTH = 8
@@ -46,6 +53,34 @@ class CodeClient(wiring.Component):
         with m.If(request.valid & self.bus_request.may_read):
             m.d.sync += beat.eq(beat + 1)
         wiring.connect(m, wiring.flipped(self.transfers.fill), wiring.flipped(self.code.beat))
+        return m
+
+
+class TextureClient(wiring.Component):
+    """Requests the bus for a sampler. It is told of no write, so its cache may go stale."""
+
+    sampler: wiring.PureInterface
+    bus_request: wiring.PureInterface
+    transfers: wiring.PureInterface
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(
+            {
+                "sampler": In(texture_port(config)),
+                "bus_request": Out(shapes.bus_request(config)),
+                "transfers": Out(shapes.transfers(config)),
+            }
+        )
+
+    def elaborate(self, platform: Platform | None) -> Module:
+        m = Module()
+        request = self.sampler.request
+        m.d.comb += [
+            self.bus_request.read.eq(request.valid),
+            self.bus_request.line.eq(request.payload),
+            request.ready.eq(self.bus_request.may_read),
+        ]
+        wiring.connect(m, wiring.flipped(self.transfers.fill), wiring.flipped(self.sampler.line))
         return m
 
 

@@ -18,14 +18,16 @@ from ..ports.memory import (
     data_port,
     matrix_port,
     shared_events,
+    texture_port,
+    texture_reads,
 )
 from .bus import CODE_READS, BusManager, Capacity
-from .clients import CodeClient, CommandClient, CopyClient
+from .clients import CodeClient, CommandClient, CopyClient, TextureClient
 from .l2 import L2
 from .load_store import LoadStoreUnit
 from .ordering import OrderingPoint
 
-Client = LoadStoreUnit | CodeClient | CopyClient | CommandClient
+Client = LoadStoreUnit | CodeClient | CopyClient | TextureClient | CommandClient
 
 
 class MemorySystem(wiring.Component):
@@ -40,6 +42,7 @@ class MemorySystem(wiring.Component):
     data: list[wiring.PureInterface]
     code: list[wiring.PureInterface]
     matrix: list[wiring.PureInterface]
+    samplers: list[list[wiring.PureInterface]]
     commands: wiring.PureInterface
     io: stream.Interface
     axi: wiring.PureInterface
@@ -55,6 +58,7 @@ class MemorySystem(wiring.Component):
         members = {
             "data": In(data_port(config)).array(config.cores),
             "code": In(code_port(config)).array(config.cores),
+            "samplers": In(texture_port(config)).array(config.cores, config.samplers),
             "io": Out(stream.Signature(layouts.IO_WRITE)),
             "axi": Out(axi4(config.bus_bytes)),
             "memory_base": In(32),
@@ -92,6 +96,10 @@ class MemorySystem(wiring.Component):
                 connect(m, flipped(matrix.shared_write), unit.shared_write)
                 m.d.comb += matrix.settled.eq(unit.core.settled)
                 clients.append(copy)
+            for number, sampler in enumerate(self.samplers[core]):
+                m.submodules[f"texture{core}_{number}"] = texture = TextureClient(config)
+                connect(m, flipped(sampler), texture.sampler)
+                clients.append(texture)
 
         if config.queues:
             m.submodules.commands = commands = CommandClient(config)
@@ -142,7 +150,8 @@ class MemorySystem(wiring.Component):
 
     def _l2(self, m: Module, clients: list[Client]) -> tuple[L2, L2]:
         """It does the work of both."""
-        most = {CodeClient: CODE_READS, CommandClient: COMMAND_READS}
+        most: dict[type, int] = {CodeClient: CODE_READS, CommandClient: COMMAND_READS}
+        most[TextureClient] = texture_reads(self._config)
         reads = [most.get(type(each), max(2, self._config.dcache_misses)) for each in clients]
         m.submodules.l2 = l2 = L2(self._config, reads)
         # A flush among the last stores would write their lines back again and again.

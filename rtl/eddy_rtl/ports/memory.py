@@ -7,6 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config, trace
 from eddy_arch.counters import MEMORY_COUNTERS
+from eddy_arch.textures import DESCRIPTOR_BYTES
 
 from . import layouts
 
@@ -44,6 +45,30 @@ def code_port(config: Config) -> wiring.Signature:
             "beat": In(layouts.pulses(8 * config.bus_bytes)),
         }
     )
+
+
+def texture_port(config: Config) -> wiring.Signature:
+    """A sampler asks for lines by their number, and gets them in order."""
+    return wiring.Signature(
+        {
+            "request": Out(stream.Signature(range(config.memory_bytes // config.bus_bytes))),
+            "line": In(layouts.pulses(8 * config.bus_bytes)),
+        }
+    )
+
+
+def texture_misses(config: Config) -> int:
+    """Lines of texels that a sampler may have asked for, and not yet used. A pass may need four."""
+    return min(max(config.dcache_misses, 4), 32)
+
+
+def descriptor_lines(config: Config) -> int:
+    return max(1, DESCRIPTOR_BYTES // config.bus_bytes)
+
+
+def texture_reads(config: Config) -> int:
+    """All that a sampler may have in flight."""
+    return texture_misses(config) + descriptor_lines(config)
 
 
 def data_port(config: Config) -> wiring.Signature:

@@ -13,6 +13,7 @@ from eddy_arch.isa import IMMEDIATES
 from eddy_arch.memory_map import MEMORY_BASE
 from eddy_arch.operations import OPERATION_BITS, Unit
 from eddy_arch.queues import OWN_COUNTERS
+from eddy_arch.raster import QUAD_LANES
 from eddy_arch.registers import MAX_GRID, WarpState
 from eddy_arch.simt import BARRIER_ID_BITS, LEVEL_BITS, LaneState
 from eddy_arch.trace import SERIAL_BITS
@@ -20,7 +21,7 @@ from eddy_arch.trace import SERIAL_BITS
 from ..lib.sets import highest
 from .layouts import FLAG_BITS, MODE_BITS, per_lane, per_thread, tags
 
-MAX_FPU_UNITS = 8
+MAX_FPU_UNITS = 10
 """Units that the FPU's pipe can serve."""
 
 REJOIN_BITS = 8
@@ -378,6 +379,9 @@ def events(config: Config) -> data.StructLayout:
         "latch_reads": 3 * len(Pipe) * config.beat_lanes,
         "register_writes": len(Pipe) * config.beat_lanes,
         "register_conflicts": len(Pipe),
+        **dict.fromkeys(["texture_lookups", "texture_passes", "texture_misses"], config.samplers),
+        "raster_triangles": config.has_rasteriser,
+        "raster_quads": max(1, config.beat_lanes // QUAD_LANES) * config.has_rasteriser,
         **{each.name: config.l2_banks for each in MEMORY_COUNTERS if config.l2_kib},
     }
     return data.StructLayout({each.name: range(most.get(each.name, 1) + 1) for each in COUNTERS})

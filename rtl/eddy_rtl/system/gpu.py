@@ -160,6 +160,8 @@ class Gpu(wiring.Component):
             connect(m, core.arrived, barrier.arrived[number])
             connect(m, core.code, memory.code[number])
             connect(m, core.data, memory.data[number])
+            for sampler, port in zip(core.samplers, memory.samplers[number], strict=True):
+                connect(m, sampler, port)
             if config.matrix_dim:
                 connect(m, core.matrix, memory.matrix[number])
             launches = zip(core.control.launches, dispatcher.launches, strict=True)

@@ -104,7 +104,7 @@ class Sampler {
     Encoding encoding;
     Traits traits;
 
-    INLINE bool is(Shape shape) const { return Shape(texture.shape) == shape; }
+    INLINE bool is(Shape shape) const { return Shape(texture.axes) == shape; }
     INLINE i32 depth(u32 level) const {
         return level_side(texture.depth, is(Shape::VOLUME) ? level : 0);
     }

@@ -127,16 +127,16 @@ class Sampler:
 
     def _sides(self, level: int) -> tuple[int, int, int]:
         texture = self.texture
-        depth = level_side(texture.depth, level if texture.shape == Shape.VOLUME else 0)
+        depth = level_side(texture.depth, level if texture.axes == Shape.VOLUME else 0)
         return level_side(texture.width, level), level_side(texture.height, level), depth
 
     def _footprint(self, level: int, s: int, t: int, r: int, linear: bool) -> Footprint:
         texture, (width, height, depth) = self.texture, self._sides(level)
         x = _span(s, width, texture.addressing_x, texture.normalised, linear)
         y, z = _only(0), _only(min(max(signed(r, 32), 0), depth - 1))
-        if texture.shape != Shape.LINE:
+        if texture.axes != Shape.LINE:
             y = _span(t, height, texture.addressing_y, texture.normalised, linear)
-        if texture.shape == Shape.VOLUME:
+        if texture.axes == Shape.VOLUME:
             z = _span(r, depth, texture.addressing_z, texture.normalised, linear)
         return Footprint(level, x, y, z)
 

@@ -14,14 +14,16 @@ from eddy.model.decode import Decoded
 from eddy.model.warp import Warp
 from eddy_arch import Config
 from eddy_arch.csrs import PER_THREAD, Csr
-from eddy_arch.operations import ControlOp, CrossLaneOp, CsrOp, MatrixOp, Rounding, Unit
+from eddy_arch.operations import ControlOp, CrossLaneOp, CsrOp, MatrixOp, RasterOp, Rounding, Unit
 from eddy_arch.simt import STACK_POINTER
 
 from .bounds import Bounds
 
 REJOIN_BYTES = 1024
 """Fetch compares so much of a PC with those at which lanes wait."""
-_FPU_UNITS = (Unit.MULTIPLY, Unit.FPU, Unit.DIVIDE, Unit.SFU, Unit.DOUBLE, Unit.WIDEN)
+_GRAPHICS = Unit.TEXTURE, Unit.RASTER
+SLOW_UNITS = Unit.DIVIDE, Unit.SFU, Unit.DOUBLE, Unit.WIDEN, *_GRAPHICS
+_FPU_UNITS = Unit.MULTIPLY, Unit.FPU, *SLOW_UNITS
 _SILENT_ON_X0 = (Unit.ALU, Unit.CROSS_LANE, Unit.CONTROL)
 _OWN_COUNTERS = {Unit.SFU: "sfu_beats", Unit.DOUBLE: "double_beats", Unit.WIDEN: "double_beats"}
 _EXACT = (
@@ -49,7 +51,8 @@ def kind_of(decoded: Decoded, own_units: Collection[type[IntEnum]] = ()) -> Kind
     elif unit is Unit.LOAD_STORE:
         is_lanewise = not (op.is_store or op.is_atomic)
     else:
-        is_lanewise = unit not in (Unit.CROSS_LANE, Unit.ACCUMULATOR)
+        is_lanewise = unit not in (Unit.CROSS_LANE, Unit.ACCUMULATOR, *_GRAPHICS)
+        is_lanewise |= op is RasterOp.LEFT
     in_fpu = unit in _FPU_UNITS or type(op) in own_units
     return Kind(
         pipe="fpu" if in_fpu else "load_store" if unit is Unit.LOAD_STORE else "alu",

@@ -17,7 +17,7 @@ from eddy_arch.counters import STALLS
 from eddy_arch.operations import Unit
 
 from .accesses import SECTORS, AccessCounts
-from .beats import BeatCounts
+from .beats import SLOW_UNITS, BeatCounts
 from .bounds import ANY, Bounds
 
 ICACHE_LINE_BYTES = 64
@@ -25,6 +25,7 @@ ICACHE_LINE_BYTES = 64
 COUNTED_BY_THE_MODEL = (
     *("instructions", "thread_instructions", "memory_instructions"),
     *("warps_launched", "divergences"),
+    *("texture_lookups", "texture_passes", "raster_triangles", "raster_quads"),
 )
 
 
@@ -62,6 +63,9 @@ class CounterCheck:
         # Each selection takes the same rounds, and one starts each warp.
         selections = max(counted["rounds"] // self._config.rounds, model["warps_launched"])
         expected["rounds"] = Bounds(*[selections * self._config.rounds] * 2)
+        # A pass may miss in four banks, and its lookup on a descriptor of up to 8 lines.
+        passes = model["texture_passes"]
+        expected["texture_misses"] = Bounds(min(passes, 2), 12 * passes)
         for name, bounds in (*expected.items(), *self._traffic(counted).items()):
             if not bounds.least <= counted[name] <= bounds.most:
                 yield f"the counter {name} is {counted[name]}, not {bounds}"
@@ -70,6 +74,7 @@ class CounterCheck:
         """What the L1s ask for arrives at the next level. So does what the copies ask for."""
         code_beats = max(1, ICACHE_LINE_BYTES // self._config.bus_bytes)
         reads = counted["dcache_misses"] + code_beats * counted["icache_misses"]
+        reads += counted["texture_misses"]
         writes, copies = counted["dcache_writes"], Unit.MATRIX in self._units
 
         def at_least(count: int, more: int = 0) -> Bounds:
@@ -124,7 +129,7 @@ class CounterCheck:
     def _stalls(self, counted: dict[str, int]) -> dict[str, Bounds]:
         """No cycle goes to a unit that had no work, or to a pipe for longer than it was busy."""
         causes = {
-            "stall_divide": {Unit.DIVIDE, Unit.SFU, Unit.DOUBLE, Unit.WIDEN},
+            "stall_divide": set(SLOW_UNITS),
             "stall_memory": {Unit.LOAD_STORE},
             "stall_load_store": {Unit.LOAD_STORE},
             "stall_matrix": {Unit.MATRIX, Unit.ACCUMULATOR},

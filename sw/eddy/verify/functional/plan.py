@@ -23,6 +23,7 @@ SAME_CYCLE = (
 """Pairs of the trace's channels that compete for a RAM."""
 WORDS = "one word", "different words"
 CLASSES = "zero", "a subnormal", "a normal number", "infinity", "NaN"
+PIXELS = "no quad is left", "not covered", "covered"
 SHOWN_BINS = 40
 """Of those that are missed, a summary names so many."""
 _MATRIX_COUNTERS = (
@@ -116,6 +117,8 @@ def _counters(config: Config, isa: InstructionSet) -> list[str]:
     absent += ("sparse_rows",) * (not config.sparsity) + ("skipped_sweeps",) * (
         not config.skip_zeros
     )
+    built = {"texture": config.has_textures, "raster": config.has_rasteriser}
+    absent += tuple(c.name for c in COUNTERS if not built.get(c.name.partition("_")[0], True))
     absent += ("prefetches",) * (config.prefetcher == "none") + ("stall_other_launch",)
     absent += tuple(c.name for c in COUNTERS if c.name.startswith("l2_") and not config.l2_kib)
     return [each.name for each in COUNTERS if each.name not in absent]
@@ -144,6 +147,12 @@ PLAN = (
     Point("access", "Each kind of access, whole and in parts; both ends of `sc.w`", _accesses),
     Point(
         "special", "A special function gives each class of float", lambda c, _: CLASSES * c.has_sfu
+    ),
+    Point("texture", "A lookup gives each class of float", lambda c, _: CLASSES * c.has_textures),
+    Point(
+        "raster",
+        "A lane gets a pixel that is covered, one that is not, and none",
+        lambda c, _: PIXELS * c.has_rasteriser,
     ),
     Point("warps", "Each core fills up; warps are reused; bare programs", _warps),
     Point(

@@ -1,23 +1,24 @@
 """Finds the bins of `plan` in the trace of a launch that lockstep has accepted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from eddy.model.decode import Decoder
+from eddy.model.decode import Decoded, Decoder
 from eddy.model.lanes import lanes_of
 from eddy.transport import TracedTransport
 from eddy_arch import trace
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.matrix import Slot
 from eddy_arch.memory_map import MEMORY_BASE
-from eddy_arch.operations import MemoryOp, Unit
+from eddy_arch.operations import MemoryOp, RasterOp, Unit
+from eddy_arch.raster import COVERED
 
 from ..stimulus.case import Case
-from .plan import CLASSES, SAME_CYCLE, WORDS
+from .plan import CLASSES, PIXELS, SAME_CYCLE, WORDS
 
 
 class Recorder:
@@ -53,7 +54,7 @@ class Sampler:
 
     def bins(self) -> set[str]:
         points = [self.instruction, self.mask, self.turn, self.hazard, self.access, self.warps]
-        points += [self.beats, self.write, self.special]
+        points += [self.beats, self.write, self.special, self.texture, self.raster]
         points += [self.matrix] if self._config.matrix_dim else []
         return {f"{point.__name__}: {name}" for point in points for name in point()}
 
@@ -156,24 +157,37 @@ class Sampler:
                         yield "sc.w fails" if failed & lanes else "sc.w succeeds"
 
     def special(self) -> Iterator[str]:
-        """An instruction issues only once its register has had every earlier write."""
+        return self._classes(Unit.SFU)
+
+    def texture(self) -> Iterator[str]:
+        return self._classes(Unit.TEXTURE)
+
+    def raster(self) -> Iterator[str]:
+        for words in self._results(lambda each: each.op is RasterOp.NEXT):
+            yield from (PIXELS[bool(word) + bool(word & COVERED)] for word in words)
+
+    def _classes(self, unit: Unit) -> Iterator[str]:
+        bounds = 1, 0x0080_0000, 0x7F80_0000, 0x7F80_0001
+        for words in self._results(lambda each: each.unit is unit):
+            yield from (CLASSES[n] for n in set(np.digitize(np.array(words) & 0x7FFF_FFFF, bounds)))
+
+    def _results(self, is_wanted: Callable[[Decoded], bool]) -> Iterator[list[int]]:
+        """Of some instructions. One issues only once its register has had every earlier write."""
+        if not any(map(is_wanted, self._at.values())):
+            return
         fields = "cycle", "core", "warp"
         events: list[tuple[Any, ...]] = [
-            (*when, self._at[pc].rd, self._at[pc].unit is Unit.SFU)
+            (*when, self._at[pc].rd, is_wanted(self._at[pc]))
             for *when, pc in self._select("issue", *fields, "pc")
-            if pc in self._at and (self._at[pc].rd or 0) >= FLOAT_BASE
+            if pc in self._at and self._at[pc].rd
         ]
         events += self._select("write", *fields, "register", "mask", *self._each_lane("value"))
         awaited: dict[tuple[int, int, int], int] = {}
-        for _, core, warp, register, mask_or_special, *values in sorted(
-            events, key=lambda each: each[0]
-        ):
+        for _, core, warp, register, mask_or_wanted, *values in sorted(events, key=lambda x: x[0]):
             if not values:
-                awaited[core, warp, register] = mask_or_special
+                awaited[core, warp, register] = mask_or_wanted
             elif awaited.get((core, warp, register)):
-                sizes = np.array(self._active(mask_or_special, values)) & 0x7FFF_FFFF
-                bounds = 1, 0x0080_0000, 0x7F80_0000, 0x7F80_0001
-                yield from (CLASSES[each] for each in set(np.digitize(sizes, bounds)))
+                yield self._active(mask_or_wanted, values)
 
     def warps(self) -> Iterator[str]:
         launches = self._select("launch", "core", "warp")

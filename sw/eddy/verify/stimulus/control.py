@@ -17,7 +17,7 @@ MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault":
 PLAIN = {
     **{"alu": 8, "math": 8, "divide": 2, "fresh": 4, "cross_lane": 3, "csr": 3},
     **{"access": 8, "atomic": 4, "compare_and_swap": 1, "io": 1, "fault": 0.15},
-    **{"special": 2, "double": 6, "flood": 0.5},
+    **{"special": 2, "double": 6, "flood": 0.5, "texture": 2, "raster": 2},
     **MATRIX,
 }
 STRUCTURED = {
@@ -51,10 +51,15 @@ class Generator:
         rng, bare = plain.rng, plain.bare
         self.rng, self.config, self.bare, self.plain = rng, plain.config, bare, plain
         self._numbers = itertools.count()
+        built = {
+            "double": self.config.has_fp64,
+            "texture": self.config.has_textures,
+            "raster": self.config.has_rasteriser,
+        }
         self.weights = {"alu": 1} | {
             kind: weight * rng.choice([1, 1, 4])
             for kind, weight in (PLAIN | STRUCTURED).items()
-            if (kind != "double" or plain.doubles)
+            if built.get(kind, True)
             and rng.random() < 0.55
             and (kind not in MATRIX or hasattr(plain, kind))
         }

@@ -12,6 +12,7 @@ _OF_UNITS = {
     **{Unit.ALU: "alu", Unit.CSR: "csr", Unit.CROSS_LANE: "cross_lane", Unit.MULTIPLY: "math"},
     **{Unit.FPU: "math", Unit.DIVIDE: "divide", Unit.SFU: "special", Unit.DOUBLE: "double"},
     **{Unit.WIDEN: "double", Unit.ACCUMULATOR: "move"},
+    **{Unit.TEXTURE: "texture", Unit.RASTER: "raster"},
 }
 _OF_CONTROL = {
     **{ControlOp.JAL: "call", ControlOp.JALR: "switch", ControlOp.TRAP: "trap"},

@@ -19,11 +19,11 @@ from eddy_arch.isa import Instruction, InstructionSet
 from eddy_arch.memory_map import SHARED_ALIGNMENT
 from eddy_arch.table import ISA
 
-from . import matrix, values
+from . import graphics, matrix, values
 from .case import INTERRUPTIONS, Case, Statement
 from .control import MATRIX, Generator, Scope
 from .focus import kind_of
-from .statements import DATA_BYTES, FRAME_BYTES, LOCK_BYTES, Statements, Target
+from .statements import DATA_BYTES, FRAME_BYTES, GRAPHICS_AT, LOCK_BYTES, Statements, Target
 
 QUEUED_SEEDS = 10
 """Of so many programs, one runs in a command queue too."""
@@ -136,6 +136,9 @@ def _program(
         isa=isa,
         dram_name=random.Random(f"memory {seed}").choice([*BUILT_IN, *[FIXED] * 9]),
     )
+    if not {"texture", "raster"}.isdisjoint(generator.weights):
+        tables = graphics.tables(rng, plain.data + GRAPHICS_AT)
+        case = replace(case, data=case.data.ljust(GRAPHICS_AT, b"\0") + tables)
     if rng.random() < 0.15:
         # After the last two, lockstep has to copy all of memory.
         [how] = rng.choices(INTERRUPTIONS, [4, 1, 1])

@@ -16,12 +16,15 @@ from eddy_arch.isa import OPERANDS, Instruction, InstructionSet
 from eddy_arch.memory_map import CONSOLE, EXIT_STATUS, MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import MemoryOp, Unit
 from eddy_arch.table import ISA
+from eddy_arch.textures import DESCRIPTOR_ALIGNMENT
 
-from . import values
+from . import graphics, values
 
 DATA_BYTES = 1 << 15
 """The integers. As many bytes of floats follow, and then the locks."""
 LOCK_BYTES = 256
+GRAPHICS_AT = 2 * DATA_BYTES + 1024
+"""Of `graphics.tables`, which are behind the locks and the matrix unit's scales."""
 FRAME_BYTES = 64
 INTEGERS = (*(f"a{n}" for n in range(8)), "t1", "t2", "t3", "t4")
 _VALID_BITS: dict[int, int] = {Csr.FRM: 0x03, Csr.FCSR: 0x7F}
@@ -133,6 +136,55 @@ class Statements:
         units = Unit.DOUBLE, Unit.WIDEN
         lines = (self._line(self._pick(*units)) for _ in range(self.rng.randint(1, 4)))
         return "\n".join([self.fresh(self.rng.choice(self.doubles)), *lines])
+
+    def _from_table(self, load: str, register: str, at: int) -> str:
+        """One of `graphics.WORDS`. Neighbouring threads get the same, the next, or a far one."""
+        rng, start = self.rng, self.data + GRAPHICS_AT + at
+        return f"""li t5, {rng.choice([0, 1, 1, 37])}; mul t5, t5, s1; addi t5, t5, {rng.randrange(2048)}
+            andi t5, t5, {graphics.WORDS - 1}; li t6, {start}; sh2add t5, t5, t6; {load} {register}, 0(t5)"""
+
+    def texture(self) -> str:
+        """Several lookups in a row. What each reads has been set here, by the same lanes."""
+        rng, lines = self.rng, []
+        for _ in range(rng.randint(1, 3)):
+            lookup = self._pick(Unit.TEXTURE, where=lambda each: "xs1" in each.operands)
+            fetches = "xs2" in lookup.operands
+            at = graphics.INDICES_AT if fetches else graphics.COORDINATES_AT
+            third, detail = rng.sample(self.floats, 2)
+            lines += [
+                self._from_table("flw", third, rng.choice([at, graphics.INDICES_AT])),
+                self._from_table("flw", detail, at),
+                self._line(ISA["tex.set"], fs1=third, fs2=detail),
+            ]
+            s, t = rng.sample(self.integers if fetches else self.floats, 2)
+            lines += [self._from_table("lw" if fetches else "flw", each, at) for each in (s, t)]
+            # Now and then the lanes have different textures.
+            first = (
+                self.data
+                + GRAPHICS_AT
+                + DESCRIPTOR_ALIGNMENT * rng.randrange(graphics.TEXTURES - 3)
+            )
+            lines += [
+                f"andi t5, s1, {rng.choice([0, 0, 0, 1, 3])}; slli t5, t5, 6; li t6, {first}; add t5, t5, t6",
+                self._line(lookup, xs1="t5", xs2=s, xs3=t, fs2=s, fs3=t),
+            ]
+            reads = (self._pick(Unit.TEXTURE, where=lambda x: x.operands == ("fd",)) for _ in "gba")
+            lines += [self._line(each) for each in reads][: rng.randrange(4)]
+        return "\n".join(lines)
+
+    def raster(self) -> str:
+        rng = self.rng
+        triangle = graphics.TRIANGLES_AT + graphics.TRIANGLE_BYTES * rng.randrange(
+            graphics.TRIANGLES
+        )
+        x, y = rng.sample(self.integers, 2)
+        lines = [
+            f"csrr t5, lane_id; andi t5, t5, 3; li t6, {self.data + GRAPHICS_AT + triangle}",
+            f"sh2add t5, t5, t6; lw {x}, 0(t5); lw {y}, 16(t5); lw t5, 32(t5)",
+            self._line(ISA["rast.begin"], xs1=x, xs2=y, xs3="t5"),
+        ]
+        takes = (self._pick(Unit.RASTER, where=lambda x: x.operands == ("xd",)) for _ in range(12))
+        return "\n".join([*lines, *map(self._line, takes)][: rng.randint(3, 15)])
 
     def fresh(self, register: str | None = None) -> str:
         """Arithmetic soon turns every value into zero or NaN, so this loads a new one."""
@@ -277,6 +329,8 @@ class Statements:
             options.append(f".word {ISA['frcp.s'].match:#x}")  # Illegal without the unit.
             options.append(f"fsqrt.s f0, f1, {rng.choice([5, 6])}")
             options.append(f".word {ISA['fadd.d'].match:#x}")  # Illegal without `fp64`.
+        for name, is_built in ("tex.g", config.has_textures), ("rast.left", config.has_rasteriser):
+            options += [] if is_built else [f".word {ISA[name].match:#x}"]
         if config.has_fp64:
             options += [f"{self.pointer(4)}; fld f0, 0(t5)", f"fsd f0, {EXIT_STATUS}(zero)"]
             options.append(f"csrrw zero, frm, {self.register()}; fcvt.s.d f0, f1, dyn")

@@ -40,7 +40,8 @@ def sweep(
 ) -> list[Case]:
     """A `brief` one has each mix of classes of operands, and little more."""
     is_branch = "imm_b" in instruction.operands
-    if instruction.unit in (Unit.CONTROL, Unit.MATRIX, Unit.ACCUMULATOR) and not is_branch:
+    others = Unit.CONTROL, Unit.MATRIX, Unit.ACCUMULATOR, Unit.TEXTURE, Unit.RASTER
+    if instruction.unit in others and not is_branch:
         only, focus = [kind_of(instruction), "alu"], [instruction]
         cases = (generate(config, seed, only, isa=isa, focus=focus) for seed in range(_MOST_SEEDS))
         having = (

@@ -36,7 +36,7 @@ class Image {
     EDDY_INLINE int height(int level = 0) const { return side(EDDY_FIELD(HEIGHT), level); }
     // Or the layers.
     EDDY_INLINE int depth(int level = 0) const {
-        return side(EDDY_FIELD(DEPTH), EDDY_FIELD(SHAPE) == EDDY_SHAPE_VOLUME ? level : 0);
+        return side(EDDY_FIELD(DEPTH), EDDY_FIELD(AXES) == EDDY_SHAPE_VOLUME ? level : 0);
     }
     EDDY_INLINE int levels() const { return EDDY_FIELD(LAST_LEVEL) + 1; }
     EDDY_INLINE bool is_normalised() const { return EDDY_FIELD(NORMALISED); }

@@ -3,12 +3,13 @@
 from eddy_arch import Config, ConfigError
 
 from ..components import Components
+from ..execute.divider import Divider
+from ..execute.double import DoubleUnit, Widener
+from ..execute.multiply_add import MultiplyAdd
+from ..execute.sfu import Sfu
+from ..execute.unit import ExecutionUnit
+from ..graphics import Rasteriser, TextureUnit
 from ..ports.payloads import MAX_FPU_UNITS
-from .divider import Divider
-from .double import DoubleUnit, Widener
-from .multiply_add import MultiplyAdd
-from .sfu import Sfu
-from .unit import ExecutionUnit
 
 UNITS: tuple[type[ExecutionUnit], ...] = (
     MultiplyAdd,  # The first can neither stall nor wait. The others fill the cycles that it leaves.
@@ -16,6 +17,8 @@ UNITS: tuple[type[ExecutionUnit], ...] = (
     Sfu,
     DoubleUnit,
     Widener,
+    TextureUnit,
+    Rasteriser,
 )
 
 
