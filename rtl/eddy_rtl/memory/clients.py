@@ -1,4 +1,4 @@
-"""How instruction caches, samplers, copy engines and the command processor reach the ordering point."""
+"""How instruction caches, samplers, copy engines and commands reach the ordering point."""
 
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.build import Platform

@@ -35,7 +35,7 @@ def require_rasteriser(config: Config) -> None:
 
 
 class _Place(NamedTuple):
-    """Of a part of a draw: its first primitive's number, and where its corners and its state are."""
+    """Of a part of a draw: its first primitive's number, and where its corners and state are."""
 
     number: int
     corners: int
@@ -146,5 +146,6 @@ class Renderer:
         if needed > config.shared_bytes:
             raise LaunchError(
                 f"a tile of these attachments needs {needed:,} bytes of shared memory, but this "
-                f"device has {config.shared_bytes:,}; use fewer or narrower ones, or raise shared_kib"
+                f"device has {config.shared_bytes:,}; use fewer or narrower ones, or raise "
+                "shared_kib"
             )

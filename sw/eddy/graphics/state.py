@@ -216,7 +216,7 @@ class StencilValues(NamedTuple):
 
 @dataclass(frozen=True)
 class Draw:
-    """`count` vertices or indices from `first` on. The viewport and the scissor default to the area."""
+    """`count` vertices or indices from `first` on. Viewport and scissor default to the area."""
 
     pipeline: Pipeline
     count: int
@@ -246,7 +246,7 @@ class Draw:
 
 
 class Attachment(NamedTuple):
-    """It starts as `clear`, or with none as the image was. Depth and stencil use the first number."""
+    """It starts as `clear`, or else as the image was. Depth and stencil use the first number."""
 
     image: Image
     clear: Colour | None = None

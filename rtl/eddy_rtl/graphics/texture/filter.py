@@ -99,7 +99,7 @@ class Filter(wiring.Component):
         return Value.cast(port.data)
 
     def _gather(self, m: Module, floats: list[Value], first_word: Value) -> None:
-        """Puts each word's channels in their places. Integers come straight from the first texel."""
+        """Puts each word's channels in their places. Integers come from the first texel."""
         recipe, channels = (
             self._recipes[GATHER],
             Signal(data.ArrayLayout(32, LANES), reset_less=True),

@@ -6,7 +6,7 @@ from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO, SyncFIFOBuffered
-from amaranth.lib.wiring import In, Out, connect, flipped
+from amaranth.lib.wiring import Out, connect, flipped
 
 from eddy_arch import Config
 from eddy_arch.operations import TextureOp
@@ -128,7 +128,7 @@ class TextureUnit(ExecutionUnit):
         return queues
 
     def _answer(self, m: Module, answers: list[SyncFIFO], order: Any) -> None:
-        """A lookup gives red, and keeps the other components for the instructions that read them."""
+        """A lookup gives red, and keeps the other components for later instructions."""
         oldest, complete = self._waiting(order.r_data), stream.Signature(0).create()
         awaited = named(m, sets.when(oldest.op.matches(*LOOKUPS), oldest.mask))
         moves = pipeline(m, complete, self.result, stages=1)

@@ -104,7 +104,7 @@ def triangle(rng: Random) -> list[list[int]]:
 
 
 def tables(rng: Random, address: int) -> bytes:
-    """What a program finds at that address, and never writes. The constants above are its places."""
+    """What a program finds at that address, and never writes. The constants are its places."""
     words = [kind(rng) for kind in (coordinate, index) for _ in range(WORDS)]
     words += (word for _ in range(TRIANGLES) for operand in triangle(rng) for word in operand)
     return b"".join(

@@ -140,8 +140,10 @@ class Statements:
     def _from_table(self, load: str, register: str, at: int) -> str:
         """One of `graphics.WORDS`. Neighbouring threads get the same, the next, or a far one."""
         rng, start = self.rng, self.data + GRAPHICS_AT + at
-        return f"""li t5, {rng.choice([0, 1, 1, 37])}; mul t5, t5, s1; addi t5, t5, {rng.randrange(2048)}
-            andi t5, t5, {graphics.WORDS - 1}; li t6, {start}; sh2add t5, t5, t6; {load} {register}, 0(t5)"""
+        stride, first = rng.choice([0, 1, 1, 37]), rng.randrange(graphics.WORDS)
+        return f"""li t5, {stride}; mul t5, t5, s1; addi t5, t5, {first}
+            andi t5, t5, {graphics.WORDS - 1}; li t6, {start}; sh2add t5, t5, t6
+            {load} {register}, 0(t5)"""
 
     def texture(self) -> str:
         """Several lookups in a row. What each reads has been set here, by the same lanes."""
@@ -165,7 +167,8 @@ class Statements:
                 + DESCRIPTOR_ALIGNMENT * rng.randrange(graphics.TEXTURES - 3)
             )
             lines += [
-                f"andi t5, s1, {rng.choice([0, 0, 0, 1, 3])}; slli t5, t5, 6; li t6, {first}; add t5, t5, t6",
+                f"andi t5, s1, {rng.choice([0, 0, 0, 1, 3])}; slli t5, t5, 6",
+                f"li t6, {first}; add t5, t5, t6",
                 self._line(lookup, xs1="t5", xs2=s, xs3=t, fs2=s, fs3=t),
             ]
             reads = (self._pick(Unit.TEXTURE, where=lambda x: x.operands == ("fd",)) for _ in "gba")
