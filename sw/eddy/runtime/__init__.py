@@ -32,7 +32,8 @@ Beside that path:
 
 texture_memory CUDA's arrays, and `texture_handles` its textures and surfaces, as `images`
 checks         refusals of an option's value
-opencl_images  OpenCL's formats, and an image as its kernels take it
+opencl_images  OpenCL's formats, and an image as its kernels take it; `opencl_handles` makes
+               one of a texture
 library        compiles the kernels that come with Eddy
 profiler/      a launch's trace and counters to its `Profile`
 energy/        its counters to an estimate of its picojoules

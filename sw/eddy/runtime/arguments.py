@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from eddy.base.errors import LaunchError
+from eddy.base.errors import BadValue, LaunchError
 from eddy.base.sizes import round_up
 from eddy.compiler import Kind, Parameter, Signature
 from eddy_arch.memory_map import SHARED_ALIGNMENT, SHARED_BASE
@@ -17,8 +17,11 @@ from .arrays import DeviceArray, Owner
 from .checks import shown
 from .driver import max_argument_bytes
 from .elements import fits, is_mixed
+from .opencl_handles import opencl_argument
 from .shapes import device_dtype, host_array
 from .texture_handles import Handle, wipe_dropped
+
+_OF_IMAGES = Kind.IMAGE, Kind.SAMPLER
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def pack(device: Owner, signature: Signature, args: object, shared_bytes: int) -
         try:
             if isinstance(value, Encoded):
                 encoded = value.data
-            elif isinstance(value, Handle):
+            elif isinstance(value, Handle) or parameter.kind in _OF_IMAGES:
                 encoded = _handle(device, parameter, value)
             elif parameter.kind is Kind.LOCAL:
                 encoded = _address(SHARED_BASE + shared_bytes)
@@ -103,11 +106,18 @@ def _address(address: int) -> bytes:
     return (address % 2**32).to_bytes(4, "little")
 
 
-def _handle(device: Owner, parameter: Parameter, value: Handle) -> bytes:
-    if parameter.kind is not Kind.INTEGER or parameter.dtype.itemsize != 8:
-        raise _Refused("only a cudaTextureObject_t or a cudaSurfaceObject_t takes one")
+def _handle(device: Owner, parameter: Parameter, value: object) -> bytes:
+    if not isinstance(value, Handle):
+        raise _Refused("must be an eddy.texture.TextureObject, or for an image a SurfaceObject")
     if value.driver is not device.driver:
         raise _Refused("belongs to another device; make one there")
+    if parameter.kind in _OF_IMAGES:
+        try:
+            return _address(opencl_argument(parameter, value))
+        except BadValue as error:
+            raise _Refused(error) from None
+    if parameter.kind is not Kind.INTEGER or parameter.dtype.itemsize != 8:
+        raise _Refused("only a cudaTextureObject_t or a cudaSurfaceObject_t takes one")
     return _address(value.address)
 
 
