@@ -33,7 +33,7 @@ def batches(draws: Iterable[Draw], tiles: int, room: int) -> Iterator[list[Part]
     primitives, used = 0, 0.0
     for draw in draws:
         each = PRIMITIVE_BYTES + Part(draw, 0, 1).corner_bytes + tiles / 8
-        first, total = 0, draw.pipeline.topology.primitives(draw.count) * draw.instances
+        first, total = 0, draw.pipeline.primitives(draw.count) * draw.instances
         while first < total:
             fit = min(int((room - used) // each), MAX_PRIMITIVES - primitives)
             if fit < 1 and parts:

@@ -66,7 +66,7 @@ def scissor_of(draw: Draw, target: RenderPass) -> Rectangle:
 
 def assembly(part: Part, corners: int, strips: int) -> Encoded:
     draw = part.draw
-    per_instance = draw.pipeline.topology.primitives(draw.count)
+    per_instance = draw.pipeline.primitives(draw.count)
     instance, primitive = divmod(part.first, per_instance)
     indices = draw.indices or Indices(Buffer(0, 0), 0)
     buffers = [*draw.buffers, *[Buffer(0, 0)] * (MAX_BUFFERS - len(draw.buffers))]
@@ -95,6 +95,7 @@ def geometry(
         _words([part.count, number, corners, pipeline.topology.corners, pipeline.vertex.varyings])
         + _words([state, stage, *(is_triangle and side in pipeline.cull for side in sides)])
         + _words([pipeline.front_is_clockwise, not pipeline.clamps_depth])
+        + _words([is_triangle and pipeline.fill, part.first % pipeline.pieces])
         + _floats([width / 2, height / 2, far - near, x + width / 2, y + height / 2, near])
         + _edges(scissor_of(draw, target))
         + _floats([draw.line_width, MAX_WIDTH, *bias, is_fixed_point / 65535])

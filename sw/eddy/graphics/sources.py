@@ -25,6 +25,7 @@ def vertex_kernel(pipeline: Pipeline) -> str:
         "struct Input {",
         f"    static constexpr auto topology = eddy::graphics::Topology({pipeline.topology:d});",
         f"    static constexpr unsigned corners = {pipeline.topology.corners};",
+        f"    static constexpr unsigned pieces = {pipeline.pieces};",
         f"    static constexpr unsigned varyings = {pipeline.vertex.varyings:d};",
         "    template <class V> EDDY_INLINE static eddy::Texel",
         "    attribute(V& vertex, int location) {",

@@ -42,6 +42,14 @@ class Topology(IntEnum):
         return vertices // self.corners if self.is_list else max(0, vertices - self.corners + 1)
 
 
+class Fill(IntEnum):
+    """What is drawn of a triangle."""
+
+    SOLID = 0
+    EDGES = 1
+    CORNERS = 2
+
+
 class Cull(IntFlag):
     NONE = 0
     FRONT = 1
@@ -161,10 +169,19 @@ class Pipeline:
     writes_depth: bool = False
     stencil: tuple[Stencil, Stencil] = Stencil(), Stencil()  # Front and back.
     blends: tuple[Blend, ...] = ()  # For each attachment of colour. One with none is replaced.
+    fill: Fill = Fill.SOLID
 
     def __post_init__(self) -> None:
         _at_most(self.vertex.varyings, MAX_VARYINGS, "words that a vertex shader passes on")
         _at_most(max((x.buffer + 1 for x in self.attributes), default=0), MAX_BUFFERS, "buffers")
+
+    @property
+    def pieces(self) -> int:
+        """The primitives that each of the topology's becomes. Each edge or corner is one."""
+        return 3 if self.fill and self.topology.corners == 3 else 1
+
+    def primitives(self, vertices: int) -> int:
+        return self.pieces * self.topology.primitives(vertices)
 
 
 class Buffer(NamedTuple):

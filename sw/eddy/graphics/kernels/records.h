@@ -7,6 +7,7 @@
 namespace eddy::graphics {
 
 enum Topology { points, lines, line_strip, triangles, triangle_strip, triangle_fan };
+enum Fill { solid, edges, only_corners };
 
 struct Buffer {
     unsigned address, size;
@@ -39,6 +40,7 @@ struct Geometry {
     unsigned primitives, number, corners, corner_count, varyings;
     unsigned draw, pipeline;
     unsigned culls_clockwise, culls_anticlockwise, front_is_clockwise, clips_depth;
+    unsigned fill, first_piece;  // Unless it is solid, a triangle comes once for each edge or corner.
     float scale[3], offset[3];  // The viewport.
     int left, top, right, bottom;
     float line_width, most_width;

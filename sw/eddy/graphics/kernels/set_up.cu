@@ -74,6 +74,10 @@ EDDY_INLINE void find_planes(const Geometry& geometry, const Placed& a, const Pl
     for (int n = 0; n < 2; n++) primitive.weights[n] = plane(a.weights[n], b.weights[n], c.weights[n]);
 }
 
+EDDY_INLINE bool is_culled(const Geometry& geometry, bool is_clockwise) {
+    return is_clockwise ? geometry.culls_clockwise : geometry.culls_anticlockwise;
+}
+
 // Culls the polygon, or else describes it. Says whether it is to be drawn.
 EDDY_INLINE bool describe(const Geometry& geometry, const Placed* vertices, int count, Primitive& primitive) {
     // The largest triangle of the fan tells best which way the polygon faces, and how it slopes.
@@ -83,7 +87,7 @@ EDDY_INLINE bool describe(const Geometry& geometry, const Placed* vertices, int 
         if (float other = area_of(vertices[0], vertices[n], vertices[n + 1]); fabsf(other) > fabsf(area))
             largest = n, area = other;
     bool is_clockwise = area > 0;
-    if (area == 0 || (is_clockwise ? geometry.culls_clockwise : geometry.culls_anticlockwise)) return false;
+    if (area == 0 || (geometry.fill == solid && is_culled(geometry, is_clockwise))) return false;
     if (!find_box(geometry, vertices, count, primitive)) return false;
 
     find_planes(geometry, vertices[0], vertices[largest], vertices[largest + 1], primitive);
@@ -93,7 +97,8 @@ EDDY_INLINE bool describe(const Geometry& geometry, const Placed* vertices, int 
         (place < 3 ? primitive.y[place] : primitive.more_y[place - 3]) = vertices[n].y;
     }
     primitive.triangles = count - 2;
-    primitive.is_front = geometry.corner_count < 3 || is_clockwise == bool(geometry.front_is_clockwise);
+    if (geometry.fill == solid)
+        primitive.is_front = geometry.corner_count < 3 || is_clockwise == bool(geometry.front_is_clockwise);
     return true;
 }
 
@@ -107,23 +112,26 @@ EDDY_INLINE bool is_finite(const Point& point) {
     return fabsf(x) + fabsf(y) + fabsf(z) + fabsf(w) < INFINITY;
 }
 
-// A square, whose weights run from 0 to 1 across and down.
-EDDY_INLINE int place_point(const Geometry& geometry, Corners corners, Placed* vertices) {
-    Point centre = corner_point(corners, 0);
+// A square, whose weights run from 0 to 1 across and down. A triangle's corner is one pixel, and
+// keeps the weights that give its varyings.
+EDDY_INLINE int place_point(const Geometry& geometry, Corners corners, int corner, Placed* vertices) {
+    Point centre = corner_point(corners, corner);
     if (!is_finite(centre) || centre.position[3] <= 0 || outcode(geometry, centre)) return 0;
-    int half = subpixels(clamped(corners(Corners::point_size, 0), 1, geometry.most_width) / 2);
+    bool is_corner = geometry.fill == only_corners;
+    int half = subpixels(clamped(is_corner ? 1 : corners(Corners::point_size, 0), 1, geometry.most_width) / 2);
     Placed at = project(geometry, centre);
     for (int n = 0; n < 4; n++) {
         bool right = n == 1 || n == 2, bottom = n >= 2;
         vertices[n] = {at.x + (right ? half : -half), at.y + (bottom ? half : -half), at.depth, at.inverse_w,
-                       {right * at.inverse_w, bottom * at.inverse_w}};
+                       {is_corner ? at.weights[0] : right * at.inverse_w,
+                        is_corner ? at.weights[1] : bottom * at.inverse_w}};
     }
     return 4;
 }
 
 // A parallelogram, which has the line's width along the axis that the line crosses more.
-EDDY_INLINE int place_line(const Geometry& geometry, Corners corners, Placed* vertices) {
-    Point a = corner_point(corners, 0), b = corner_point(corners, 1);
+EDDY_INLINE int place_line(const Geometry& geometry, Corners corners, int first, Placed* vertices) {
+    Point a = corner_point(corners, first), b = corner_point(corners, first == 2 ? 0 : first + 1);
     if (!is_finite(a) || !is_finite(b) || !clip_line(geometry, a, b)) return 0;
     Placed from = project(geometry, a), to = project(geometry, b);
     int half = subpixels(clamped(geometry.line_width, 1, geometry.most_width) / 2);
@@ -143,8 +151,24 @@ EDDY_INLINE int place_clipped(const Geometry& geometry, Corners corners, Placed*
     return count;
 }
 
-EDDY_INLINE bool set_up_primitive(const Geometry& geometry, Corners corners, Primitive& primitive) {
-    if (geometry.corner_count == 3) {  // The usual triangle needs no clipping, and stays in registers.
+// Which way a triangle turns on the screen. This needs no clipping, since it does not divide by w.
+EDDY_INLINE bool turns_clockwise(const Geometry& geometry, Corners corners) {
+    float determinant = 0;
+    for (int a = 0; a < 3; a++) {
+        int b = (a + 1) % 3, c = (a + 2) % 3;
+        determinant += corners(3, a) * (corners(0, b) * corners(1, c) - corners(0, c) * corners(1, b));
+    }
+    return determinant * geometry.scale[0] * geometry.scale[1] > 0;
+}
+
+EDDY_INLINE bool set_up_primitive(const Geometry& geometry, Corners corners, unsigned thread, Primitive& primitive) {
+    int piece = 0;
+    if (geometry.fill != solid) {
+        bool is_clockwise = turns_clockwise(geometry, corners);
+        if (is_culled(geometry, is_clockwise)) return false;
+        primitive.is_front = is_clockwise == bool(geometry.front_is_clockwise);
+        piece = (geometry.first_piece + thread) % 3;
+    } else if (geometry.corner_count == 3) {  // The usual triangle needs no clipping, and stays in registers.
         Point a = corner_point(corners, 0), b = corner_point(corners, 1), c = corner_point(corners, 2);
         unsigned first = outcode(geometry, a), second = outcode(geometry, b), third = outcode(geometry, c);
         if (!(is_finite(a) & is_finite(b) & is_finite(c)) || (first & second & third)) return false;
@@ -154,9 +178,10 @@ EDDY_INLINE bool set_up_primitive(const Geometry& geometry, Corners corners, Pri
         }
     }
     Placed vertices[max_polygon];
-    int count = geometry.corner_count == 1   ? place_point(geometry, corners, vertices)
-                : geometry.corner_count == 2 ? place_line(geometry, corners, vertices)
-                                             : place_clipped(geometry, corners, vertices);
+    int ends = geometry.fill == only_corners ? 1 : geometry.fill == edges ? 2 : geometry.corner_count;
+    int count = ends == 1   ? place_point(geometry, corners, piece, vertices)
+                : ends == 2 ? place_line(geometry, corners, piece, vertices)
+                            : place_clipped(geometry, corners, vertices);
     return count >= 3 && describe(geometry, vertices, count, primitive);
 }
 
@@ -176,7 +201,7 @@ __global__ void set_up(Geometry geometry, Bins bins) {
     Corners corners = Corners::of(geometry.corners, thread, geometry.varyings);
 
     bool is_large = false;
-    if (thread < geometry.primitives && set_up_primitive(geometry, corners, primitive)) {
+    if (thread < geometry.primitives && set_up_primitive(geometry, corners, thread, primitive)) {
         primitive.draw = geometry.draw, primitive.pipeline = geometry.pipeline, primitive.corners = corners;
         subtract_first_corner(geometry, corners);
         if (TileRange range(primitive); range.is_small()) bin_small(bins, number, range);

@@ -18,7 +18,7 @@ EDDY_INLINE unsigned position_of(Topology topology, unsigned primitive, unsigned
     }
 }
 
-// `Input` has a pipeline's `topology`, `corners`, `varyings`, `attribute` and `shade`.
+// `Input` has a pipeline's `topology`, `corners`, `pieces`, `varyings`, `attribute` and `shade`.
 template <class Input> EDDY_INLINE void shade_corner(const Assembly& assembly) {
     unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
     unsigned number = thread / Input::corners, corner = thread % Input::corners;
@@ -30,6 +30,7 @@ template <class Input> EDDY_INLINE void shade_corner(const Assembly& assembly) {
         instance += primitive / assembly.per_instance;
         primitive %= assembly.per_instance;
     }
+    primitive /= Input::pieces;
     unsigned start = assembly.strips ? pointer_at<unsigned>(assembly.strips)[primitive + Input::corners - 1] : 0;
     if (start > primitive) {  // It has a restart among its corners, so `set_up` must drop it.
         corners(3, corner) = __builtin_nanf("");

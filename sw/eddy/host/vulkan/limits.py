@@ -47,7 +47,7 @@ _WITH_TEXTURES = """
 _WITH_RASTERISER = """
     fullDrawIndexUint32 independentBlend multiDrawIndirect drawIndirectFirstInstance depthClamp
     depthBiasClamp wideLines largePoints occlusionQueryPrecise inheritedQueries
-    vertexPipelineStoresAndAtomics fragmentStoresAndAtomics
+    fillModeNonSolid vertexPipelineStoresAndAtomics fragmentStoresAndAtomics
 """
 
 

@@ -79,7 +79,6 @@ class GraphicsPipeline(Pipeline):
         self._dynamic = {known(DynamicState, each) for each in listed}
         self.fixed: State = {}
         self.has_fragments = not raster.rasterizerDiscardEnable and self._covers_samples(info)
-        refuse_if(raster.polygonMode, "fillModeNonSolid")
         self.compiled = graphics.Pipeline(
             *self._shaders(info),
             tuple(self._attributes(info.pVertexInputState, device)),
@@ -88,6 +87,7 @@ class GraphicsPipeline(Pipeline):
             cull=graphics.Cull(raster.cullMode & 3),
             front_is_clockwise=bool(raster.frontFace),
             clamps_depth=bool(raster.depthClampEnable),
+            fill=known(graphics.Fill, raster.polygonMode, "polygonMode"),
         )
         if self.has_fragments:
             self._take_rasterisation(raster, info.pViewportState)
