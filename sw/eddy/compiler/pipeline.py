@@ -26,6 +26,7 @@ from .passes import (
     arithmetic,
     assumptions,
     block_memory,
+    constant_loads,
     descriptors,
     global_ids,
     ids,
@@ -126,6 +127,7 @@ class Pipeline:
         ids.describe_id_reads(module, config)
         descriptors.describe_descriptor_reads(module)
         special_functions.describe_special_functions(module, config)
+        constant_loads.mark_constant_loads(module)
 
         kernels.keep_only_instance(module)
         signatures = kernels.add_entries(module, annotations)

@@ -72,7 +72,7 @@ def assembly(part: Part, corners: int, strips: int) -> Encoded:
     buffers = [*draw.buffers, *[Buffer(0, 0)] * (MAX_BUFFERS - len(draw.buffers))]
     return Encoded(
         _words([part.count, primitive, draw.first_instance + instance, per_instance])
-        + _words([draw.first, indices.added, indices.bytes, *indices.buffer])
+        + _words([draw.first, indices.added, draw.first_instance, indices.bytes, *indices.buffer])
         + _words([strips, draw.resources, corners, *(word for x in buffers for word in x)])
     )
 

@@ -25,6 +25,7 @@ Its speed
   ids           a thread's ids as constants; `global_ids` reads three of them as one
   descriptors   likewise the words of a texture's descriptor
   small_structs keeps the floats of a `float2` out of the integer registers
+  constant_loads  those of a shader's uniforms, which no store can change
   aliasing      which accesses are to shared memory, for the scheduler
   special_functions  the special-function unit's instructions, and `--use_fast_math`'s divisions
   precision     warns of software `double` that looks like an accident

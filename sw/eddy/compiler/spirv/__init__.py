@@ -1,27 +1,43 @@
-"""From Vulkan's SPIR-V to CUDA C++, which then takes the same way as any other kernel."""
+"""From Vulkan's SPIR-V to CUDA C++, which then takes the same way as any other kernel.
 
-from collections.abc import Mapping
+    translation = translate(parse(data), "main", Stage.FRAGMENT)
 
-from eddy.base.errors import CompileError
+A shader becomes one function, with its calls inlined and its vectors taken apart into scalars.
+`include/eddy/spirv` has what that calls. See docs/shaders.md.
 
+interface     what a driver is given
+binary        bytes to instructions; `grammar` has their names, and `errors` the refusals
+translator    one entry point, from start to end
+shader        the state of that, and what the code for an instruction is given
+types         types as rows of scalars; `values` has the C++ for each scalar
+code          the statements, and their text
+spaces        where pointers lead, and the bounds of each memory
+resources     descriptors and push constants
+stages        inputs, outputs and built-ins
+quads         brings lanes together for derivatives
+
+The instructions
+declarations  types and constants
+arithmetic    those that treat each component alike; `algebra` has vectors and matrices
+composites    those that rearrange and pack scalars
+memory        variables, loads, stores, atomics and barriers
+images        samples, fetches, storage images and queries
+flow          branches and calls
+"""
+
+from .binary import Module, parse
 from .interface import PUSH_WORDS, Binding, Kind, Stage, Translation
+from .translator import CAPABILITIES, EXTENSIONS, translate
 
-__all__ = ["PUSH_WORDS", "Binding", "Kind", "Module", "Stage", "Translation", "parse", "translate"]
-
-
-class Module:
-    pass
-
-
-def parse(data: bytes) -> Module:
-    return Module()
-
-
-def translate(
-    module: Module,
-    entry: str,
-    stage: Stage,
-    constants: Mapping[int, bytes] = {},
-    first_word: int = PUSH_WORDS,
-) -> Translation:
-    raise CompileError("SPIR-V cannot be translated yet")
+__all__ = [
+    "CAPABILITIES",
+    "EXTENSIONS",
+    "PUSH_WORDS",
+    "Binding",
+    "Kind",
+    "Module",
+    "Stage",
+    "Translation",
+    "parse",
+    "translate",
+]

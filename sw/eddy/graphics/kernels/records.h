@@ -17,6 +17,7 @@ struct Buffer {
 struct Assembly {
     unsigned primitives, primitive, instance, per_instance;
     unsigned first, added;  // The draw's first vertex or index, and what is added to an index.
+    unsigned first_instance;
     unsigned index_bytes;   // 0 for none.
     Buffer indices;
     unsigned strips;  // What `strips.cu` found, or 0.

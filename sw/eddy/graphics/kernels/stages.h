@@ -19,6 +19,10 @@ template <class Input> struct Vertex {
         return pointer_at<const T>(assembly.resources);
     }
 
+    // What the draw adds to each `index` and `instance`.
+    EDDY_INLINE unsigned base_vertex() const { return assembly.index_bytes ? assembly.added : assembly.first; }
+    EDDY_INLINE unsigned base_instance() const { return assembly.first_instance; }
+
     // A location that the pipeline lacks is zeros.
     EDDY_INLINE Texel attribute(int location) const { return Input::attribute(*this, location); }
 

@@ -47,11 +47,17 @@ class Image {
     EDDY_INLINE bool needs_detail() const {
         return (levels() > 1) | (magnifies_linearly() != minifies_linearly());
     }
+    // One of the `EDDY_ADDRESSING_` macros.
+    EDDY_INLINE unsigned addressing(int axis) const {
+        return axis == 0 ? EDDY_FIELD(ADDRESSING_X) : axis == 1 ? EDDY_FIELD(ADDRESSING_Y) : EDDY_FIELD(ADDRESSING_Z);
+    }
+    EDDY_INLINE float bias() const {
+        constexpr int unused = 32 - EDDY_TEXTURE_BIAS_BITS;
+        return (int(EDDY_FIELD(BIAS) << unused) >> unused) * 0x1p-8f;
+    }
     // What the sampler makes of a level of detail, before it keeps that to the levels.
     EDDY_INLINE float biased(float detail) const {
-        constexpr int unused = 32 - EDDY_TEXTURE_BIAS_BITS;
-        detail += (int(EDDY_FIELD(BIAS) << unused) >> unused) / 256.f;
-        return clamped(detail, EDDY_FIELD(LEAST_DETAIL) / 256.f, EDDY_FIELD(MOST_DETAIL) / 256.f);
+        return clamped(detail + bias(), EDDY_FIELD(LEAST_DETAIL) * 0x1p-8f, EDDY_FIELD(MOST_DETAIL) * 0x1p-8f);
     }
     EDDY_INLINE Format format() const {
         return {EDDY_FIELD(ENCODING), 1u << EDDY_FIELD(LOG_CHANNELS),

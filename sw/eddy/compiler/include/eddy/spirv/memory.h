@@ -1,0 +1,40 @@
+// Buffers, whose accesses stay inside them. Places and sizes are in words.
+#pragma once
+
+#include <eddy/texels.h>
+
+// `passes/constant_loads.py` turns each into a load that no store can change.
+extern "C" __device__ unsigned __eddy_constant_word(const void*);
+extern "C" __device__ float __eddy_constant_float(const void*);
+
+namespace eddy::spirv {
+
+template <class T> EDDY_INLINE T& at(const void* words, unsigned n) { return ((T*)words)[n]; }
+
+// A word that stays the same for the whole launch, so its loads can be hoisted and merged.
+template <class T> EDDY_INLINE T constant(const unsigned* words, unsigned n) {
+    if constexpr (__is_same(T, float)) return __eddy_constant_float(words + n);
+    else return __eddy_constant_word(words + n);
+}
+
+struct Buffer {
+    unsigned address, words;
+
+    EDDY_INLINE static Buffer at(const unsigned* first, unsigned words) { return {__eddy::low_word(first), words}; }
+    EDDY_INLINE static Buffer bound(const unsigned* table, unsigned word) {
+        return {constant<unsigned>(table, word), constant<unsigned>(table, word + 1) / 4};
+    }
+
+    EDDY_INLINE unsigned words_from(unsigned first) const { return max(words, first) - first; }
+    EDDY_INLINE bool has(unsigned first, unsigned count) const { return first < words_from(count - 1); }
+    EDDY_INLINE unsigned* word(unsigned n) const { return pointer_at<unsigned>(address + 4 * n); }
+
+    // These words, or zeros if any is missing. Choosing the address needs no branch.
+    EDDY_INLINE const unsigned* to_read(unsigned first, unsigned count) const {
+        static constexpr unsigned zeros[64] = {};
+        unsigned inside = address + 4 * first, outside = __eddy::low_word(zeros);
+        return pointer_at<unsigned>(has(first, count) ? inside : outside);
+    }
+};
+
+}  // namespace eddy::spirv
