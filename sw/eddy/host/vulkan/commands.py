@@ -85,13 +85,6 @@ class CommandBuffer(Object):
         require(not self.refused, f"the command buffer lacks a {self.refused}, which was refused")
         return [*self.commands]
 
-    def record(self, name: str, read: Callable[[], list[Command]]) -> None:
-        try:
-            self.commands += read()
-        except Error:
-            self.refused = self.refused or name
-            raise
-
 
 def run_commands(device: Device, commands: list[Command]) -> Iterator[None]:
     run = Run(device)
@@ -105,19 +98,32 @@ def run_commands(device: Device, commands: list[Command]) -> Iterator[None]:
     require(not run.open_pass, "a command buffer ends inside a render pass")
 
 
+def recorded(name: str, parameters: str, read: Callable[[Record], list[Command]]) -> None:
+    """Adds a call that appends commands. `parameters` are those after the command buffer."""
+
+    def record(session: Session, given: Record) -> None:
+        buffer = given.command_buffer
+        try:
+            buffer.commands += read(given)
+        except Error:
+            buffer.refused = buffer.refused or name
+            raise
+
+    serve(name, f"CommandBuffer {parameters}", record)
+
+
 def command(name: str, parameters: str = "") -> Callable[[Function], Function]:
-    """As `entry`, for the parameters after the command buffer. They are read when the command is
-    recorded. The function is called whenever it runs, with the `Run` first.
+    """As `entry`. The arguments are read when the command is recorded, and the function is called
+    whenever it runs, with the `Run` first.
     """
 
     def add(function: Function) -> Function:
         wanted = [*inspect.signature(function).parameters][1:]
 
-        def record(session: Session, given: Record) -> None:
-            arguments = (complete(getattr(given, each)) for each in wanted)
-            given.command_buffer.record(name, lambda: [Command(name, function, [*arguments])])
+        def read(given: Record) -> list[Command]:
+            return [Command(name, function, [complete(getattr(given, each)) for each in wanted])]
 
-        serve(name, f"CommandBuffer {parameters}", record)
+        recorded(name, parameters, read)
         return function
 
     return add
@@ -159,11 +165,8 @@ def end(command_buffer: CommandBuffer) -> None:
     command_buffer.finished()
 
 
-def _execute_commands(session: Session, given: Record) -> None:
-    def read() -> list[Command]:
-        return [command for each in given.others for command in each.finished()]
-
-    given.command_buffer.record("vkCmdExecuteCommands", read)
-
-
-serve("vkCmdExecuteCommands", "CommandBuffer count others:*CommandBuffer[count]", _execute_commands)
+recorded(
+    "vkCmdExecuteCommands",
+    "count others:*CommandBuffer[count]",
+    lambda given: [command for each in given.others for command in each.finished()],
+)

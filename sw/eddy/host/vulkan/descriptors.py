@@ -18,6 +18,7 @@ SAMPLERS = Type.SAMPLER, Type.COMBINED_IMAGE_SAMPLER
 TEXEL_BUFFERS = Type.UNIFORM_TEXEL_BUFFER, Type.STORAGE_TEXEL_BUFFER
 DYNAMIC = Type.UNIFORM_BUFFER_DYNAMIC, Type.STORAGE_BUFFER_DYNAMIC
 BUFFERS = Type.UNIFORM_BUFFER, Type.STORAGE_BUFFER, *DYNAMIC
+_PUSHED = 1  # A flag of a layout.
 
 Place = tuple[int, int]
 """The number of a binding, and of an element in it."""
@@ -37,7 +38,9 @@ class Descriptor(NamedTuple):
 class DescriptorSetLayout(Object):
     def __init__(self, device: Device, info: Record) -> None:
         super().__init__(device)
-        refuse_if(info.flags, f"a descriptor set's layout with the flags {info.flags:#x}")
+        refuse_if(
+            info.flags & ~_PUSHED, f"a descriptor set's layout with the flags {info.flags:#x}"
+        )
         self.types: dict[int, Type] = {}
         self.immutable: dict[Place, Sampler] = {}
         self.places: list[Place] = []
@@ -81,8 +84,8 @@ class DescriptorPool(Object):
 
 
 class DescriptorSet(Object):
-    def __init__(self, pool: DescriptorPool, layout: DescriptorSetLayout) -> None:
-        super().__init__(pool)
+    def __init__(self, parent: Object, layout: DescriptorSetLayout) -> None:
+        super().__init__(parent)
         self.layout = layout
         self.descriptors = {at: Descriptor(sampler=x) for at, x in layout.immutable.items()}
 

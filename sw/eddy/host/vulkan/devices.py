@@ -81,7 +81,10 @@ class Device(Object):
     def advance(self) -> None:
         """Runs all the work that can run. An error in it loses the device."""
         try:
-            while self._work and next(self._work[0], True):
+            while self._work:
+                is_over = next(self._work[0], True)
+                if not is_over:
+                    break
                 self._work.popleft()
             for mirror, was_written in self._mirrors.items():
                 if was_written:

@@ -1,13 +1,14 @@
 """The commands that draw and dispatch, and those that set their state."""
 
 from collections.abc import Iterator
+from copy import copy
 from typing import Any, TypeVar
 
 from eddy import graphics
 from eddy.runtime.arguments import Encoded
 
 from .codes import DynamicState, PipelineBindPoint, Refusal, known, refuse_if, require
-from .commands import Run, command
+from .commands import Command, Run, command, recorded
 from .descriptors import DescriptorSet
 from .layouts import Record, pack, size_of, unpack
 from .limits import PUSH_BYTES
@@ -62,6 +63,30 @@ def bind_sets(
     for number, each in enumerate(sets, first):
         own = {place: next(left) for place in each.layout.dynamic}
         run.sets[known(PipelineBindPoint, point)][number] = Bound(each, own)
+
+
+def _push_descriptors(run: Run, point: int, number: int, pushed: DescriptorSet) -> None:
+    """Those that were pushed before stay, where these do not replace them."""
+    sets, joined = run.sets[known(PipelineBindPoint, point)], copy(pushed)
+    if number in sets:
+        joined.descriptors = sets[number].set.descriptors | pushed.descriptors
+    sets[number] = Bound(joined, {})
+
+
+def _read_pushed(given: Record) -> list[Command]:
+    require(given.number < len(given.layout.sets), f"the layout has no set {given.number}")
+    pushed = DescriptorSet(given.layout, given.layout.sets[given.number])
+    for each in given.writes:
+        pushed.write(each)
+    return [Command(_PUSH, _push_descriptors, [given.point, given.number, pushed])]
+
+
+_PUSH = "vkCmdPushDescriptorSetKHR"
+recorded(
+    _PUSH,
+    "point layout:PipelineLayout number count writes:*WriteDescriptorSet[count]",
+    _read_pushed,
+)
 
 
 @command("vkCmdPushConstants", "PipelineLayout stages offset size data:*char[size]")

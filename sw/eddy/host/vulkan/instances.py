@@ -24,6 +24,8 @@ from .session import Object, Session
 API_VERSION = 1, 0, 239
 CACHE_UUID = b"Eddy, format 1"
 MEMORY_TYPES = MemoryProperty.DEVICE_LOCAL, ~MemoryProperty(0)
+PUSH_DESCRIPTOR_PROPERTIES = 1000080000
+"""The `sType` of the one struct whose only member Eddy fills in a chain."""
 _DISCRETE_GPU, _DEVICE_LOCAL_HEAP, _SPARSE_IMAGE = 2, 1, 0b111
 _NEEDED = {
     ImageUsage.SAMPLED: Feature.SAMPLED_IMAGE,
@@ -104,9 +106,15 @@ def _query(noun: str, parameters: str = "") -> Callable[[Callable[..., bytes]], 
             device, *given, out = arguments
             session.memory.write(out + skipped, answer(device.config, *given))
 
+        def chained_reply(session: Session, arguments: Record) -> None:
+            reply(session, arguments, size_of("Chained"))
+            for kind, address in session.chain(arguments.out):
+                if kind == PUSH_DESCRIPTOR_PROPERTIES:
+                    session.write(address + size_of("Chained"), "u32", limits.MAX_DESCRIPTORS)
+
         name, listed = f"vkGetPhysicalDevice{noun}", f"PhysicalDevice {parameters} out:ptr"
         serve(name, listed, reply)
-        serve(f"{name}2KHR", listed, lambda *given: reply(*given, size_of("Chained")))
+        serve(f"{name}2KHR", listed, chained_reply)
 
     return add
 

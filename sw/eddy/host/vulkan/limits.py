@@ -23,6 +23,7 @@ DEVICE_EXTENSIONS = {
     "VK_KHR_maintenance1": 2,
     "VK_KHR_bind_memory2": 1,
     "VK_KHR_get_memory_requirements2": 1,
+    "VK_KHR_push_descriptor": 2,
     "VK_KHR_storage_buffer_storage_class": 1,
 }
 

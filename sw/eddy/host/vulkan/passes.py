@@ -127,9 +127,11 @@ class OpenPass:
         """Renders the draws so far. Unless the subpass ends, its attachments go to memory."""
         for layer in self.layers:
             draws, (colours, depth, _) = self._draws.pop(layer, []), self.subpass
+            depths, stencil = self._depth_and_stencil(depth, layer, is_end, draws)
             target = graphics.RenderPass(
                 [self._attachment(each, ImageAspect.COLOR, layer, is_end) for each in colours],
-                *self._depth_and_stencil(depth, layer, is_end, draws),
+                depths,
+                stencil,
                 self._area,
             )
             if draws or any(each and each.clear for each in target.attachments):

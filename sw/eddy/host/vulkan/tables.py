@@ -17,8 +17,7 @@ from .images import ImageView, Sampler
 from .layouts import pack
 
 _CHUNK_BYTES = 8192
-_WRITTEN = Type.STORAGE_BUFFER, Type.STORAGE_BUFFER_DYNAMIC, Type.STORAGE_IMAGE
-_WRITTEN += (Type.STORAGE_TEXEL_BUFFER,)
+_WRITTEN = {each for each in Type if each.name.startswith("STORAGE")}
 
 
 class Bound(NamedTuple):
