@@ -10,6 +10,7 @@ grading     checks a class, each folder in a process of its own, and writes the 
 kernels     for labs in CUDA: launches, their comparison with NumPy, and targets
 hardware    for labs in Amaranth: a student's block alone, and then in a small GPU
             `alus` and `arrays` add what is needed to replace an ALU or the systolic array
+rasteriser  draws triangles with a student's edge test
 trace       a launch's instructions as text, for students to read
 """
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from amaranth import ClockDomain, Module
+from amaranth import ClockDomain, Module, Value
 from amaranth.back import rtlil
 from amaranth.hdl import DriverConflict, UnusedElaboratable
 from amaranth.lib import wiring
@@ -147,6 +147,7 @@ def simulate(
     """Gives the block each cycle's inputs, and reads the `watched` ports before the clock's edge.
 
     An input that a cycle leaves out is 0. An array of ports takes a sequence and gives a list.
+    A struct takes its bits.
     """
     seen: list[dict[str, Any]] = []
     members = block.signature.members
@@ -162,7 +163,7 @@ def simulate(
                     for index, each in enumerate(port):
                         context.set(each, int(given[name][index]) if name in given else 0)
                 else:
-                    context.set(port, int(given.get(name, 0)))
+                    context.set(Value.cast(port), int(given.get(name, 0)))
             seen.append({name: read(context, getattr(block, name)) for name in watched})
             await context.tick()
 

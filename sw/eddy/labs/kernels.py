@@ -13,13 +13,14 @@ from eddy.base.errors import KernelFault, KernelTimeout, LaunchError
 from eddy.compiler import compile_source
 from eddy.runtime import Device, Module, Run
 from eddy_arch import Config
+from eddy_arch.config import NO_GRAPHICS
 
 from .attempt import Attempt, Failed
 
 Array = NDArray[Any]
 MODEL_PATIENCE = 60_000
 """Instructions, which take the sanitizer a few seconds."""
-EIGHT_LANES = Config.preset("default", lanes=8)
+EIGHT_LANES = Config.preset("default", lanes=8, **NO_GRAPHICS)
 """A warp is one beat here, fills one line, and has a bank of shared memory for each lane."""
 
 

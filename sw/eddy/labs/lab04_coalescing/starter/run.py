@@ -9,7 +9,8 @@ import eddy
 
 matrix = np.arange(128 * 128, dtype=np.float32).reshape(128, 128)
 
-with eddy.Device("rtl", eddy.Config.preset("default", lanes=8)) as dev:
+config = eddy.Config.preset("default", lanes=8, texture_width=0, raster_width=0)
+with eddy.Device("rtl", config) as dev:
     module = dev.compile(Path(__file__).with_name("kernels.cu"))
     print("kernel       result   cycles  lines read  lines written  bank conflicts")
     for name in sys.argv[1:] or ["copy", "by_rows", "by_columns", "tiled"]:

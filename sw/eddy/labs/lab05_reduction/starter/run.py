@@ -10,7 +10,8 @@ import eddy
 SHARES = {"tree": 128, "fold": 128, "fast": 8192}  # The numbers that one block adds.
 numbers = np.random.default_rng(0).integers(-1000, 1000, 16384, np.int32)
 
-with eddy.Device("rtl", eddy.Config.preset("default", lanes=8)) as dev:
+config = eddy.Config.preset("default", lanes=8, texture_width=0, raster_width=0)
+with eddy.Device("rtl", config) as dev:
     module = dev.compile(Path(__file__).with_name("kernels.cu"))
     print("kernel  result   cycles  instructions  passes  of them conflicts")
     for name in sys.argv[1:] or SHARES:

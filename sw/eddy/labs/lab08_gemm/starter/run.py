@@ -13,7 +13,8 @@ a, b = (rng.integers(-8, 9, shape).astype(np.float32) for shape in [(M, K), (K, 
 
 if not sys.argv[1:]:
     sys.exit(__doc__)
-with eddy.Device("rtl", eddy.Config.preset("default", lanes=8)) as dev:
+config = eddy.Config.preset("default", lanes=8, texture_width=0, raster_width=0)
+with eddy.Device("rtl", config) as dev:
     module = dev.compile(Path(__file__).with_name("kernels.cu"))
     print("kernel     result   cycles  instructions  operations a cycle")
     for name in sys.argv[1:]:
