@@ -11,6 +11,7 @@ convolution  the suite about the convolutions of real networks
 board        the suite about how much of its SDRAM's peak a simulated board uses
 memory       the suite about the L2 and DRAM
 queues       the suite about how soon a command queue starts a launch
+drawing      the suite about the texture unit, the rasteriser and the renderer
 vortex       the suite that compares cycles with Vortex's, which `vortex.toml` holds
 examples     the suite that runs the programs of `examples/`
 simulator    the suites about the speed of simulation
