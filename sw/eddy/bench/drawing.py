@@ -8,7 +8,7 @@ import numpy as np
 from eddy import Error
 from eddy.graphics import Attachment, Compare, Draw, Pipeline, Renderer, RenderPass, Shader
 from eddy.runtime.images import Format, Image, Sampler, describe
-from eddy_arch.raster import SUBPIXEL_BITS, TILE
+from eddy_arch.raster import COVERED, SLOT_AT, SUBPIXEL_BITS, TILE
 from eddy_arch.textures import Encoding
 
 from .figures import Figure, Rig
@@ -41,16 +41,16 @@ def _require(holds: object, what: str) -> None:
 
 def _sampling(rig: Rig, format: Format, width: int, step: int) -> tuple[float, str]:
     """Samples a cycle and core. Each thread's are `step` rows apart."""
-    threads = rig.config.harts
-    height = -(-threads // width) * SAMPLES * step + 2
+    threads, width = rig.config.harts, min(width, rig.config.threads)
+    height = threads // width * SAMPLES * step + 2
     codes = np.random.default_rng(SEED).integers(256, size=(height, width + 1, format.channels))
     with rig.device() as device:
         texels, sums = device.asarray(codes, format.dtype), device.empty(threads, np.float32)
         image = Image(texels.ptr, format, width + 1, height)
         handle = device.asarray(np.frombuffer(describe(image, Sampler(magnify_linear=True)), "u1"))
         sample = device.compile(_KERNELS / "sample.cu").get_function(f"sample<{format.channels}>")
-        arguments = handle.ptr, sums, width, SAMPLES, float(step)
-        cycles = sample(rig.config.cores, rig.config.threads, arguments).cycles or 1
+        arguments = handle.ptr, sums, SAMPLES, float(step)
+        cycles = sample(threads // width, width, arguments).cycles or 1
         got = sums.get()
 
     values = codes / (1 if format.encoding.is_float else 255)
@@ -76,22 +76,27 @@ def _textures(rig: Rig) -> Iterator[Figure]:
 
 
 def _rasteriser(rig: Rig) -> Figure:
-    """Half of a square. It is given every tile of the square, the empty ones too."""
-    tiles = rig.config.warps * rig.config.cores
-    side = tiles * TILE
+    """Half of a square. It is given the tiles that the triangle touches, as from their bins."""
+    config, side = rig.config, 32 * TILE
+    tiles = [x | y << 16 for y in range(side // TILE) for x in range(side // TILE - y)]
     with rig.device() as device:
         corner, scissor = side << SUBPIXEL_BITS, side << 16
-        xs, ys = (
-            device.asarray([0, a, b, scissor], np.int32) for a, b in ((corner, 0), (0, corner))
-        )
-        covered = device.zeros(1, np.int32)
+        xs, ys = (device.asarray([0, a, corner - a, scissor], np.int32) for a in (corner, 0))
+        total = device.zeros(1, np.uint32)
         rasterise = device.compile(_KERNELS / "rasterise.cu").get_function("rasterise")
-        cycles = rasterise(tiles, rig.config.lanes, (xs, ys, tiles, covered)).cycles or 1
-        pixels = int(covered.get()[0])
-    _require(pixels == side * (side - 1) // 2, "the count of covered pixels")
-    title = f"the rasteriser's pixels a cycle and core, a triangle of {side} x {side}"
-    rate = pixels / cycles / rig.config.cores
-    return Figure("raster", title, rate, "{:.2f}", at_least=4, note=f"{cycles:,} cycles")
+        arguments = xs, ys, device.asarray(tiles, np.uint32), len(tiles), total
+        cycles = rasterise(config.cores * config.warps, config.lanes, arguments).cycles or 1
+        got = int(total.get()[0])
+
+    y, x = np.indices((side, side))
+    covered, in_quads = x + y + 1 < side, x // 2 + y // 2 < side // 2
+    x, y = x % TILE, y % TILE
+    slots = y // 2 * 2 * TILE + x // 2 * 4 + y % 2 * 2 + x % 2
+    words = (slots << SLOT_AT) + COVERED * covered + TILE * y + x
+    _require(got == words[in_quads].sum() % 2**32, "the sum of the pixels' words")
+    title = f"the rasteriser's covered pixels a cycle and core, a triangle of {side} x {side}"
+    rate = covered.sum() / cycles / config.cores
+    return Figure("raster", title, float(rate), "{:.2f}", at_least=4, note=f"{cycles:,} cycles")
 
 
 def _layers(rig: Rig, count: int, counts_fragments: bool) -> tuple[int, int]:

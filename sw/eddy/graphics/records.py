@@ -112,7 +112,7 @@ def draw_state(draw: Draw, target: RenderPass) -> bytes:
     )
 
 
-def target(render_pass: RenderPass, is_first: bool, is_last: bool) -> Encoded:
+def target(render_pass: RenderPass, bins: Encoded, is_first: bool, is_last: bool) -> bytes:
     """Between two batches of a pass, every attachment goes through memory."""
     packed = b""
     for each in render_pass.attachments:
@@ -123,4 +123,4 @@ def target(render_pass: RenderPass, is_first: bool, is_last: bool) -> Encoded:
         colour = (0, 0, 0, 0) if each.clear is None else (*each.clear, 0, 0, 0)
         packed += _words([each.image.address, each.image.row_pitch, clears, stores])
         packed += each.image.format.pack(colour).tobytes().ljust(16, b"\0")
-    return Encoded(packed + _edges(render_pass.bounds) + _words([render_pass.overdraw]))
+    return packed + _edges(render_pass.bounds) + _words([render_pass.overdraw]) + bins.data

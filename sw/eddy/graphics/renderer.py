@@ -71,7 +71,7 @@ class Renderer:
         self._check_tile_fits(target)
         draws = [each for each in draws if min(records.scissor_of(each, target)[2:])]
         pipelines = list(dict.fromkeys(each.pipeline for each in draws))
-        source, numbers = sources.tile_kernel(target, pipelines)
+        source, numbers = sources.tile_kernel(target, pipelines, any(each.query for each in draws))
         draw_tiles = self._kernel(source, "draw_tiles")
         stages, tiles = dict(zip(pipelines, numbers, strict=True)), records.tiles_of(target.bounds)
 
@@ -80,12 +80,13 @@ class Renderer:
         batch: list[Part] | None = next(remaining)
         while batch is not None:
             following = next(remaining, None)
-            attachments = records.target(target, is_first=not runs, is_last=following is None)
             with self._workspace(batch, target) as space:
+                packed = records.target(target, space.bins, not runs, is_last=following is None)
+                described = self._device.asarray(np.frombuffer(packed, np.uint8))
                 for part, place in zip(batch, space.places, strict=True):
                     runs += self._bin(part, target, place, stages[part.draw.pipeline], space.bins)
                 grid, lanes = (tiles.width, tiles.height), self._device.config.lanes
-                runs.append(draw_tiles(grid, lanes, (attachments, space.bins), 0, self._max_cycles))
+                runs.append(draw_tiles(grid, lanes, (described.ptr,), 0, self._max_cycles))
             batch = following
         return runs
 

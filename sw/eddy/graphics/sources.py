@@ -41,7 +41,7 @@ def vertex_kernel(pipeline: Pipeline) -> str:
     )
 
 
-def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline]) -> tuple[str, list[int]]:
+def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline], has_queries: bool) -> tuple[str, list[int]]:
     """It defines `draw_tiles`. Also gives the number by which that knows each pipeline."""
     shaders = list(dict.fromkeys(each.fragment for each in pipelines if each.fragment))
     stages = [_FragmentStage(target, each) for each in pipelines]
@@ -58,6 +58,7 @@ def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline]) -> tuple[str,
         *(f"struct Pipeline{number} {{\n{body}}};" for body, number in numbers.items()),
         "struct Pass {",
         f"    static constexpr bool has_opaque = {has_opaque:d};",
+        f"    static constexpr bool has_queries = {has_queries:d};",
         f"    static constexpr bool counts_overdraw = {bool(target.overdraw):d};",
         _table("eddy::Format", "format", formats),
         "    template <class A> EDDY_INLINE static void with_pipeline(int n, A action) {",
@@ -65,9 +66,7 @@ def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline]) -> tuple[str,
         "    }",
         "};",
         "__global__ __attribute__((flatten)) __launch_bounds__(warpSize)",
-        "void draw_tiles(eddy::graphics::Target target, eddy::graphics::Bins bins) {",
-        "    eddy::graphics::draw_tile<Pass>(target, bins);",
-        "}",
+        "void draw_tiles(unsigned target) { eddy::graphics::draw_tile<Pass>(target); }",
     )
     return text, [numbers[each] for each in bodies]
 

@@ -19,7 +19,7 @@ struct TileRange {
 };
 
 EDDY_INLINE void add_to_bin(const Bins& bins, unsigned number, unsigned column, unsigned row) {
-    atomicOr(bins.of(column, row) + number / 32, 1u << number % 32);
+    atomicOr(bins.of(column - bins.first_column, row - bins.first_row) + number / 32, 1u << number % 32);
 }
 
 // Whether the tile's corner that lies furthest inside an edge is inside it.

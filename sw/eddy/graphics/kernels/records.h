@@ -31,8 +31,9 @@ struct Bins {
     unsigned first_column, first_row, columns;
     unsigned primitives;  // The address of the `Primitive` of bit 0.
 
-    EDDY_INLINE unsigned* of(unsigned column, unsigned row) const {
-        return pointer_at<unsigned>(address) + ((row - first_row) * columns + column - first_column) * words;
+    // These count from the first tile.
+    EDDY_INLINE unsigned* of(unsigned across, unsigned down) const {
+        return pointer_at<unsigned>(address) + (down * columns + across) * words;
     }
 };
 
@@ -67,7 +68,15 @@ struct Target {
     Attachment attachments[max_colours + 2];
     int left, top, right, bottom;
     unsigned overdraw;
+    Bins bins;
 };
+
+// The same value, but the compiler cannot tell. It would otherwise work out all that follows from it
+// at the kernel's start, and spill that. A value that has been on the stack is uniform no more.
+EDDY_INLINE unsigned afresh(unsigned value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
 
 // What the vertex shader made of a primitive's corners: a word of all three, and then the next.
 // `set_up.cu` leaves the varyings of corners 1 and 2 as their differences from corner 0.

@@ -83,7 +83,7 @@ template <unsigned varyings> class Fragment {
         inverse_w = primitive.inverse_w.at(across, down);
         for (int n = 0; n < 2; n++) {
             over_w[n] = primitive.weights[n].at(across, down);
-            weights[n] = over_w[n] * __fdividef(1, inverse_w);
+            weights[n] = over_w[n] * (1 / inverse_w);
         }
     }
 

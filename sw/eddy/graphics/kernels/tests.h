@@ -47,7 +47,7 @@ template <class Pass, class Pipeline> class Tests {
         if (Pipeline::has_stencil && is_one)
             passed = is_back ? run_stencil(Pipeline::back(), slot, passed) : run_stencil(Pipeline::front(), slot, passed);
         if (has_depth && Pipeline::writes_depth && passed) memory.template write<depth_attachment>(slot, {bits_of(depth)});
-        if (draw.query && passed) atomicAdd(pointer_at<unsigned>(draw.query), 1);
+        if (Pass::has_queries && draw.query && passed) atomicAdd(pointer_at<unsigned>(draw.query), 1);
         return passed;
     }
 

@@ -8,8 +8,24 @@ namespace eddy::graphics {
 EDDY_INLINE unsigned slot_of(unsigned x, unsigned y) {
     return y / 2 * 2 * tile_side + x / 2 * 4 + y % 2 * 2 + x % 2;
 }
-EDDY_INLINE int x_of(unsigned slot) { return slot / 4 % (tile_side / 2) * 2 + slot % 2; }
-EDDY_INLINE int y_of(unsigned slot) { return slot / (2 * tile_side) * 2 + slot / 2 % 2; }
+// The top left pixel of a slot's quad.
+EDDY_INLINE int quad_x(unsigned slot) { return slot / 4 % (tile_side / 2) * 2; }
+EDDY_INLINE int quad_y(unsigned slot) { return slot / (2 * tile_side) * 2; }
+
+// This block's tile of a pass.
+struct Place {
+    const Target& target;
+    const int column, row;
+
+    EDDY_INLINE explicit Place(const Target& target)
+        : target(target), column(target.bins.first_column + blockIdx.x), row(target.bins.first_row + blockIdx.y) {}
+
+    EDDY_INLINE int left() const { return column * tile_side; }
+    EDDY_INLINE int top() const { return row * tile_side; }
+    EDDY_INLINE const Primitive& primitive(unsigned number) const {
+        return pointer_at<const Primitive>(target.bins.primitives)[number];
+    }
+};
 
 // Calls `action(Index<n>)` for each n below `count`, so that n is a constant there.
 template <int n> struct Index {
@@ -31,34 +47,36 @@ template <class Pass> class TileMemory {
         texel.store(texels + start(attachment) + slot * bytes(attachment), bytes(attachment));
     }
 
-    EDDY_INLINE void load(const Target& target, int left, int top) {
-        each_attachment(target, [&](auto index, const Attachment& attachment) {
+    EDDY_INLINE void load(Place place) {
+        each_attachment(place.target, [&](auto index, const Attachment& attachment) {
             constexpr int n = index.value;
             if (attachment.clears) {
+                PackedTexel clear = clear_of(attachment);
+                unsigned lane = __eddy::lane_now();
 #pragma unroll 8
-                for (int slot = 0; slot < tile_pixels; slot += warpSize) write<n>(slot + threadIdx.x, clear_of(attachment));
+                for (int slot = 0; slot < tile_pixels; slot += warpSize) write<n>(slot + lane, clear);
             } else {
-                each_pixel<n>(target, left, top,
+                each_pixel<n>(place,
                               [&](unsigned slot, char* at) { write<n>(slot, PackedTexel::load(at, bytes(n))); });
             }
         });
     }
 
-    EDDY_INLINE void store(const Target& target, int left, int top) const {
-        each_attachment(target, [&](auto index, const Attachment& attachment) {
+    EDDY_INLINE void store(Place place) const {
+        each_attachment(place.target, [&](auto index, const Attachment& attachment) {
             constexpr int n = index.value;
             if (attachment.stores)
-                each_pixel<n>(target, left, top, [&](unsigned slot, char* at) { read<n>(slot).store(at, bytes(n)); });
+                each_pixel<n>(place, [&](unsigned slot, char* at) { read<n>(slot).store(at, bytes(n)); });
         });
     }
 
     // All that a tile with an empty bin needs.
-    EDDY_INLINE static void clear_image(const Target& target, int left, int top) {
-        each_attachment(target, [&](auto index, const Attachment& attachment) {
+    EDDY_INLINE static void clear_image(Place place) {
+        each_attachment(place.target, [&](auto index, const Attachment& attachment) {
             constexpr int n = index.value;
             PackedTexel clear = clear_of(attachment);
             if (attachment.clears && attachment.stores)
-                each_pixel<n>(target, left, top, [&](unsigned, char* at) { clear.store(at, bytes(n)); });
+                each_pixel<n>(place, [&](unsigned, char* at) { clear.store(at, bytes(n)); });
         });
     }
 
@@ -85,12 +103,15 @@ template <class Pass> class TileMemory {
 
     // Those in the pass's area. Neighbouring lanes take neighbours in a row, as memory has them.
     template <int n, class Action>
-    EDDY_INLINE static void each_pixel(const Target& target, int left, int top, Action action) {
+    EDDY_INLINE static void each_pixel(Place place, Action action) {
         constexpr int columns = warpSize < tile_side ? warpSize : tile_side, rows = warpSize / columns;
-        unsigned own_x = threadIdx.x % columns, own_y = threadIdx.x / columns, pitch = target.attachments[n].pitch;
+        const Target& target = place.target;
+        int left = place.left(), top = place.top();
+        unsigned lane = __eddy::lane_now(), own_x = lane % columns, own_y = lane / columns, pitch = target.attachments[n].pitch;
         unsigned own = target.attachments[n].address + (top + own_y) * pitch + (left + own_x) * bytes(n);
+        unsigned own_slot = afresh(slot_of(own_x, own_y));
         auto visit = [&](int x, int y) {
-            action(slot_of(own_x, own_y) + slot_of(x, y), pointer_at<char>(own + y * pitch + x * bytes(n)));
+            action(own_slot + slot_of(x, y), pointer_at<char>(own + y * pitch + x * bytes(n)));
         };
         bool is_whole = left >= target.left && left + tile_side <= target.right && top >= target.top &&
                         top + tile_side <= target.bottom;

@@ -21,28 +21,25 @@ enum class Kind {
 // The numbers are uniform, so whatever follows from them takes one beat.
 class Bin {
   public:
-    EDDY_INLINE Bin(unsigned* words, unsigned count) : words(words), count(count) {}
-
     // -1 after the last.
-    EDDY_INLINE int next() {
-        while (!bits) {
-            while (!filled) {
-                if (looked >= count) return -1;
+    EDDY_INLINE int next(const Bins& bins) {
+        if (!bits) {
+            unsigned* words = bins.of(afresh(blockIdx.x), afresh(blockIdx.y));
+            for (; !filled; looked += warpSize) {
+                if (looked >= bins.words) return -1;
                 __syncwarp();
-                filled = __eddy::ballot_of_active(words[min(looked + threadIdx.x, count - 1)] != 0);
-                filled &= ~0u >> (32 - min(count - looked, 32u));
-                looked += warpSize;
+                filled = __eddy::ballot_of_active(words[min(looked + __eddy::lane_now(), bins.words - 1)] != 0);
+                filled &= ~0u >> (32 - min(bins.words - looked, 32u));
             }
-            word = looked - warpSize + __ffs(filled) - 1, filled &= filled - 1;
+            word = looked - warpSize + __builtin_ctz(filled), filled &= filled - 1;
             bits = words[word], words[word] = 0;
         }
-        int bit = __ffs(bits) - 1;
+        int bit = __builtin_ctz(bits);
         bits &= bits - 1;
         return 32 * word + bit;
     }
 
   private:
-    unsigned *words, count;
     unsigned looked = 0, filled = 0;  // Words so far, and those of the last `warpSize` that have bits.
     unsigned word = 0, bits = 0;
 };
@@ -58,62 +55,60 @@ template <class Pass> struct TileState {
 // `Pass` has the attachments' formats, and `with_pipeline(n, action)` calls `action` with pipeline n.
 template <class Pass> class Tile {
   public:
-    EDDY_INLINE Tile(TileState<Pass>& state, const Target& target, const Bins& bins)
-        : state(state), target(target), bins(bins), column(bins.first_column + blockIdx.x),
-          row(bins.first_row + blockIdx.y), left(column * tile_side), top(row * tile_side) {}
+    EDDY_INLINE Tile(TileState<Pass>& state, unsigned target) : state(state), target_address(target) {}
 
     EDDY_INLINE void draw() {
-        Bin bin(bins.of(column, row), bins.words);
-        int number = bin.next();
-        if (number < 0) return state.memory.clear_image(target, left, top);
+        Bin bin;
+        int number = bin.next(place().target.bins);
+        if (number < 0) return state.memory.clear_image(place());
 
-        state.memory.load(target, left, top);
-        for (;; number = bin.next()) {
-            const Primitive& primitive = primitive_of(max(number, 0));
+        state.memory.load(place());
+        for (;; number = bin.next(place().target.bins)) {
             bool must_shade = number < 0;
-            Pass::with_pipeline(primitive.pipeline, [&](auto pipeline) { must_shade |= pipeline.kind > Kind::opaque; });
+            Pass::with_pipeline(place().primitive(max(number, 0)).pipeline,
+                                [&](auto pipeline) { must_shade |= pipeline.kind > Kind::opaque; });
             if (Pass::has_opaque && must_shade && has_marks) shade_marks();
             if (number < 0) break;
-            Pass::with_pipeline(primitive.pipeline, [&](auto pipeline) { rasterise<decltype(pipeline)>(primitive, number); });
+            Place at = place();
+            Pass::with_pipeline(at.primitive(number).pipeline,
+                                [&](auto pipeline) { rasterise<decltype(pipeline)>(at, number); });
         }
         __syncwarp();
-        state.memory.store(target, left, top);
+        state.memory.store(place());
     }
 
   private:
     static constexpr int warp_quads = warpSize / 4;
     TileState<Pass>& state;
-    const Target& target;
-    const Bins& bins;
-    const int column, row, left, top;
+    const unsigned target_address;
     bool has_marks = false;
 
-    EDDY_INLINE const Primitive& primitive_of(unsigned number) const {
-        return pointer_at<const Primitive>(bins.primitives)[number];
-    }
+    // Each step finds its own, so that few registers are in use between the steps.
+    EDDY_INLINE Place place() const { return Place(*pointer_at<const Target>(afresh(target_address))); }
 
-    template <class Pipeline> EDDY_INLINE void rasterise(const Primitive& primitive, unsigned number) {
+    template <class Pipeline> EDDY_INLINE void rasterise(Place at, unsigned number) {
         if (Pipeline::kind == Kind::opaque && !has_marks) clear_marks();
+        const Primitive& primitive = at.primitive(number);
         Tests<Pass, Pipeline> tests(state.memory, primitive);
         Plane depth = primitive.depth;
-        int across = left - primitive.left(), down = top - primitive.top(), lane = threadIdx.x % 4;
-        int triangles = primitive.triangles;
-        for (int triangle = 0; triangle < triangles; triangle++) {
+        depth.value = depth.at(at.left() - primitive.left(), at.top() - primitive.top());
+        int triangle = 0;
+        do {
+            int lane = __eddy::lane_now() % 4;
             int2 given = triangle ? primitive.operands(triangle, lane) : int2{primitive.x[lane], primitive.y[lane]};
             __syncwarp();
-            begin_triangle(given.x, given.y, column | row << 16);
+            begin_triangle(given.x, given.y, at.column | at.row << 16);
             for (int quads = quads_left(); quads > 0; quads -= warp_quads) {
                 Pixel pixel = next_quads();
-                take<Pipeline>(primitive, number, tests, pixel, depth.at(across + pixel.x(), down + pixel.y()));
+                take<Pipeline>(at, number, tests, pixel, depth.at(pixel.x(), pixel.y()));
                 __syncwarp();
             }
-        }
+        } while (++triangle < primitive.triangles);
     }
 
     // What becomes of one pixel from the rasteriser.
     template <class Pipeline>
-    EDDY_INLINE void take(const Primitive& primitive, unsigned number, const Tests<Pass, Pipeline>& tests,
-                          Pixel pixel, float depth) {
+    EDDY_INLINE void take(Place at, unsigned number, const Tests<Pass, Pipeline>& tests, Pixel pixel, float depth) {
         unsigned slot = pixel.slot();
         bool is_live = pixel.is_covered();
         if (Pipeline::kind != Kind::tested_late) is_live = tests.run(is_live, slot, depth);
@@ -124,7 +119,8 @@ template <class Pass> class Tile {
             __syncwarp();
             bool quad_is_live = __eddy::ballot_of_active(is_live) >> (threadIdx.x & ~3) & 0xF;
             if (!quad_is_live) return;
-            auto fragment = shaded<Pipeline>(primitive, pixel.x(), pixel.y(), is_live);
+            const Primitive& primitive = at.primitive(number);
+            auto fragment = shaded<Pipeline>(at, primitive, at.left() + pixel.x(), at.top() + pixel.y(), is_live);
             is_live &= !fragment.discarded;
             if (Pipeline::kind == Kind::tested_late)
                 is_live = tests.run(is_live, slot, Pipeline::shader_writes_depth ? fragment.depth : depth);
@@ -132,54 +128,59 @@ template <class Pass> class Tile {
         }
     }
 
-    template <class Pipeline> EDDY_INLINE auto shaded(const Primitive& primitive, int x, int y, bool is_live) const {
-        Fragment<Pipeline::varyings> fragment(primitive, left + x, top + y, !is_live);
+    template <class Pipeline>
+    EDDY_INLINE auto shaded(Place at, const Primitive& primitive, int x, int y, bool is_live) const {
+        Fragment<Pipeline::varyings> fragment(primitive, x, y, !is_live);
         Pipeline::shade(fragment);
-        if (Pass::counts_overdraw && is_live) {
-            unsigned pixel = (fragment.y - target.top) * (target.right - target.left) + fragment.x - target.left;
-            pointer_at<unsigned>(target.overdraw)[pixel]++;
-        }
+        if (const Target& target = at.target; Pass::counts_overdraw && is_live)
+            pointer_at<unsigned>(target.overdraw)[(y - target.top) * (target.right - target.left) + x - target.left]++;
         return fragment;
     }
 
     EDDY_INLINE void clear_marks() {
-        for (int pair = 0; pair < tile_pixels / 2; pair += warpSize) ((unsigned*)state.marks)[pair + threadIdx.x] = 0;
+        unsigned* own = (unsigned*)state.marks + __eddy::lane_now();
+        for (int pair = 0; pair < tile_pixels / 2; pair += warpSize) own[pair] = 0;
         has_marks = true;
     }
 
     // Lists the first slot that each primitive has in each quad. Gives their number.
     EDDY_INLINE unsigned list_marked_quads() {
-        unsigned count = 0, lane = threadIdx.x, corner = lane % 4;
-        // The corners before its own. Corner 0 has none, and looks at itself.
-        unsigned before[] = {lane - corner, lane - corner + (corner > 1), lane - corner + 2 * (corner > 2)};
-        __syncwarp();
-#pragma unroll 8
-        for (unsigned first = 0; first < tile_pixels; first += warpSize) {
-            const uint16_t* marks = state.marks + first;
-            unsigned own = marks[lane];
-            bool is_new = (own != marks[before[0]]) & (own != marks[before[1]]) & (own != marks[before[2]]);
-            bool is_first = (own != 0) & (is_new | (corner == 0));
+        unsigned count = 0, lane = __eddy::lane_now(), lower_lanes = ~(~0u << lane);
+        auto list = [&](unsigned slot, bool is_first) {
             unsigned firsts = __eddy::ballot_of_active(is_first);
-            if (is_first) state.quads[count + __popc(firsts & ~(~0u << lane))] = first + lane;
+            if (is_first) state.quads[count + __popc(firsts & lower_lanes)] = slot;
             count += __popc(firsts);
             __syncwarp();
+        };
+        __syncwarp();
+#pragma nounroll
+        for (unsigned first = 0; first < tile_pixels; first += 4 * warpSize) {  // A quad for each lane.
+            unsigned slot = first + 4 * lane, a = state.marks[slot], b = state.marks[slot + 1];
+            unsigned c = state.marks[slot + 2], d = state.marks[slot + 3];
+            list(slot, a);
+            if (!__eddy::ballot_of_active((a ^ b) | (a ^ c) | (a ^ d))) continue;
+            list(slot + 1, min(b, b ^ a));  // The least is zero if any is.
+            list(slot + 2, min(min(c, c ^ a), c ^ b));
+            list(slot + 3, min(min(d, d ^ a), min(d ^ b, d ^ c)));
         }
         return count;
     }
 
     // Quads of different primitives share a warp, so small triangles leave few lanes idle.
     EDDY_INLINE void shade_marks() {
-        unsigned count = list_marked_quads();
-        for (unsigned first = 0; first < count; first += warp_quads) {
+        unsigned last = list_marked_quads() - 1, lane = __eddy::lane_now(), corner = lane % 4;
+        Place at = place();
+        int left = at.left() + corner % 2, top = at.top() + corner / 2;
+        for (int first = 0; first <= int(last); first += warp_quads) {
             // Lanes past the last quad repeat it, which keeps the warp whole and its constants uniform.
-            unsigned place = first + threadIdx.x / 4, leader = state.quads[min(place, count - 1)];
-            unsigned mark = state.marks[leader], slot = (leader & ~3) + threadIdx.x % 4;
-            bool is_live = (state.marks[slot] == mark) & (place < count);
-            const Primitive& primitive = primitive_of(mark - 1);
+            unsigned listed = first + lane / 4, leader = state.quads[min(listed, last)];
+            unsigned mark = state.marks[leader], slot = (leader & ~3) + corner;
+            bool is_live = (state.marks[slot] == mark) & (listed <= last);
+            const Primitive& primitive = at.primitive(mark - 1);
             Pass::with_pipeline(primitive.pipeline, [&](auto pipeline) {
                 using Pipeline = decltype(pipeline);
                 if constexpr (Pipeline::kind == Kind::opaque) {
-                    auto fragment = shaded<Pipeline>(primitive, x_of(slot), y_of(slot), is_live);
+                    auto fragment = shaded<Pipeline>(at, primitive, left + quad_x(leader), top + quad_y(leader), is_live);
                     if (is_live) write_colours<Pass, Pipeline>(state.memory, slot, fragment.colours, primitive);
                 }
             });
@@ -189,9 +190,9 @@ template <class Pass> class Tile {
     }
 };
 
-template <class Pass> EDDY_INLINE void draw_tile(const Target& target, const Bins& bins) {
+template <class Pass> EDDY_INLINE void draw_tile(unsigned target) {
     __shared__ TileState<Pass> state;
-    Tile<Pass>(state, target, bins).draw();
+    Tile<Pass>(state, target).draw();
 }
 
 }  // namespace eddy::graphics
