@@ -112,7 +112,9 @@ def test_a_volume_is_sampled_as_scipy_does(addressing, linear, seed):
 def test_i_over_the_width_lands_in_texel_i():
     for width in 3, 7, 10, 49, 255:
         texture = row_of(Encoding.UINT8, np.arange(width), Sampler(normalised=True))
-        assert [texture.sample(i / width).view(np.uint32)[0] for i in range(width)] == [*range(width)]
+        assert [texture.sample(i / width).view(np.uint32)[0] for i in range(width)] == [
+            *range(width)
+        ]
 
 
 def test_an_infinity_spreads_only_to_samples_that_give_it_weight():
@@ -136,7 +138,9 @@ def test_an_infinity_spreads_only_to_samples_that_give_it_weight():
 )
 def test_the_level_of_detail_chooses_and_blends_levels(changes, detail, wanted):
     sides = (5, 11), (2, 5), (1, 2), (1, 1)
-    levels = (np.full((2, *side, 1), 10.0 * n) + [[[[100]]], [[[0]]]] for n, side in enumerate(sides))
+    levels = (
+        np.full((2, *side, 1), 10.0 * n) + [[[[100]]], [[[0]]]] for n, side in enumerate(sides)
+    )
     sampler = replace(LINEAR, **{"normalised": True, "levels_linear": True} | changes)
     texture = Texture(Format(Encoding.FLOAT16, 1), sampler, *levels)
     for s, t in (0, 0), (0.4, 0.7), (1, 1):

@@ -56,7 +56,9 @@ def _sampling(rig: Rig, format: Format, width: int, step: int) -> tuple[float, s
     values = codes / (1 if format.encoding.is_float else 255)
     values = 0.75 * values[:-1] + 0.25 * values[1:]
     values = 0.75 * values[:, :-1] + 0.25 * values[:, 1:]
-    terms = values[..., 0] if format.channels == 1 else (values[..., ::2] * values[..., 1::2]).sum(2)
+    terms = (
+        values[..., 0] if format.channels == 1 else (values[..., ::2] * values[..., 1::2]).sum(2)
+    )
     group, x = np.divmod(np.arange(threads), width)
     wanted = terms[(group[:, None] * SAMPLES + np.arange(SAMPLES)) * step, x[:, None]].sum(1)
     _require(np.allclose(got, wanted, rtol=1e-4), "a sum of samples")
@@ -105,7 +107,9 @@ def _layers(rig: Rig, count: int, counts_fragments: bool) -> tuple[int, int]:
         colour, depth, fragments = (device.zeros((SIDE, SIDE), np.uint32) for _ in range(3))
         target = RenderPass(
             [Attachment(Image(colour.ptr, Format(Encoding.UNORM8), SIDE, SIDE), (0, 0, 0, 0))],
-            Attachment(Image(depth.ptr, Format(Encoding.FLOAT32, 1), SIDE, SIDE), (1,), store=False),
+            Attachment(
+                Image(depth.ptr, Format(Encoding.FLOAT32, 1), SIDE, SIDE), (1,), store=False
+            ),
             overdraw=fragments.ptr * counts_fragments,
         )
         pipeline = Pipeline(_LAYERS, _GREY, depth_test=Compare.LESS, writes_depth=True)

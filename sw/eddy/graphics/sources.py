@@ -10,6 +10,7 @@ from eddy.runtime.images import Format
 from .state import Blend, Pipeline, RenderPass, Shader, Stencil, StencilOp
 
 _NO_FORMAT = "eddy::Format{}"
+_INLINE = "[[clang::always_inline]]"
 
 
 def vertex_kernel(pipeline: Pipeline) -> str:
@@ -32,16 +33,19 @@ def vertex_kernel(pipeline: Pipeline) -> str:
         *cases,
         "        return {};",
         "    }",
-        "    template <class V> EDDY_INLINE static void shade(V& v) { shader_0::shade(v); }",
+        "    template <class V> EDDY_INLINE static void shade(V& v) {",
+        f"        {_INLINE} shader_0::shade(v);",
+        "    }",
         "};",
-        "__global__ __attribute__((flatten))",
-        "void shade_vertices(eddy::graphics::Assembly assembly) {",
+        "__global__ void shade_vertices(eddy::graphics::Assembly assembly) {",
         "    eddy::graphics::shade_corner<Input>(assembly);",
         "}",
     )
 
 
-def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline], has_queries: bool) -> tuple[str, list[int]]:
+def tile_kernel(
+    target: RenderPass, pipelines: Sequence[Pipeline], has_queries: bool
+) -> tuple[str, list[int]]:
     """It defines `draw_tiles`. Also gives the number by which that knows each pipeline."""
     shaders = list(dict.fromkeys(each.fragment for each in pipelines if each.fragment))
     stages = [_FragmentStage(target, each) for each in pipelines]
@@ -65,7 +69,7 @@ def tile_kernel(target: RenderPass, pipelines: Sequence[Pipeline], has_queries: 
         *(f"        {each}" for each in calls),
         "    }",
         "};",
-        "__global__ __attribute__((flatten)) __launch_bounds__(warpSize)",
+        "__global__ __launch_bounds__(warpSize)",
         "void draw_tiles(unsigned target) { eddy::graphics::draw_tile<Pass>(target); }",
     )
     return text, [numbers[each] for each in bodies]
@@ -123,7 +127,7 @@ class _FragmentStage:
             "shader_writes_depth": shader.writes_depth,
             "may_reject_early": not (marks or shader.writes_depth or shader.writes_memory),
         }
-        call = f"shader_{shaders.index(shader)}::shade(f);" if pipeline.fragment else ""
+        call = f"{_INLINE} shader_{shaders.index(shader)}::shade(f);" if pipeline.fragment else ""
         return _lines(
             f"    static constexpr auto kind = eddy::graphics::Kind::{self.kind};",
             *(f"    static constexpr unsigned {name} = {n:d};" for name, n in constants.items()),

@@ -33,6 +33,7 @@ class Rasteriser(ExecutionUnit):
     """
 
     operations = (RasterOp,)
+    credits = 4
     sleeps = True
     edge_test: ClassVar[Callable[[int], Any]] = EdgeTest
 

@@ -26,7 +26,7 @@ EDDY_INLINE float factor(unsigned which, int component, Texel source, Texel targ
 
 EDDY_INLINE float combine(Equation equation, int component, Texel source, Texel target, Texel constant) {
     // A factor of zero also stops an infinity.
-    auto weighed = [&](unsigned which, Texel texel) {
+    auto weighed = [&](unsigned which, Texel texel) EDDY_INLINED {
         return which ? texel[component] * factor(which, component, source, target, constant) : 0;
     };
     float incoming = weighed(equation.source, source), stored = weighed(equation.target, target);
@@ -47,7 +47,7 @@ EDDY_INLINE Texel within_range(Format format, Texel texel) {
 
 template <class Pass, class Pipeline>
 EDDY_INLINE void write_colours(TileMemory<Pass>& memory, unsigned slot, const Texel* colours, const Primitive& primitive) {
-    for_each_index<max_colours>([&](auto index) {
+    for_each_index<max_colours>([&](auto index) EDDY_INLINED {
         constexpr int n = index.value;
         constexpr Format format = Pass::format(n);
         constexpr Blend blend = Pipeline::blend(n);

@@ -4,6 +4,9 @@
 #include <eddy/images.h>
 #include <eddy/rasteriser.h>
 
+// For a lambda. One that is called keeps all that it captures on the stack.
+#define EDDY_INLINED __attribute__((always_inline))
+
 namespace eddy::graphics {
 
 enum Topology { points, lines, line_strip, triangles, triangle_strip, triangle_fan };

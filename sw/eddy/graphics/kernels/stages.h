@@ -52,8 +52,10 @@ template <class Input> struct Vertex {
 // value is a shuffle away. All four must get there: else the result is any number.
 template <int distance> EDDY_INLINE float derivative(float value) {
     unsigned own = __eddy::bits_as<unsigned>(value), other;
-    asm volatile("shfl.bfly %0, %1, %2" : "=r"(other) : "r"(own), "r"(distance | (EDDY_LANES - 1) << 6));
-    return (__eddy::bits_as<float>(other) - value) * (threadIdx.x & distance ? -1.f : 1.f);
+    asm("shfl.bfly %0, %1, %2" : "=r"(other) : "r"(own), "r"(distance | (EDDY_LANES - 1) << 6));
+    float sign = 1 - float(threadIdx.x & distance) * (2 / distance);
+    asm("" : "+f"(sign));  // The compiler would make a branch of it, which parts every quad.
+    return (__eddy::bits_as<float>(other) - value) * sign;
 }
 EDDY_INLINE float derivative_x(float value) { return derivative<1>(value); }
 EDDY_INLINE float derivative_y(float value) { return derivative<2>(value); }

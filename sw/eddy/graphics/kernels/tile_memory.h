@@ -48,7 +48,7 @@ template <class Pass> class TileMemory {
     }
 
     EDDY_INLINE void load(Place place) {
-        each_attachment(place.target, [&](auto index, const Attachment& attachment) {
+        each_attachment(place.target, [&](auto index, const Attachment& attachment) EDDY_INLINED {
             constexpr int n = index.value;
             if (attachment.clears) {
                 PackedTexel clear = clear_of(attachment);
@@ -57,26 +57,26 @@ template <class Pass> class TileMemory {
                 for (int slot = 0; slot < tile_pixels; slot += warpSize) write<n>(slot + lane, clear);
             } else {
                 each_pixel<n>(place,
-                              [&](unsigned slot, char* at) { write<n>(slot, PackedTexel::load(at, bytes(n))); });
+                              [&](unsigned slot, char* at) EDDY_INLINED { write<n>(slot, PackedTexel::load(at, bytes(n))); });
             }
         });
     }
 
     EDDY_INLINE void store(Place place) const {
-        each_attachment(place.target, [&](auto index, const Attachment& attachment) {
+        each_attachment(place.target, [&](auto index, const Attachment& attachment) EDDY_INLINED {
             constexpr int n = index.value;
             if (attachment.stores)
-                each_pixel<n>(place, [&](unsigned slot, char* at) { read<n>(slot).store(at, bytes(n)); });
+                each_pixel<n>(place, [&](unsigned slot, char* at) EDDY_INLINED { read<n>(slot).store(at, bytes(n)); });
         });
     }
 
     // All that a tile with an empty bin needs.
     EDDY_INLINE static void clear_image(Place place) {
-        each_attachment(place.target, [&](auto index, const Attachment& attachment) {
+        each_attachment(place.target, [&](auto index, const Attachment& attachment) EDDY_INLINED {
             constexpr int n = index.value;
             PackedTexel clear = clear_of(attachment);
             if (attachment.clears && attachment.stores)
-                each_pixel<n>(place, [&](unsigned, char* at) { clear.store(at, bytes(n)); });
+                each_pixel<n>(place, [&](unsigned, char* at) EDDY_INLINED { clear.store(at, bytes(n)); });
         });
     }
 
@@ -96,7 +96,7 @@ template <class Pass> class TileMemory {
     }
 
     template <class Action> EDDY_INLINE static void each_attachment(const Target& target, Action action) {
-        for_each_index<attachments>([&](auto index) {
+        for_each_index<attachments>([&](auto index) EDDY_INLINED {
             if constexpr (bytes(index.value) > 0) action(index, target.attachments[index.value]);
         });
     }
@@ -110,7 +110,7 @@ template <class Pass> class TileMemory {
         unsigned lane = __eddy::lane_now(), own_x = lane % columns, own_y = lane / columns, pitch = target.attachments[n].pitch;
         unsigned own = target.attachments[n].address + (top + own_y) * pitch + (left + own_x) * bytes(n);
         unsigned own_slot = afresh(slot_of(own_x, own_y));
-        auto visit = [&](int x, int y) {
+        auto visit = [&](int x, int y) EDDY_INLINED {
             action(own_slot + slot_of(x, y), pointer_at<char>(own + y * pitch + x * bytes(n)));
         };
         bool is_whole = left >= target.left && left + tile_side <= target.right && top >= target.top &&

@@ -66,12 +66,12 @@ template <class Pass> class Tile {
         for (;; number = bin.next(place().target.bins)) {
             bool must_shade = number < 0;
             Pass::with_pipeline(place().primitive(max(number, 0)).pipeline,
-                                [&](auto pipeline) { must_shade |= pipeline.kind > Kind::opaque; });
+                                [&](auto pipeline) EDDY_INLINED { must_shade |= pipeline.kind > Kind::opaque; });
             if (Pass::has_opaque && must_shade && has_marks) shade_marks();
             if (number < 0) break;
             Place at = place();
             Pass::with_pipeline(at.primitive(number).pipeline,
-                                [&](auto pipeline) { rasterise<decltype(pipeline)>(at, number); });
+                                [&](auto pipeline) EDDY_INLINED { rasterise<decltype(pipeline)>(at, number); });
         }
         __syncwarp();
         state.memory.store(place());
@@ -146,7 +146,7 @@ template <class Pass> class Tile {
     // Lists the first slot that each primitive has in each quad. Gives their number.
     EDDY_INLINE unsigned list_marked_quads() {
         unsigned count = 0, lane = __eddy::lane_now(), lower_lanes = ~(~0u << lane);
-        auto list = [&](unsigned slot, bool is_first) {
+        auto list = [&](unsigned slot, bool is_first) EDDY_INLINED {
             unsigned firsts = __eddy::ballot_of_active(is_first);
             if (is_first) state.quads[count + __popc(firsts & lower_lanes)] = slot;
             count += __popc(firsts);
@@ -177,7 +177,7 @@ template <class Pass> class Tile {
             unsigned mark = state.marks[leader], slot = (leader & ~3) + corner;
             bool is_live = (state.marks[slot] == mark) & (listed <= last);
             const Primitive& primitive = at.primitive(mark - 1);
-            Pass::with_pipeline(primitive.pipeline, [&](auto pipeline) {
+            Pass::with_pipeline(primitive.pipeline, [&](auto pipeline) EDDY_INLINED {
                 using Pipeline = decltype(pipeline);
                 if constexpr (Pipeline::kind == Kind::opaque) {
                     auto fragment = shaded<Pipeline>(at, primitive, left + quad_x(leader), top + quad_y(leader), is_live);
