@@ -129,16 +129,18 @@ EDDY_INLINE int place_point(const Geometry& geometry, Corners corners, int corne
     return 4;
 }
 
-// A parallelogram, which has the line's width along the axis that the line crosses more.
+// A rectangle, whose ends are square to the line.
 EDDY_INLINE int place_line(const Geometry& geometry, Corners corners, int first, Placed* vertices) {
     Point a = corner_point(corners, first), b = corner_point(corners, first == 2 ? 0 : first + 1);
     if (!is_finite(a) || !is_finite(b) || !clip_line(geometry, a, b)) return 0;
     Placed from = project(geometry, a), to = project(geometry, b);
-    int half = subpixels(clamped(geometry.line_width, 1, geometry.most_width) / 2);
-    bool is_flat = abs(to.x - from.x) >= abs(to.y - from.y);
+    float dx = to.x - from.x, dy = to.y - from.y;
+    if (dx == 0 && dy == 0) return 0;
+    float scale = clamped(geometry.line_width, 1, geometry.most_width) / 2 * rsqrtf(dx * dx + dy * dy);
+    int2 aside{subpixels(-dy * scale), subpixels(dx * scale)};
     for (int n = 0; n < 4; n++) {
         vertices[n] = n == 1 || n == 2 ? to : from;
-        (is_flat ? vertices[n].y : vertices[n].x) += n < 2 ? -half : half;
+        vertices[n].x += n < 2 ? -aside.x : aside.x, vertices[n].y += n < 2 ? -aside.y : aside.y;
     }
     return 4;
 }

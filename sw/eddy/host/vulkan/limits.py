@@ -42,7 +42,8 @@ _EVERYWHERE = """
     shaderUniformBufferArrayDynamicIndexing shaderStorageBufferArrayDynamicIndexing
 """
 _WITH_TEXTURES = """
-    imageCubeArray
+    imageCubeArray shaderImageGatherExtended shaderResourceMinLod
+    shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat
     shaderSampledImageArrayDynamicIndexing shaderStorageImageArrayDynamicIndexing
 """
 _WITH_RASTERISER = """
@@ -93,8 +94,8 @@ def limits(config: Config) -> dict[str, Any]:
         "maxViewportDimensions": (MAX_SIDE, MAX_SIDE),
         "viewportBoundsRange": (-2 * MAX_SIDE, 2 * MAX_SIDE - 1),
         "minMemoryMapAlignment": 64,
-        "minTexelOffset": -8,
-        "maxTexelOffset": 7,
+        **all_like(-8, "minTexelOffset", "minTexelGatherOffset"),
+        **all_like(7, "maxTexelOffset", "maxTexelGatherOffset"),
         "maxSampleMaskWords": 1,
         "timestampComputeAndGraphics": True,
         "timestampPeriod": 1,  # A cycle counts as a nanosecond, as in CUDA and OpenCL.
@@ -103,5 +104,6 @@ def limits(config: Config) -> dict[str, Any]:
         "lineWidthRange": (1, MAX_WIDTH),
         "pointSizeGranularity": 2 / 2**SUBPIXEL_BITS,
         "lineWidthGranularity": 2 / 2**SUBPIXEL_BITS,
+        "strictLines": True,
         "standardSampleLocations": True,
     }
