@@ -21,7 +21,7 @@ from eddy_arch.table import ISA
 TINY = {"tiny": Suite(Hardware(Config.preset("tiny")))}
 NEEDS = dict.fromkeys(["matrix_formats", "accumulator_kib", "mixed_products"], "matrix_dim")
 NEEDS |= dict.fromkeys(PLAIN_ARRAY, "matrix_dim")
-NEEDS |= dict.fromkeys(["l2_banks", "l2_ways"], "l2_kib")
+NEEDS |= dict.fromkeys(["l2_banks", "l2_ways"], "l2_kib") | {"texture_kib": "texture_width"}
 """Fields that build nothing while another is 0."""
 UNBUILDABLE = """
 import pathlib
