@@ -108,6 +108,8 @@ class TexelCache(wiring.Component):
                             needs_row[row] & (has_first | needs_second & are_apart)
                         ),
                     ]
+        for entry, line in zip(need.job.entries, need.lines, strict=True):
+            m.d.comb += entry.eq(hashed(line[1:], len(entry)))
         return need
 
     def _look_up(self, m: Module, needs: Any, jobs: Any, requests: Any, may_miss: Value) -> None:
@@ -122,7 +124,6 @@ class TexelCache(wiring.Component):
             read, write = tags.read_port(domain="comb"), tags.write_port()
             entry, present = job.entries[bank], Signal(self._entries, name=f"present_{bank}")
             m.d.comb += [
-                entry.eq(hashed(line[1:], len(entry))),
                 *(port.addr.eq(entry) for port in (read, write)),
                 absent[bank].eq(
                     need.wanted[bank] & ~(sets.has(present, entry) & (read.data == line))

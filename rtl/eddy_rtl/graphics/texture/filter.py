@@ -50,9 +50,10 @@ class Filter(wiring.Component):
             recipes.append(registered(m, recipes[-1], moves, f"recipe_{cycle}"))
             first_word = registered(m, first_word, moves)
         # The first of two slices or levels ends where it is kept for the second.
-        kept = _is_first_of_two(recipes[ALONG_Z].slice) << ALONG_Z
-        kept |= _is_first_of_two(recipes[ALONG_LEVELS].level) << ALONG_LEVELS
+        kept = Signal.like(valid)
         m.d.comb += [
+            kept[ALONG_Z].eq(_is_first_of_two(recipes[ALONG_Z].slice)),
+            kept[ALONG_LEVELS].eq(_is_first_of_two(recipes[ALONG_LEVELS].level)),
             moves.eq(self.answer.ready | ~self.answer.valid),
             self.texels.ready.eq(moves),
             self._valid.eq(Cat(self.texels.valid, valid)),

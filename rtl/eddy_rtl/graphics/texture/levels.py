@@ -120,12 +120,12 @@ class LevelChooser(wiring.Component):
         """The level with the weight of the next below it, and whether texels are blended."""
         biased = named(m, asked + texture.bias.as_signed())
         raised = Mux(biased < texture.least_detail, texture.least_detail, biased[:-1])
-        allowed = named(m, least(raised, texture.most_detail))
+        minifies = raised.any() & texture.most_detail.any()
         filters = encoding_is(texture.encoding, lambda x: not x.is_integer) & ~lookup.fetches
-        linear = filters & Mux(allowed.any(), texture.minify_linear, texture.magnify_linear)
+        linear = filters & Mux(minifies, texture.minify_linear, texture.magnify_linear)
 
         detail = Signal(len(texture.last_level) + WEIGHT_BITS)
-        present = named(m, least(allowed, texture.last_level << WEIGHT_BITS))
+        present = named(m, least(raised, texture.most_detail, texture.last_level << WEIGHT_BITS))
         with m.If(lookup.fetches):
             m.d.comb += detail[WEIGHT_BITS:].eq(lookup.operands[3])
         with m.Elif(filters & texture.levels_linear):

@@ -11,7 +11,9 @@ from eddy_arch.textures import SCALING_BITS, SIGNIFICAND_BITS, WEIGHT_BITS, Enco
 
 from ...lib.words import least, named, negate_if, registered, shift_to_top
 
-BLEND_CYCLES, ENCODE_CYCLES = 2, 3
+BLEND_CYCLES, ENCODE_CYCLES = 3, 3
+_FACTOR_BITS = 17
+"""An FPGA's multiplier takes so many, and a sign."""
 
 NUMBER = data.StructLayout(
     {
@@ -88,7 +90,11 @@ def blend(
                 m.d.comb += [start.significand.eq(shifted), start.exponent.eq(b.exponent)]
 
     start, end, weight = (registered(m, each, moves) for each in (start, end, weight))
-    blended, step = Signal(NUMBER), ((end - start.significand) * weight).shift_right(WEIGHT_BITS)
+    gap = named(m, end - start.significand)
+    low, high = gap[:_FACTOR_BITS] * weight, gap[_FACTOR_BITS:].as_signed() * weight
+
+    start, low, high = (registered(m, each, moves) for each in (start, low[WEIGHT_BITS:], high))
+    blended, step = Signal(NUMBER), high.shift_left(_FACTOR_BITS - WEIGHT_BITS) + low
     m.d.comb += [blended.eq(start), blended.significand.eq(start.significand + step)]
     result: data.View = registered(m, blended, moves, "blended")
     return result

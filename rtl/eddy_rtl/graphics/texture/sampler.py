@@ -21,7 +21,7 @@ EVENTS = "texture_lookups", "texture_passes", "texture_misses"
 
 
 class Sampler(wiring.Component):
-    """Answers each `lookup` in order, 30 cycles later if it hits. It begins a pass every cycle."""
+    """Answers each `lookup` in order, 35 cycles later if it hits. It begins a pass every cycle."""
 
     lookup: stream.Interface
     answer: stream.Interface
@@ -44,13 +44,16 @@ class Sampler(wiring.Component):
     def elaborate(self, platform: Platform | None) -> Module:
         m = Module()
         config = self._config
+        # A stall has crossed many stages when it gets here, and this queue ends its way.
+        m.submodules.lookups = lookups = SyncFIFO(width=shapes.lookup(config).size, depth=2)
         m.submodules.descriptors = descriptors = DescriptorCache(config)
         m.submodules.levels = levels = LevelChooser(config)
         m.submodules.footprint = footprint = FootprintFinder(config)
         m.submodules.addresses = addresses = AddressFinder(config)
         m.submodules.cache = cache = TexelCache(config)
         m.submodules.filter = filter = Filter(config)
-        connect(m, flipped(self.lookup), descriptors.lookup)
+        connect(m, flipped(self.lookup), lookups.w_stream)
+        connect(m, lookups.r_stream, descriptors.lookup)
         connect(m, descriptors.described, levels.described)
         connect(m, levels.level_pass, footprint.level_pass)
         connect(m, footprint.footprint, addresses.footprint)
