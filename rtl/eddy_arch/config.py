@@ -53,7 +53,7 @@ _ULX3S: Mapping[str, Any] = {
     "parallel_atomics": False,
     "fp64": False,
 }
-"""A core that leaves an ECP5-85F room for either the array or the graphics units."""
+"""What the two presets for an ECP5-85F start from."""
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
@@ -91,10 +91,14 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "ulx3s-graphics": {
         **_ULX3S,
+        # The graphics units are larger than the array, so the rest is half as wide.
+        "simd_width": 2,
+        "select_width": 2,
+        "bus_bytes": 8,
         "matrix_dim": 0,
         "mixed_products": False,
         "texture_width": 1,
-        "texture_kib": 4,
+        "texture_kib": 2,
         "raster_width": 1,
     },
     "nano": {

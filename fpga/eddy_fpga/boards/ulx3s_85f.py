@@ -5,8 +5,20 @@ from amaranth_boards.ulx3s import ULX3S_85F_Platform
 from eddy_fpga import Board, Region
 
 _CORE, _MATRIX, _MEMORY = "gpu.core_0", "gpu.core_0.matrix.unit", "gpu.memory.load_store0"
+_TEXTURES = f"{_CORE}.fpu.texture_unit_?"
+_SAMPLER = f"{_TEXTURES}.sampler_0"
 # Rows 22, 46, 70 and 82 have RAMs, and 10, 34 and 58 multipliers. The SDRAM is on the right.
 _FLOORPLAN = (
+    # Top right, if there is no matrix unit: the texture unit, and below it the rasteriser.
+    Region(f"{_SAMPLER}.footprint", (34,), 58, 70),
+    Region(f"{_SAMPLER}.addresses", (34,), 73, 83),
+    Region(f"{_SAMPLER}.cache", (22,), 105, 120),
+    Region(f"{_SAMPLER}.filter", (22,), 78, 102),
+    Region(f"{_SAMPLER}.filter", (10,), 69, 119),
+    Region(f"{_SAMPLER}.filter", (34,), 87, 119),
+    Region(_TEXTURES, (22,), 62, 75),
+    Region(_TEXTURES, (46,), 78, 84),
+    Region(f"{_CORE}.fpu.rasteriser_?", (58,), 78, 92),
     # Bottom left: the lanes side by side, with a row of RAMs for each of the three operands.
     Region(f"{_CORE}.operands", (46, 70, 82), 4, 75),
     Region(f"{_CORE}.fpu", (58,), 4, 75),

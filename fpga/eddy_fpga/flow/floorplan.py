@@ -7,6 +7,7 @@ of a block along, and the wires between those parts are long, and crowd the chip
 import json
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ def places(
         names = [
             name
             for name, (kind, origin) in cells.items()
-            if free and kind == free[0].kind and f"{origin}.".startswith(f"{block}.")
+            if free and kind == free[0].kind and fnmatchcase(f"{origin}.", f"{block}.*")
         ]
         names = sorted(set(names) - set(chosen), key=_along_the_word)[: len(free)]
         for number, name in enumerate(names):
