@@ -379,6 +379,11 @@ class Config:
         return bool(self.texture_width) and self.fpu
 
     @property
+    def has_texel_copies(self) -> bool:
+        """Whether the matrix unit's copy engine can read through the texture unit."""
+        return self.has_textures and bool(self.matrix_dim)
+
+    @property
     def samplers(self) -> int:
         """Of a core's texture unit. Each serves its share of a beat's lanes in turn."""
         return min(self.texture_width, self.beat_lanes) * self.has_textures

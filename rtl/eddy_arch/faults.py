@@ -34,3 +34,4 @@ class Trap(Enum):
     TILE_TOO_LARGE = 3
     BAD_HANDLE = 4  # Of a texture or a surface.
     OUTSIDE_SURFACE = 5
+    TEXELS_TOO_FAR = 6

@@ -9,7 +9,7 @@ from itertools import combinations
 
 from .config import Config
 from .errors import ConfigError
-from .operations import OPERATION_BITS, UNITS, FpuOp, MemoryOp, Unit
+from .operations import OPERATION_BITS, UNITS, FpuOp, MatrixOp, MemoryOp, Unit
 
 FLOAT_BASE = 32
 """Registers have one numbering: x0 to x31 are 0 to 31, and f0 to f31 follow."""
@@ -157,6 +157,10 @@ class Instruction:
     def needs_matrix_unit(self) -> bool:
         return self.unit in (Unit.MATRIX, Unit.ACCUMULATOR)
 
+    @property
+    def needs_texture_unit(self) -> bool:
+        return self.unit is Unit.TEXTURE or self.op is MatrixOp.COPY_TEXELS
+
     def encode(self, **operands: int) -> int:
         """The instruction word. Operands that are left out are zero."""
         return self.match | sum(OPERANDS[name].insert(value) for name, value in operands.items())
@@ -208,7 +212,7 @@ class InstructionSet:
             and (config.has_fp64 or not each.needs_fp64)
             and (config.has_long_atomics or not each.needs_long_atomics)
             and (config.matrix_dim or not each.needs_matrix_unit)
-            and (config.has_textures or each.unit is not Unit.TEXTURE)
+            and (config.has_textures or not each.needs_texture_unit)
             and (config.has_rasteriser or each.unit is not Unit.RASTER)
         )
 

@@ -5,7 +5,7 @@ docs/matrix.md explains them.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 from .formats import Format
 from .operations import MatrixOp
@@ -30,7 +30,8 @@ class Slot(IntEnum):
     TARGET = 4  # Given by the command itself.
 
 
-COMMANDS = (MatrixOp.COPY, MatrixOp.MULTIPLY, MatrixOp.MULTIPLY_ADD)
+COPIES = (MatrixOp.COPY, MatrixOp.COPY_TEXELS)
+COMMANDS = (*COPIES, MatrixOp.MULTIPLY, MatrixOp.MULTIPLY_ADD)
 WAITS = (MatrixOp.WAIT_COPIES, MatrixOp.WAIT_MULTIPLIES)
 
 SLOTS = {
@@ -83,6 +84,36 @@ class Descriptor:
     @property
     def row_bytes(self) -> int:
         return -(-self.columns * Format(self.format).bits // 8)
+
+
+TEXEL_FORMATS = (Format.UINT8, Format.INT8, Format.FP16, Format.BF16, Format.TF32)
+"""What a copy can convert the components of texels to."""
+TEXEL_COMPONENTS = (1, 2, 4)
+ORIGIN_BITS = 16
+"""Of each signed coordinate of a copy's first texel."""
+
+
+class TexelSource(NamedTuple):
+    """What descriptor A means to a copy of texels. It starts in column `x` of row `y`."""
+
+    handle: int
+    x: int
+    y: int
+    components: int
+    layer: int = 0
+    level: int = 0
+
+    @classmethod
+    def of(cls, tile: Descriptor) -> Self:
+        half = 1 << ORIGIN_BITS - 1
+        y, x = ((bits ^ half) - half for bits in divmod(tile.stride, 2 * half))
+        return cls(tile.address, x, y, tile.columns, tile.rows, tile.format)
+
+    @property
+    def descriptor(self) -> Descriptor:
+        x, y = (each % (1 << ORIGIN_BITS) for each in (self.x, self.y))
+        origin = x | y << ORIGIN_BITS
+        return Descriptor(self.handle, origin, self.layer, self.components, self.level)
 
 
 SIGNIFICAND_BITS = 11

@@ -257,6 +257,7 @@ class MatrixOp(IntEnum):
     MULTIPLY_ADD = auto()
     WAIT_COPIES = auto()
     WAIT_MULTIPLIES = auto()
+    COPY_TEXELS = auto()
 
 
 class AccumulatorOp(IntEnum):

@@ -478,6 +478,13 @@ _MATRIX = _extension(
         meaning="Queue a copy of A to the tile described, with zeros past A's edges.",
     ),
     _row(
+        "mcopy.tex",
+        "xs1, xs2, xs3",
+        encoding(CUSTOM_2, 1, 3),
+        MatrixOp.COPY_TEXELS,
+        meaning="Queue a copy of the texels that A names, converted, to the tile described.",
+    ),
+    _row(
         "mmul",
         "xs1, xs2, xs3",
         encoding(CUSTOM_2, 1, 1),

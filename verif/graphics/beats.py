@@ -11,12 +11,12 @@ from verif import bench
 
 
 class Twins:
-    def __init__(self, dut, idle=0.0, stall=0.0):
+    def __init__(self, dut, idle=0.0, stall=0.0, result="result"):
         self.config = bench.parameters()["config"]
         self.state = State(self.config)
         self.source, self.sink = (
             bench.Source(dut, "request", idle),
-            bench.Sink(dut, "result", stall),
+            bench.Sink(dut, result, stall),
         )
         self._expected = []
 

@@ -217,6 +217,8 @@ class Core(wiring.Component):
         for unit in (each for each in fpu.units if isinstance(each, TextureUnit)):
             for sampler, port in zip(unit.memory, self.samplers, strict=True):
                 connect(m, sampler, flipped(port))
+            if self._config.has_texel_copies:
+                connect(m, parts.matrix.texels, unit.texels)
 
     def _matrix_unit(self, m: Module, parts: Parts) -> None:
         matrix, result = parts.matrix, parts.matrix.result

@@ -26,7 +26,7 @@ class MatrixLink(wiring.Component):
     """Hands the unit its share of each `outcome`, and keeps the set of warps that it `parked`.
 
     Without a unit, every output says that there is nothing to wait for, and `memory` and `records`
-    are not there.
+    are not there. `texels` is there only beside a texture unit.
     """
 
     outcome: stream.Interface
@@ -43,6 +43,7 @@ class MatrixLink(wiring.Component):
     events: data.View
     memory: Any
     records: Any
+    texels: Any
 
     def __init__(self, config: Config, array: type | None) -> None:
         self._config = config
@@ -62,8 +63,9 @@ class MatrixLink(wiring.Component):
             "result": Out(stream.Signature(layouts.result(config))),
             "events": Out(data.StructLayout(dict.fromkeys(EVENTS, 1))),
         }
+        self._passed_on = ["memory", "records", *["texels"] * config.has_texel_copies]
         if self._unit:
-            members |= {name: self._unit.signature.members[name] for name in ("memory", "records")}
+            members |= {name: self._unit.signature.members[name] for name in self._passed_on}
         super().__init__(members)
 
     def elaborate(self, platform: Platform | None) -> Module:
@@ -71,7 +73,7 @@ class MatrixLink(wiring.Component):
         if not (unit := self._unit):
             return m
         m.submodules.unit = unit
-        for name in "memory", "records", "result":
+        for name in *self._passed_on, "result":
             connect(m, getattr(unit, name), flipped(getattr(self, name)))
         m.d.comb += [
             unit.accessing.eq(self.accessing),
@@ -98,7 +100,8 @@ class MatrixLink(wiring.Component):
             move.p.accumulators.eq(origin.accumulators),
             move.p.ticket.eq(ticket_of(outcome)),
         ]
-        parks = sets.only(origin.warp, self._config.warps, given.valid & form.op.matches(*PARKING))
+        parking = form.op.matches(*matrix_layouts.built(self._config, PARKING))
+        parks = sets.only(origin.warp, self._config.warps, given.valid & parking)
         m.d.sync += self.parked.eq(self.parked & ~unit.released & ~self.dropped | parks)
 
         with m.If(unit.fault.valid):

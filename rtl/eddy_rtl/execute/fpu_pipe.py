@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
@@ -86,7 +88,8 @@ class FpuPipe(wiring.Component):
             m.submodules[name] = unit
             m.d.comb += unit.launch_begins.eq(begins)
             if unit.sleeps:
-                may_sleep(m, name, awake=begins | unit.request.valid | self._owes(m, unit))
+                works = begins | unit.request.valid | self._owes(m, unit)
+                may_sleep(m, name, awake=reduce(or_, unit.woken_by, works))
         m.d.comb += [
             first.request.valid.eq(sends & (form.fpu_unit == 0)),
             first.request.p.eq(request),

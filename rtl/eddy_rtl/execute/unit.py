@@ -1,9 +1,10 @@
 """The protocol of the units in the FPU's pipe."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import ClassVar
 
-from amaranth import Signal
+from amaranth import Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -30,6 +31,9 @@ class ExecutionUnit(wiring.Component):
 
     sleeps: ClassVar[bool] = False
     """Whether nothing in it changes while it owes no result, so that its clock may be stopped."""
+
+    woken_by: Sequence[Value] = ()
+    """Inputs that keep its clock going all the same, for work that comes by another port."""
 
     request: stream.Interface
     result: stream.Interface

@@ -3,6 +3,7 @@
 commands      keeps descriptors, and has `checker` judge them
 queue         holds commands until they finish, and releases the warps that wait
 copier        runs copies, which `cutter` cuts into pieces
+texels        the copier's third source: has the texture unit fetch texels, and converts them
 multiplier    runs multiplies: walker -> loader (decoder) -> buffers, surveyor -> sequencer
 datapath      feeder -> array (cell) or wide_array, as `own_array` chooses -> adder
 accumulators  the RAM that the adders share with the lanes' `moves`

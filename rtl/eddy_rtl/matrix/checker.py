@@ -8,8 +8,9 @@ from amaranth.lib.wiring import In, Out
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.formats import SCALE_BLOCK, Format
-from eddy_arch.matrix import MAX_ROWS, Slot
+from eddy_arch.matrix import MAX_ROWS, TEXEL_COMPONENTS, TEXEL_FORMATS, Slot
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
+from eddy_arch.textures import DESCRIPTOR_ALIGNMENT
 
 from ..lib.words import registered
 from . import layouts
@@ -20,7 +21,8 @@ class Checker(wiring.Component):
     """Once its inputs have stood still for `latency` cycles, the outputs hold.
 
     `so_far` is the multiply as the descriptors before `slot` have made it. `offset` counts from the
-    start of the tile's memory, and so includes the block's base in shared memory.
+    start of the tile's memory, and so includes the block's base in shared memory. If a command
+    `copies_texels`, its A names a texture, and each texel gives 2 ** `log_components` elements.
     """
 
     tile: data.View
@@ -28,6 +30,8 @@ class Checker(wiring.Component):
     is_copy: Signal
     origin: data.View
     so_far: data.View
+    copies_texels: Signal
+    log_components: Signal
     fault: Signal
     offset: Signal
     shared: Signal
@@ -37,6 +41,7 @@ class Checker(wiring.Component):
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        texels = {"copies_texels": In(1), "log_components": In(2)}
         super().__init__(
             {
                 "tile": In(layouts.DESCRIPTOR),
@@ -44,6 +49,7 @@ class Checker(wiring.Component):
                 "is_copy": In(1),
                 "origin": In(layouts.origin(config)),
                 "so_far": In(layouts.multiply(config)),
+                **(texels if config.has_texel_copies else {}),
                 "fault": Out(Fault),
                 "offset": Out(config.offset_bits),
                 "shared": Out(1),
@@ -56,6 +62,8 @@ class Checker(wiring.Component):
         config, tile, origin = self._config, self.tile, self.origin
         accumulators = ~self.is_copy & (self.slot == Slot.TARGET)
         shared = ~accumulators & (~self.is_copy | (tile.address >= SHARED_BASE))
+        if config.has_texel_copies:
+            shared = Mux(self.copies_texels, self.slot == Slot.TARGET, shared)
 
         start = Mux(accumulators, ACCUMULATOR_BASE, Mux(shared, SHARED_BASE, MEMORY_BASE))
         size = Mux(shared, origin.shared_bytes, config.heap_bytes)
@@ -70,6 +78,9 @@ class Checker(wiring.Component):
         ]
         empty = (tile.rows == 0) | (tile.columns == 0)
         outside = (within + self.row_bytes + to_last_row > size) & ~empty
+        if config.has_texel_copies:
+            is_no_handle = (within >= size) | (tile.address & DESCRIPTOR_ALIGNMENT - 1).any()
+            outside = Mux(self.copies_texels & (self.slot == Slot.A), is_no_handle, outside)
         misaligned = ((tile.address | tile.stride) & (4 * config.matrix_dim - 1)).any()
 
         good_format, good_shape = self._judge(m, empty)
@@ -125,4 +136,16 @@ class Checker(wiring.Component):
             for slot, operand in ((Slot.A_SCALES, a), (Slot.B_SCALES, b)):
                 with m.Elif(self.slot == slot):
                     scales_of(operand)
+        if self._config.has_texel_copies:
+            with m.If(self.copies_texels & (self.slot == Slot.A)):
+                m.d.comb += [
+                    good_format.eq(1),
+                    good_shape.eq(tile.columns.matches(*TEXEL_COMPONENTS)),
+                ]
+            with m.Elif(self.copies_texels):
+                left_over = tile.columns[:2] & (1 << self.log_components) - 1
+                m.d.comb += [
+                    good_format.eq(tile.format.matches(*TEXEL_FORMATS)),
+                    good_shape.eq(left_over == 0),
+                ]
         return good_format, good_shape

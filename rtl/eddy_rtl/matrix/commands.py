@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config
 from eddy_arch.faults import Fault
-from eddy_arch.matrix import COMMANDS, SLOTS, Slot
+from eddy_arch.matrix import COMMANDS, COPIES, ORIGIN_BITS, SLOTS, TEXEL_FORMATS, Slot
 from eddy_arch.operations import MatrixOp
 
 from ..lib import sets
@@ -65,7 +65,7 @@ class Commands(wiring.Component):
         is_copy, slot = Signal(), Signal(Slot)
         copiers, multipliers = self._line(m, "copiers", True), self._line(m, "multipliers", False)
         next_slot = Signal(Slot)
-        tile, origin, overwrite = self._storage(m, next_slot)
+        tile, origin, is_variant = self._storage(m, next_slot)
         m.d.comb += next_slot.eq(slot)
         m.d.sync += slot.eq(next_slot)
 
@@ -82,13 +82,15 @@ class Commands(wiring.Component):
                 Mux(checker.fault == Fault.TILE_FORMAT, tile.format, tile.address)
             ),
         ]
+        if config.has_texel_copies:
+            m.d.comb += checker.copies_texels.eq(is_copy & is_variant)
 
         accesses, earlier = Signal(ACCESS_BITS), Signal(ACCESS_BITS)
         m.d.sync += [
             accesses.eq(accesses + self.accessing - self.settled),
             earlier.eq(earlier - (self.settled & earlier.any())),
             multiply.accumulators.eq(origin.accumulators),
-            multiply.overwrite.eq(overwrite),
+            multiply.overwrite.eq(is_variant),
             self.released.eq(0),
         ]
         waited = Signal(range(Checker.latency + 2))
@@ -120,6 +122,8 @@ class Commands(wiring.Component):
                 with m.If(waited == Checker.latency + 1):
                     m.d.sync += waited.eq(0)
                     self._keep(m, slot, tile, checker)
+                    if config.has_texel_copies:
+                        self._keep_texels(m, slot, tile, checker)
                     scaled = format_is(tile.format, config.formats, lambda each: each.is_scaled)
                     following = slot + Mux(scaled | ~slot.matches(Slot.A, Slot.B), 1, 2)
                     m.d.comb += next_slot.eq(Mux(is_copy, Slot.TARGET, following))
@@ -140,7 +144,8 @@ class Commands(wiring.Component):
         given = self.instruction.payload
         line = fifo.SyncFIFO(width=max(len(self.owner), 1), depth=self._config.warps)
         m.submodules[name] = line
-        joins = given.op.matches(*(op for op in COMMANDS if (op is MatrixOp.COPY) == for_copy))
+        commands = layouts.built(self._config, COMMANDS)
+        joins = given.op.matches(*(op for op in commands if (op in COPIES) == for_copy))
         m.d.comb += [
             line.w_en.eq(self.instruction.valid & joins),
             line.w_data.eq(given.origin.warp),
@@ -148,24 +153,29 @@ class Commands(wiring.Component):
         return line
 
     def _storage(self, m: Module, slot: Signal) -> tuple[data.View, data.View, Value]:
-        """Stores what instructions give. The owner's descriptor follows `slot` by two cycles."""
+        """Stores what instructions give. The owner's descriptor follows `slot` by two cycles.
+
+        Each queue takes two commands. The last value tells them apart: it is set for a multiply
+        that overwrites, and for a copy of texels.
+        """
         config, given = self._config, self.instruction.payload
         width, depth = layouts.DESCRIPTOR.size, config.warps << SLOT_BITS
         write, word = block_ram(m, "descriptors", width, depth, Cat(slot, self.owner))
         with m.Switch(given.op):
-            for op, written in SLOTS.items():
+            for op in layouts.built(config, SLOTS):
                 with m.Case(op):
                     m.d.comb += write.en.eq(self.instruction.valid)
-                    m.d.comb += write.addr.eq(given.origin.warp << SLOT_BITS | written)
+                    m.d.comb += write.addr.eq(given.origin.warp << SLOT_BITS | SLOTS[op])
         m.d.comb += write.data.eq(given.descriptor)
         tile = registered(m, layouts.DESCRIPTOR(word))
 
         origin = layouts.origin(config)
+        variants = layouts.built(config, (MatrixOp.MULTIPLY, MatrixOp.COPY_TEXELS))
         write, word = block_ram(m, "origins", origin.size + 1, config.warps, self.owner)
         m.d.comb += [
             write.en.eq(self.instruction.valid),
             write.addr.eq(given.origin.warp),
-            write.data.eq(Cat(given.origin, given.op == MatrixOp.MULTIPLY)),
+            write.data.eq(Cat(given.origin, given.op.matches(*variants))),
         ]
         return tile, origin(word[:-1]), word[-1]
 
@@ -207,3 +217,29 @@ class Commands(wiring.Component):
                 group_bits = (4 * self._config.matrix_dim).bit_length() - 1
                 m.d.sync += multiply.target.eq(checker.offset[group_bits:])
                 m.d.sync += multiply.stride.eq(tile.stride[group_bits:])
+
+    def _keep_texels(self, m: Module, slot: Signal, tile: data.View, checker: Checker) -> None:
+        """Reads A as `eddy_arch.matrix.TexelSource` does, and overrules `_keep` for such a copy."""
+        source, texel = self.copy.payload.source, self.copy.payload.texel
+        with m.If(slot == Slot.A):
+            m.d.sync += [
+                texel.wanted.eq(checker.copies_texels),
+                texel.place.handle.eq(checker.offset),
+                texel.place.x.eq(tile.stride[:ORIGIN_BITS].as_signed()),
+                texel.place.y.eq(tile.stride[ORIGIN_BITS:].as_signed()),
+                texel.place.layer.eq(tile.rows),
+                texel.place.level.eq(tile.format),
+                checker.log_components.eq(tile.columns[1:3]),
+            ]
+        with m.Elif(checker.copies_texels):
+            wider = (
+                format_is(tile.format, TEXEL_FORMATS, lambda x, n=n: x.bits > n) for n in (8, 16)
+            )
+            m.d.sync += [
+                texel.conversion.format.eq(tile.format),
+                texel.conversion.log_bytes.eq(checker.log_components + sum(wider)),
+                source.offset.eq(0),
+                source.stride.eq(0),
+                source.rows.eq(tile.rows),
+                source.bytes.eq(checker.row_bytes),
+            ]

@@ -11,18 +11,20 @@ from eddy_arch import Config, trace
 
 from ..lib.words import named, registered
 from ..ports.layouts import pulses, trace_record
-from ..ports.memory import matrix_port
+from ..ports.memory import matrix_port, texel_port
 from . import layouts
 from .cutter import Cutter
 from .sharing import READS_IN_FLIGHT, buffered, merge, shared_reader
+from .texels import TEXELS_IN_FLIGHT, TexelReader
 from .wires import rotated_bytes
 
 
 class Copier(wiring.Component):
     """Reads far ahead of its writes, across rows and commands, to hide the latency of memory.
 
-    Either end may be shared memory or device memory. `finished` pulses as a command's last write
-    takes effect. After `stop`, the pieces under way are completed, and then it is `quiet`.
+    Either end may be shared memory or device memory, and with the port `texels` the source may be a
+    texture. `finished` pulses as a command's last write takes effect. After `stop`, the pieces
+    under way are completed, and then it is `quiet`.
     """
 
     command: stream.Interface
@@ -30,6 +32,7 @@ class Copier(wiring.Component):
     shared_write: stream.Interface
     request: stream.Interface
     line: stream.Interface
+    texels: Any
     stop: Signal
     finished: Signal
     quiet: Signal
@@ -46,6 +49,7 @@ class Copier(wiring.Component):
                 "command": In(stream.Signature(layouts.copy(config))),
                 "shared": Out(shared_reader(config)),
                 **{name: memory[name] for name in ("shared_write", "request", "line")},
+                **({"texels": Out(texel_port(config))} if config.has_texel_copies else {}),
                 "stop": In(1),
                 "finished": Out(1),
                 "quiet": Out(1),
@@ -62,7 +66,8 @@ class Copier(wiring.Component):
         m.d.comb += cutter.stop.eq(self.stop)
 
         # A piece fetches at most one line, so the second queue has room whenever the first has.
-        depth = max(config.dcache_misses, 2 * READS_IN_FLIGHT)
+        reads_ahead = max(config.dcache_misses, 2 * READS_IN_FLIGHT)
+        depth = max(reads_ahead, TEXELS_IN_FLIGHT * config.has_texel_copies)
         m.submodules.stores = stores = fifo.SyncFIFOBuffered(
             width=layouts.store(config).size + 1, depth=depth
         )
@@ -74,14 +79,24 @@ class Copier(wiring.Component):
         # A read ignores these, so they need no multiplexer.
         m.d.comb += [reads.p.data.eq(writes.p.data), reads.p.mask.eq(writes.p.mask)]
         pieces, fetches = cutter.piece, stream.Signature(layouts.fetch(config)).create()
+        has_room, offered = stores.w_rdy, pieces.valid
+        if depth > reads_ahead:  # The memory system has no room for more reads than that.
+            may_go = named(m, pieces.p.fetch.texel.wanted | (stores.level < reads_ahead))
+            has_room, offered = has_room & may_go, offered & may_go
         m.d.comb += [
-            pieces.ready.eq(stores.w_rdy & fetches.ready),
-            stores.w_en.eq(pieces.valid & fetches.ready),
+            pieces.ready.eq(has_room & fetches.ready),
+            stores.w_en.eq(offered & fetches.ready),
             stores.w_data.eq(Cat(pieces.p.store, pieces.p.fetches)),
-            fetches.valid.eq(pieces.valid & pieces.p.fetches & stores.w_rdy),
+            fetches.valid.eq(pieces.valid & pieces.p.fetches & has_room),
             fetches.p.eq(pieces.p.fetch),
         ]
-        self._fetch(m, buffered(m, "fetches", fetches), reads, lines)
+        fetches = buffered(m, "fetches", fetches)
+        if config.has_texel_copies:
+            self._fetch_texels_too(m, fetches, reads, lines)
+        else:
+            self._fetch(
+                m, fetches, reads, lines.w_stream, Signal.like(lines.level, name="in_flight")
+            )
         aligned = self._align(m, stores, lines)
         ready = buffered(m, "aligned", aligned)
         self._store(m, ready, writes)
@@ -90,15 +105,31 @@ class Copier(wiring.Component):
         )
         return m
 
-    def _fetch(self, m: Module, fetches: Any, reads: Any, lines: Any) -> None:
+    def _fetch_texels_too(self, m: Module, fetches: Any, reads: Any, lines: Any) -> None:
+        """Lines must arrive in order, so the texture unit and the memories wait for each other."""
+        m.submodules.reader = reader = TexelReader(self._config)
+        wiring.connect(m, reader.texels, wiring.flipped(self.texels))
+        plain, line = fetches.signature.create(), lines.w_stream.signature.flip().create()
+        in_flight, is_texel = Signal.like(lines.level), fetches.p.texel.wanted
+        self._fetch(m, plain, reads, line, in_flight)
+        m.d.comb += [
+            plain.valid.eq(fetches.valid & ~is_texel & ~reader.busy),
+            plain.p.eq(fetches.p),
+            reader.texel.valid.eq(fetches.valid & is_texel & (in_flight == 0)),
+            reader.texel.p.eq(fetches.p.texel),
+            fetches.ready.eq(plain.ready | reader.texel.valid & reader.texel.ready),
+            lines.w_en.eq(line.valid | reader.line.valid),
+            lines.w_data.eq(Mux(reader.busy, self._repeated(reader.line.p), line.p)),
+        ]
+
+    def _fetch(self, m: Module, fetches: Any, reads: Any, lines: Any, in_flight: Signal) -> None:
         shared, fetch = self.shared, fetches.p
 
         # The two memories answer after different times, so only one may have reads in flight.
-        in_flight = Signal.like(lines.level)
         from_shared = Signal()
         may_read = fetches.valid & ((in_flight == 0) | (from_shared == fetch.shared))
         asks = named(m, may_read & Mux(fetch.shared, shared.request.ready, reads.ready))
-        unanswered = in_flight - lines.w_en
+        unanswered = in_flight - lines.valid
         m.d.sync += in_flight.eq(Mux(asks, unanswered + 1, unanswered))
         with m.If(may_read):
             m.d.sync += from_shared.eq(fetch.shared)
@@ -110,8 +141,8 @@ class Copier(wiring.Component):
             reads.valid.eq(may_read & ~fetch.shared),
             reads.p.line.eq(_line_of(fetch.offset, self._config.bus_bytes)),
             fetches.ready.eq(asks),
-            lines.w_en.eq(shared.data.valid | self.line.valid),
-            lines.w_data.eq(Mux(from_shared, row, line)),
+            lines.valid.eq(shared.data.valid | self.line.valid),
+            lines.payload.eq(Mux(from_shared, row, line)),
             self.read.valid.eq(asks),
             self.read.p.offset.eq(fetch.offset),
             self.read.p.bytes.eq(fetch.bytes),

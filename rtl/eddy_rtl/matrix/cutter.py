@@ -12,7 +12,8 @@ from . import layouts
 
 
 class Cutter(wiring.Component):
-    """Gives a piece a cycle. Here a line is a beat of the bus, or a row of shared memory.
+    """Gives a piece a cycle. Here a line is a beat of the bus, a row of shared memory, or a
+    texel as it is once converted.
 
     So a copy moves a line a cycle if its ends are aligned alike, and half of that otherwise. One
     with nothing to write still gives a piece, of no bytes. `stop` drops the rest of a copy.
@@ -54,8 +55,8 @@ class Cutter(wiring.Component):
                 target.bytes.eq(Mux(target_rows.any(), command.target.bytes, 0)),
             ]
 
-        begins_line, source_run, _ = self._run(m, source, command.source.shared)
-        _, target_run, target_fits = self._run(m, target, command.target.shared)
+        begins_line, source_run, _ = self._run(m, source, self._source_line_mask())
+        _, target_run, target_fits = self._run(m, target, self._line_mask(command.target))
         fills = source.bytes == 0
         size = named(m, Mux(fills, target_run, least(source_run, target_run)))
         ends_row = target_fits & (fills | (source_run >= target_run))
@@ -97,16 +98,40 @@ class Cutter(wiring.Component):
                     target.offset.eq(target.offset + size),
                     target.bytes.eq(target.bytes - size),
                 ]
+        if self._config.has_texel_copies:
+            self._walk_texels(m, cutting, begins_line, ends_row)
         return m
 
-    def _run(self, m: Module, side: data.View, shared: Value) -> tuple[Value, Value, Value]:
+    def _walk_texels(self, m: Module, cutting: Value, fetches: Value, ends_row: Value) -> None:
+        """Gives each piece the next texel that has not been fetched."""
+        first, texel = self.command.payload.texel, Signal(layouts.texel(self._config))
+        with m.If(~cutting):
+            m.d.sync += texel.eq(first)
+        with m.Elif(self.piece.ready | ~self.piece.valid):
+            m.d.sync += [
+                self.piece.payload.fetch.texel.eq(texel),
+                texel.place.x.eq(Mux(ends_row, first.place.x, texel.place.x + fetches)),
+                texel.place.y.eq(texel.place.y + ends_row),
+            ]
+
+    def _line_mask(self, side: data.View) -> Value:
+        """The bits of an offset that count the bytes within a line of that side's memory."""
+        config = self._config
+        return Mux(side.shared, layouts.shared_row_bytes(config) - 1, config.bus_bytes - 1)
+
+    def _source_line_mask(self) -> Value:
+        command = self.command.payload
+        if not self._config.has_texel_copies:
+            return self._line_mask(command.source)
+        of_texel = ((1 << command.texel.conversion.log_bytes) - 1) & layouts.MAX_TEXEL_BYTES - 1
+        return Mux(command.texel.wanted, of_texel.as_unsigned(), self._line_mask(command.source))
+
+    def _run(self, m: Module, side: data.View, last: Value) -> tuple[Value, Value, Value]:
         """Whether a side stands at the start of a line, its bytes in that line, and if that is all.
 
         Only the low bits are compared, since a carry chain as long as `bytes` would be slow.
         """
-        config = self._config
-        last = Mux(shared, layouts.shared_row_bytes(config) - 1, config.bus_bytes - 1)
-        bits = layouts.widest_line(config).bit_length()
+        bits = layouts.widest_line(self._config).bit_length()
         room = named(m, ((~side.offset & last) + 1)[:bits])
         fits = named(m, ~side.bytes[bits:].any() & (side.bytes[:bits] <= room))
         return (side.offset & last) == 0, named(m, Mux(fits, side.bytes[:bits], room)), fits

@@ -1,5 +1,7 @@
 """The payloads that cross between the parts of the matrix unit."""
 
+from collections.abc import Iterable
+
 from amaranth import Shape, ShapeLike, unsigned
 from amaranth.lib import data
 
@@ -10,6 +12,7 @@ from eddy_arch.matrix import MAX_ROWS, SHAPE_FIELDS, SIDE_BITS, Slot
 from eddy_arch.operations import AccumulatorOp, MatrixOp
 
 from ..ports import layouts
+from ..ports.memory import texel_place
 
 PANELS = 2
 """Panels of A: the array reads one while the next is loaded."""
@@ -19,6 +22,14 @@ ROW_BYTES_BITS = SIDE_BITS + 2
 SWEEP_EVENTS = data.StructLayout({"paired_rows": 1, "sparse_rows": 1, "skipped_sweeps": 1})
 
 DESCRIPTOR = data.StructLayout({"address": 32, "stride": 32, **SHAPE_FIELDS})
+
+
+MAX_TEXEL_BYTES = 16
+
+
+def built(config: Config, operations: Iterable[MatrixOp]) -> list[MatrixOp]:
+    """Those of them that this GPU has."""
+    return [op for op in operations if config.has_texel_copies or op is not MatrixOp.COPY_TEXELS]
 
 
 def line_tiles(config: Config) -> int:
@@ -113,12 +124,29 @@ def copy_side(config: Config) -> data.StructLayout:
     )
 
 
+CONVERSION = data.StructLayout({"format": Format, "log_bytes": range(MAX_TEXEL_BYTES.bit_length())})
+"""What a texel becomes: elements of `format`, as many as fill 2 ** `log_bytes` bytes."""
+
+
+def texel(config: Config) -> data.StructLayout:
+    """If it is `wanted`, the source is no memory, but a texture from this `place` on."""
+    return data.StructLayout({"wanted": 1, "place": texel_place(config), "conversion": CONVERSION})
+
+
+def _texel_field(config: Config) -> dict[str, ShapeLike]:
+    return {"texel": texel(config)} if config.has_texel_copies else {}
+
+
 def copy(config: Config) -> data.StructLayout:
-    return data.StructLayout({"source": copy_side(config), "target": copy_side(config)})
+    """With a `texel`, `source` has the rows and bytes of `target`, and each row starts at 0."""
+    side = copy_side(config)
+    return data.StructLayout({"source": side, "target": side, **_texel_field(config)})
 
 
 def widest_line(config: Config) -> int:
-    return max(config.bus_bytes, shared_row_bytes(config))
+    return max(
+        config.bus_bytes, shared_row_bytes(config), MAX_TEXEL_BYTES * config.has_texel_copies
+    )
 
 
 def store(config: Config) -> data.StructLayout:
@@ -137,9 +165,8 @@ def store(config: Config) -> data.StructLayout:
 
 def fetch(config: Config) -> data.StructLayout:
     """Reads a line, of which the copy needs `bytes`."""
-    return data.StructLayout(
-        {"offset": config.offset_bits, "shared": 1, "bytes": range(widest_line(config) + 1)}
-    )
+    line = {"offset": config.offset_bits, "shared": 1, "bytes": range(widest_line(config) + 1)}
+    return data.StructLayout(line | _texel_field(config))
 
 
 def piece(config: Config) -> data.StructLayout:

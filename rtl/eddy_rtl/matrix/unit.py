@@ -14,7 +14,7 @@ from eddy_arch.operations import MatrixOp
 
 from ..lib.sleep import may_sleep
 from ..ports.layouts import pulses, result, trace_record
-from ..ports.memory import matrix_port
+from ..ports.memory import matrix_port, texel_port
 from . import layouts
 from .accumulators import Accumulators
 from .commands import Commands
@@ -54,6 +54,7 @@ class MatrixUnit(wiring.Component):
     quiet: Signal
     events: data.View
     records: Any
+    texels: Any
 
     def __init__(self, config: Config, array: type | None = None) -> None:
         self._config, self._array = config_for(array, config), array
@@ -76,6 +77,7 @@ class MatrixUnit(wiring.Component):
                 "quiet": Out(1),
                 "events": Out(data.StructLayout(dict.fromkeys(EVENTS, 1))),
                 "records": Out(wiring.Signature(records)),
+                **({"texels": Out(texel_port(config))} if config.has_texel_copies else {}),
             }
         )
 
@@ -120,6 +122,8 @@ class MatrixUnit(wiring.Component):
         connect(m, copier.shared_write, flipped(memory.shared_write))
         connect(m, copier.request, flipped(memory.request))
         connect(m, flipped(memory.line), copier.line)
+        if config.has_texel_copies:
+            connect(m, copier.texels, flipped(self.texels))
 
         connect(m, flipped(self.move), moves.move)
         connect(m, moves.result, flipped(self.result))

@@ -2,11 +2,13 @@
 
 from enum import Enum
 
+from amaranth import signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from eddy_arch import Config, trace
 from eddy_arch.counters import MEMORY_COUNTERS
+from eddy_arch.matrix import ORIGIN_BITS, SHAPE_FIELDS
 from eddy_arch.textures import DESCRIPTOR_BYTES
 
 from . import layouts
@@ -117,6 +119,33 @@ def matrix_port(config: Config) -> wiring.Signature:
             "request": Out(stream.Signature(data.StructLayout(request))),
             "line": In(layouts.pulses(8 * config.bus_bytes)),
             "settled": In(1),
+        }
+    )
+
+
+def texel_place(config: Config) -> data.StructLayout:
+    """One texel. `handle` is the offset of its texture's descriptor in device memory."""
+    return data.StructLayout(
+        {
+            "handle": config.offset_bits,
+            **dict.fromkeys("xy", signed(ORIGIN_BITS + 1)),
+            "layer": SHAPE_FIELDS["rows"],
+            "level": SHAPE_FIELDS["format"],
+        }
+    )
+
+
+def texel_port(config: Config) -> wiring.Signature:
+    """A core's copy engine, as its texture unit sees it.
+
+    Each `lookup` gets an `answer` of four components, in order, which cannot be refused. The engine
+    is `waiting` from when it offers a lookup until it has every answer.
+    """
+    return wiring.Signature(
+        {
+            "lookup": Out(stream.Signature(texel_place(config))),
+            "answer": In(layouts.pulses(data.ArrayLayout(32, 4))),
+            "waiting": Out(1),
         }
     )
 

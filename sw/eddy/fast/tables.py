@@ -49,6 +49,8 @@ def constants(lanes: int) -> str:
         _member(
             "describes_launch", "Register", [registers.Register.MEMORY_BASE, *LAUNCH_REGISTERS]
         ),
+        _member("takes_texels", "u32", list(matrix.TEXEL_FORMATS)),
+        _member("is_texel_size", "u32", list(matrix.TEXEL_COMPONENTS)),
         _member("exists", "Csr", list(csrs.Csr)),
         _member("is_ignored", "Csr", list(csrs.IGNORED)),
         _member("is_writable", "Csr", list(csrs.WRITABLE)),
@@ -116,8 +118,8 @@ def _row(each: Instruction) -> str:
     tests += [f"config.features & {registers.Feature.SFU:d}"] * each.needs_sfu
     tests += [f"config.features & {registers.Feature.FP64:d}"] * each.needs_fp64
     tests += [f"config.features & {registers.Feature.LONG_ATOMICS:d}"] * each.needs_long_atomics
-    needed = {Unit.TEXTURE: registers.Feature.TEXTURES, Unit.RASTER: registers.Feature.RASTERISER}
-    tests += [f"config.features & {needed[each.unit]:d}"] if each.unit in needed else []
+    tests += [f"config.features & {registers.Feature.TEXTURES:d}"] * each.needs_texture_unit
+    tests += [f"config.features & {registers.Feature.RASTERISER:d}"] * (each.unit is Unit.RASTER)
     sources = [_register(source) for source in each.sources if source]
     operation = f"execute<{type(each.op).__name__}::{each.op.name}, {len(sources)}>"
     if each.doubles and each.unit is Unit.LOAD_STORE:

@@ -8,7 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from eddy_arch.operations import MatrixOp, Unit
+from eddy_arch.matrix import COPIES
+from eddy_arch.operations import Unit
 
 from .decode import Decoded
 
@@ -76,7 +77,8 @@ _OF_UNIT = {
 
 def part_of(decoded: Decoded) -> Part:
     """The one that executes an instruction."""
-    return Part.COPIER if decoded.op is MatrixOp.COPY else _OF_UNIT[decoded.unit]
+    copies = decoded.unit is Unit.MATRIX and decoded.op in COPIES
+    return Part.COPIER if copies else _OF_UNIT[decoded.unit]
 
 
 def judge_of(decoded: Decoded | None) -> Part:

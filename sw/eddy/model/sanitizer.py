@@ -12,6 +12,7 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 from eddy_arch.memory_map import MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import ControlOp, Unit
+from eddy_arch.textures import DESCRIPTOR_BYTES
 
 from .access import Access
 from .decode import Decoded
@@ -19,6 +20,7 @@ from .lanes import lanes_of
 from .launch import Block, Launch, position
 from .machine import Machine
 from .matrix.commands import Copy, Cursor
+from .matrix.texels import TexelCopy
 from .races import SharedHistory
 from .transport import ModelTransport
 from .units import Effect
@@ -115,6 +117,9 @@ class Sanitizer(Machine):
     def _check_copy(self, block: _Watched, warp: Warp, command: Copy) -> None:
         """A copy may move bytes that nothing wrote, such as the padding of a tile."""
         *_, (_, thread) = _threads(warp)
+        if isinstance(command, TexelCopy):
+            start = command.handle - MEMORY_BASE
+            self._check_bytes(block, warp, thread, range(start, start + DESCRIPTOR_BYTES), "reads")
         for tile, verb in ((command.source, "copies"), (command.target, "writes")):
             for row in _rows(tile):
                 self._check_gaps(warp, thread, row, verb)

@@ -3,13 +3,18 @@
 from eddy_arch import Config
 from eddy_arch.faults import Fault
 from eddy_arch.formats import OPERAND_FORMATS, SCALE_BLOCK, Format
-from eddy_arch.matrix import MAX_ROWS, SIDE_BITS
+from eddy_arch.matrix import MAX_ROWS, ORIGIN_BITS, SHAPE_FIELDS, SIDE_BITS, TEXEL_FORMATS
 from eddy_arch.memory_map import MEMORY_BASE, SHARED_BASE
 
 from .control import Descriptor, FaultRecord
 
 TILE_TOO_LARGE = (
     f"a tile's rows and columns must each be 0 to {(1 << SIDE_BITS) - 1}; take a part() of it"
+)
+TEXELS_TOO_FAR = (
+    f"a copy of texels starts at an x and a y from {-(1 << ORIGIN_BITS - 1)} to "
+    f"{(1 << ORIGIN_BITS - 1) - 1}, in a layer from 0 to {(1 << SIDE_BITS) - 1} and a level from "
+    f"0 to {(1 << SHAPE_FIELDS['format']) - 1}"
 )
 
 
@@ -47,6 +52,27 @@ def explain_matrix_fault(fault: FaultRecord, launch: Descriptor, config: Config)
         f"the accumulators at {where} are out of range: the block has {accumulators} bytes of "
         "them; check the index, and that the array is declared __accumulator__"
     )
+
+
+def explain_texels_fault(fault: FaultRecord, launch: Descriptor, config: Config) -> str:
+    """Of `mcopy.tex`. The fault's address is the texture's handle, or the tile's pointer."""
+    match fault.kind:
+        case Fault.TILE_FORMAT if fault.address in set(Format):
+            allowed = ", ".join(each.name.lower() for each in TEXEL_FORMATS)
+            return (
+                f"texels do not convert to {Format(fault.address).name.lower()}, only to {allowed}"
+            )
+        case Fault.TILE_SHAPE:
+            return (
+                "a copy of texels takes 1, 2 or 4 components of each, and its tile's columns must "
+                "be a multiple of that number"
+            )
+        case Fault.TILE_OUT_OF_RANGE if fault.address < SHARED_BASE:
+            return (
+                f"a copy of texels cannot use address {fault.address:#010x}: its source must be "
+                "a texture's handle, and its tile must be in shared memory"
+            )
+    return explain_matrix_fault(fault, launch, config)
 
 
 def _bad_format(number: int, config: Config) -> str:

@@ -13,10 +13,16 @@ from eddy_arch.faults import Fault, Trap
 from eddy_arch.memory_map import ACCUMULATOR_BASE, IO_END
 from eddy_arch.registers import WarpState
 from eddy_arch.simt import LaneState
+from eddy_arch.table import ISA
 
 from .control import Descriptor, FaultRecord, WarpProbe
 from .launch import Ending, Outcome
-from .matrix_faults import TILE_TOO_LARGE, explain_matrix_fault
+from .matrix_faults import (
+    TEXELS_TOO_FAR,
+    TILE_TOO_LARGE,
+    explain_matrix_fault,
+    explain_texels_fault,
+)
 from .watchdog import DEFAULT_CYCLES, DEFAULT_SECONDS
 
 OUTPUT_LINES = 8
@@ -77,7 +83,7 @@ class Report:
         return error
 
     def _cause(self, fault: FaultRecord) -> str:
-        address = f"address {fault.address:#010x}"
+        address, word = f"address {fault.address:#010x}", self._word_at(fault.pc)
         match fault.kind:
             case Fault.MISALIGNED_ACCESS:
                 return f"misaligned access to {address}; it must be a multiple of the access's size"
@@ -107,7 +113,9 @@ class Report:
             case Fault.TRAP:
                 return self._trap(self.image.trap_reason(fault.pc))
             case Fault.ILLEGAL_INSTRUCTION:
-                return f"illegal instruction{self._word_at(fault.pc)}"
+                return "illegal instruction" + ("" if word is None else f" {word:#010x}")
+        if word is not None and ISA.find(word) is ISA["mcopy.tex"]:
+            return explain_texels_fault(fault, self.descriptor, self.config)
         return explain_matrix_fault(fault, self.descriptor, self.config)
 
     @property
@@ -123,6 +131,7 @@ class Report:
         return {
             Trap.ASSERTION: "assertion failed",
             Trap.TILE_TOO_LARGE: TILE_TOO_LARGE,
+            Trap.TEXELS_TOO_FAR: TEXELS_TOO_FAR,
             Trap.BAD_HANDLE: (
                 "bad texture or surface: it is null, destroyed, not bound or of the other kind, or "
                 "its array has been freed"
@@ -133,11 +142,11 @@ class Report:
             ),
         }.get(reason, "trap (ebreak or ecall)")
 
-    def _word_at(self, pc: int) -> str:
+    def _word_at(self, pc: int) -> int | None:
         for segment in self.image.segments:
             if 0 <= (start := pc - segment.address) < len(segment.data):
-                return f" {int.from_bytes(segment.data[start : start + 4], 'little'):#010x}"
-        return ""
+                return int.from_bytes(segment.data[start : start + 4], "little")
+        return None
 
     def _culprit(self, fault: FaultRecord) -> str:
         core, thread = divmod(fault.hart, self.config.threads)

@@ -6,7 +6,7 @@ from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.build import Platform
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.fifo import SyncFIFO, SyncFIFOBuffered
-from amaranth.lib.wiring import Out, connect, flipped
+from amaranth.lib.wiring import In, Out, connect, flipped
 
 from eddy_arch import Config
 from eddy_arch.operations import TextureOp
@@ -18,9 +18,10 @@ from ...lib.pipeline import pipeline
 from ...lib.ram import block_ram
 from ...lib.words import named, registered
 from ...ports import layouts
-from ...ports.memory import texture_port
+from ...ports.memory import texel_port, texture_port
 from . import shapes
 from .sampler import EVENTS, Sampler
+from .sharer import SamplerSharer
 
 FETCHES = TextureOp.FETCH, TextureOp.FETCH_FULL
 FULL = TextureOp.SAMPLE_FULL, TextureOp.FETCH_FULL
@@ -34,6 +35,8 @@ class TextureUnit(ExecutionUnit):
 
     The other instructions take a cycle a beat. They wait their turn in `order`, so a thread's
     operands are set before its lookup begins, and its components are read after that has ended.
+
+    Beside a matrix unit, the first sampler also serves the copy engine, by the port `texels`.
     """
 
     operations = (TextureOp,)
@@ -42,6 +45,7 @@ class TextureUnit(ExecutionUnit):
 
     memory: list[wiring.PureInterface]
     events: data.View
+    texels: wiring.PureInterface
 
     @staticmethod
     def is_built(config: Config) -> bool:
@@ -50,7 +54,9 @@ class TextureUnit(ExecutionUnit):
     def __init__(self, config: Config) -> None:
         events = data.StructLayout(dict.fromkeys(EVENTS, range(config.samplers + 1)))
         memory = Out(texture_port(config)).array(config.samplers)
-        super().__init__(config, memory=memory, events=Out(events))
+        copies = {"texels": In(texel_port(config))} if config.has_texel_copies else {}
+        super().__init__(config, memory=memory, events=Out(events), **copies)
+        self.woken_by = [self.texels.waiting] if copies else []
         self._share = len(shapes.lane(config))
         self._rows = config.warps * config.beats
         self._waiting = data.StructLayout(
@@ -72,8 +78,14 @@ class TextureUnit(ExecutionUnit):
 
         depth = min(MOST_BEATS, ARITHMETIC_TAGS * self._rows)
         m.submodules.order = order = SyncFIFOBuffered(width=self._waiting.size, depth=depth)
-        self._deal(m, samplers, order)
-        self._answer(m, self._collect(m, samplers), order)
+        ports: list[Any] = [*samplers]
+        if self.config.has_texel_copies:
+            m.submodules.sharer = ports[0] = sharer = SamplerSharer(self.config)
+            connect(m, flipped(self.texels), sharer.texels)
+            connect(m, sharer.sampler_lookup, samplers[0].lookup)
+            connect(m, samplers[0].answer, sharer.sampler_answer)
+        self._deal(m, ports, order)
+        self._answer(m, self._collect(m, ports), order)
         return m
 
     def _deal(self, m: Module, samplers: list[Sampler], order: Any) -> None:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arithmetic.h"
+#include "sampler.h"
 #include "state.h"
 #include "sweeps.h"
 
@@ -96,6 +97,45 @@ inline void copy(Machine& machine, Warp& warp) {
         machine.cancel_reservations(location, whole);
     }
     machine.charge(target.rows * (whole + 16));
+}
+
+// What a component of a texel becomes, in the low bits.
+INLINE u32 element(Format format, u32 component) {
+    if (format != Format::FP16 && format != Format::BF16) return component;
+    FloatFormat narrow = format == Format::FP16 ? HALF : FloatFormat{8, 7};
+    return to_format(Rounding::RNE, SINGLE(component), narrow).bits;
+}
+
+// Reads A as `TexelSource` in eddy_arch/matrix.py does.
+inline void copy_texels(Machine& machine, Warp& warp) {
+    Judge judge{machine, warp};
+    Descriptor source = judge[Slot::A], target = judge[Slot::TARGET];
+    u32 handle = source.address, components = source.columns;
+    bool is_handle = handle - MEMORY_BASE < machine.heap_bytes &&
+                     handle % textures::DESCRIPTOR_ALIGNMENT == 0;
+    if (!judge.require(is_texel_size(components), Fault::TILE_SHAPE, handle) ||
+        !judge.require(is_handle, Fault::TILE_OUT_OF_RANGE, handle) ||
+        !judge.require(takes_texels(target.format), Fault::TILE_FORMAT, target.format) ||
+        !judge.require(target.columns % components == 0, Fault::TILE_SHAPE, target.address) ||
+        !judge.in_shared(target) || !target.columns)
+        return;
+    textures::Sampler sampler(machine, handle);
+    u32 x = sign_extend(source.stride, ORIGIN_BITS), y = i32(source.stride) >> ORIGIN_BITS;
+    u32 width = target.columns / components, size = ENCODINGS[target.format].bits / 8;
+    for (u32 row = 0; row < target.rows; row++) {
+        u32 start = target.address + row * target.stride, location = start;
+        for (u32 column = 0; column < width; column++) {
+            auto [values] = sampler.fetch(x + column, y + row, source.rows, source.format);
+            for (u32 n = 0; n < components; n++, location += size) {
+                u32 bits = element(Format(target.format), values[n]);
+                __builtin_memcpy(machine.memory + location, &bits, size);
+            }
+        }
+        machine.cancel_reservations(start, location - start);
+    }
+    machine.cores[warp.core][Counter::texture_lookups] += target.rows * width;
+    machine.cores[warp.core][Counter::texture_passes] += sampler.passes;
+    machine.charge(u64(target.rows) * width * 64);
 }
 
 // Where a block's word lies in its core's accumulators: half of them in each bank.
@@ -213,6 +253,7 @@ template <MatrixOp op, u32> void execute(Machine& machine, Warp& warp, const Dec
     case SET_B: return describe(Slot::B);
     case SET_B_SCALES: return describe(Slot::B_SCALES);
     case COPY: return describe(Slot::TARGET), copy(machine, warp);
+    case COPY_TEXELS: return describe(Slot::TARGET), copy_texels(machine, warp);
     case MULTIPLY: return describe(Slot::TARGET), multiply(machine, warp, true);
     case MULTIPLY_ADD: return describe(Slot::TARGET), multiply(machine, warp, false);
     case WAIT_COPIES:

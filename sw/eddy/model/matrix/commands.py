@@ -49,10 +49,9 @@ class Cursor:
 class Copy:
     """Writes every byte of the target: from the source where that reaches, and else zero."""
 
-    def __init__(self, state: State, warp: Warp) -> None:
+    def __init__(self, state: State, warp: Warp, source: Descriptor, target: Descriptor) -> None:
         self.warp, self.block, self.pc = warp, warp.block, warp.pc
         self._memory = state.memory
-        source, target = Judge(state, warp).copy().values()
         self._rows = min(source.rows, target.rows)
         self._width = min(source.row_bytes, target.row_bytes)
         self.source = Cursor(source, self._rows, self._width)

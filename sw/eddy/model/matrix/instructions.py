@@ -19,6 +19,8 @@ from ..launch import LaneFault
 from ..state import State
 from ..warp import Warp
 from .commands import Copy, Multiply, accumulator_indices
+from .texels import TexelCopy
+from .tiles import Judge
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def _scalars(warp: Warp, decoded: Decoded) -> list[int]:
 def _describe(state: State, warp: Warp, decoded: Decoded) -> Copy | Multiply | None:
     warp.descriptors[SLOTS[decoded.op]] = Descriptor.from_words(*_scalars(warp, decoded))
     if decoded.op is MatrixOp.COPY:
-        return Copy(state, warp)
+        return Copy(state, warp, *Judge(state, warp).copy().values())
+    if decoded.op is MatrixOp.COPY_TEXELS:
+        return TexelCopy(state, warp, *Judge(state, warp).copy_texels())
     if decoded.op in (MatrixOp.MULTIPLY, MatrixOp.MULTIPLY_ADD):
         return Multiply(state, warp, overwrite=decoded.op is MatrixOp.MULTIPLY)
     return None

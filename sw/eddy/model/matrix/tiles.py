@@ -7,8 +7,16 @@ from dataclasses import dataclass, replace
 
 from eddy_arch.faults import Fault
 from eddy_arch.formats import SCALE_BLOCK, Format
-from eddy_arch.matrix import MAX_ROWS, Descriptor, Slot
+from eddy_arch.matrix import (
+    MAX_ROWS,
+    TEXEL_COMPONENTS,
+    TEXEL_FORMATS,
+    Descriptor,
+    Slot,
+    TexelSource,
+)
 from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
+from eddy_arch.textures import DESCRIPTOR_ALIGNMENT
 
 from ..launch import LaneFault
 from ..state import State
@@ -37,6 +45,20 @@ class Judge:
             else:
                 tiles[slot] = self._within(tile, MEMORY_BASE, self.state.config.heap_bytes)
         return tiles
+
+    def copy_texels(self) -> tuple[TexelSource, Descriptor]:
+        source, tile = (
+            TexelSource.of(self.warp.descriptors[Slot.A]),
+            self.warp.descriptors[Slot.TARGET],
+        )
+        handles = range(
+            MEMORY_BASE, MEMORY_BASE + self.state.config.heap_bytes, DESCRIPTOR_ALIGNMENT
+        )
+        self._require(source.components in TEXEL_COMPONENTS, Fault.TILE_SHAPE, source.handle)
+        self._require(source.handle in handles, Fault.TILE_OUT_OF_RANGE, source.handle)
+        self._require(tile.format in TEXEL_FORMATS, Fault.TILE_FORMAT, tile.format)
+        self._require(tile.columns % source.components == 0, Fault.TILE_SHAPE, tile.address)
+        return source, self._in_shared(tile)
 
     def multiply(self) -> Tiles:
         a, b, c = (self.warp.descriptors[slot] for slot in (Slot.A, Slot.B, Slot.TARGET))

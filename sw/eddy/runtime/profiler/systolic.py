@@ -17,6 +17,7 @@ from eddy.model.launch import Block, LaneFault, Launch
 from eddy.model.matrix.arithmetic import Numbers
 from eddy.model.matrix.commands import Copy, Multiply
 from eddy.model.matrix.instructions import Move, execute
+from eddy.model.matrix.texels import TexelCopy
 from eddy.model.state import State
 from eddy_arch.matrix import Slot
 from eddy_arch.table import ISA
@@ -74,6 +75,9 @@ class ArrayFollower:
         try:
             effect = decoded and execute(self._state, warp, decoded)
         except LaneFault:  # The launch is about to fault, or used a register of an earlier one.
+            self.done = True
+            return
+        if isinstance(effect, TexelCopy):  # The trace does not say what memory a sampler read.
             self.done = True
             return
         a, b, target = (

@@ -16,6 +16,7 @@ from ..stimulus import commands
 from ..stimulus.case import INTERRUPTIONS
 from .operands import bins_of
 
+SHARED_SAMPLER = "a lookup during a copy of texels"
 SAME_CYCLE = (
     *(("row", "move"), ("copy_write", "access"), ("copy_read", "access")),
     *(("operand_read", "access"), ("operand_read", "copy_write"), ("copy_read", "copy_write")),
@@ -100,6 +101,7 @@ def _matrix(config: Config, isa: InstructionSet) -> list[str]:
     slots = [Slot.A, Slot.B, *([Slot.A_SCALES, Slot.B_SCALES] if scaled else [])]
     races = [" with ".join(pair) for pair in SAME_CYCLE]
     sweeps = [f"a sweep of {tiles} tiles" for tiles in range(2, config.sweep_tiles + 1)]
+    races += [SHARED_SAMPLER] * config.has_texel_copies
     return [*(f"{slot.name} is read" for slot in slots), "bank 0", "bank 1", *races, *sweeps]
 
 

@@ -14,11 +14,11 @@ from eddy_arch import trace
 from eddy_arch.isa import FLOAT_BASE
 from eddy_arch.matrix import Slot
 from eddy_arch.memory_map import MEMORY_BASE
-from eddy_arch.operations import MemoryOp, RasterOp, Unit
+from eddy_arch.operations import MatrixOp, MemoryOp, RasterOp, Unit
 from eddy_arch.raster import COVERED
 
 from ..stimulus.case import Case
-from .plan import CLASSES, PIXELS, SAME_CYCLE, WORDS
+from .plan import CLASSES, PIXELS, SAME_CYCLE, SHARED_SAMPLER, WORDS
 
 
 class Recorder:
@@ -207,3 +207,21 @@ class Sampler:
             one, other = (set(self._select(name, "cycle", "core")) for name in pair)
             if one & other:
                 yield " with ".join(pair)
+        if self._config.has_texel_copies and self._shares_sampler():
+            yield SHARED_SAMPLER
+
+    def _shares_sampler(self) -> bool:
+        """Whether a warp's lookup issued between a copy of texels and its core's next write."""
+        issues = self._select("issue", "cycle", "core", "pc")
+        writes = [(*each, 0) for each in self._select("copy_write", "cycle", "core")]
+        copying, looked_up = set(), set()
+        for _, core, pc in sorted(issues + writes):
+            if not pc:
+                if core in looked_up:
+                    return True
+                copying.discard(core)
+            elif (decoded := self._at.get(pc)) and decoded.op is MatrixOp.COPY_TEXELS:
+                copying.add(core)
+            elif decoded and decoded.unit is Unit.TEXTURE and decoded.sources and core in copying:
+                looked_up.add(core)
+        return False

@@ -14,6 +14,7 @@ from .focus import kind_of
 from .statements import DATA_BYTES, Statements
 
 MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault": 0.12}
+MATRIX |= {"copy_texels": 3}
 PLAIN = {
     **{"alu": 8, "math": 8, "divide": 2, "fresh": 4, "cross_lane": 3, "csr": 3},
     **{"access": 8, "atomic": 4, "compare_and_swap": 1, "io": 1, "fault": 0.15},
@@ -54,6 +55,7 @@ class Generator:
         built = {
             "double": self.config.has_fp64,
             "texture": self.config.has_textures,
+            "copy_texels": self.config.has_texel_copies,
             "raster": self.config.has_rasteriser,
         }
         self.weights = {"alu": 1} | {

@@ -23,6 +23,7 @@ _OF_CONTROL = {
 }
 _OF_MATRIX = {
     MatrixOp.COPY: "copy",
+    MatrixOp.COPY_TEXELS: "copy_texels",
     MatrixOp.WAIT_COPIES: "matrix_wait",
     MatrixOp.WAIT_MULTIPLIES: "matrix_wait",
 }

@@ -136,7 +136,7 @@ def _program(
         isa=isa,
         dram_name=random.Random(f"memory {seed}").choice([*BUILT_IN, *[FIXED] * 9]),
     )
-    if not {"texture", "raster"}.isdisjoint(generator.weights):
+    if not {"texture", "raster", "copy_texels"}.isdisjoint(generator.weights):
         tables = graphics.tables(rng, plain.data + GRAPHICS_AT)
         case = replace(case, data=case.data.ljust(GRAPHICS_AT, b"\0") + tables)
     if rng.random() < 0.15:

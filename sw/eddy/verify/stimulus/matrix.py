@@ -10,11 +10,20 @@ from random import Random
 from typing import Any
 
 from eddy_arch.formats import SCALE_BIAS, SCALE_BLOCK, SCALE_NAN, Format
-from eddy_arch.matrix import MAX_ROWS, Descriptor
-from eddy_arch.memory_map import ACCUMULATOR_BASE, SHARED_BASE
+from eddy_arch.matrix import (
+    MAX_ROWS,
+    ORIGIN_BITS,
+    TEXEL_COMPONENTS,
+    TEXEL_FORMATS,
+    Descriptor,
+    TexelSource,
+)
+from eddy_arch.memory_map import ACCUMULATOR_BASE, MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import Unit
+from eddy_arch.textures import DESCRIPTOR_ALIGNMENT
 
-from .statements import DATA_BYTES, LOCK_BYTES, Statements, Target
+from . import graphics
+from .statements import DATA_BYTES, GRAPHICS_AT, LOCK_BYTES, Statements, Target
 
 TILE_BYTES, SCALE_BYTES = 768, 256
 """The start of shared memory: tiles, then scales."""
@@ -29,6 +38,18 @@ def scales(rng: Random) -> bytes:
     """What follows the locks in device memory."""
     usual = range(SCALE_BIAS - 8, SCALE_BIAS + 8)
     return bytes(rng.choices([*usual, *usual, 0, SCALE_NAN - 1, SCALE_NAN], k=SCALE_BYTES))
+
+
+def texel_source(rng: Random, tables: int) -> TexelSource:
+    """In a texture of the `graphics.tables` at that address, and mostly across an edge of it."""
+    far = 1 << ORIGIN_BITS - 1
+    x, y = (
+        rng.choice([0, 0, 0, -1, -1, -2, 1, rng.randrange(8), rng.choice([-far, far - 1, 60])])
+        for _ in "xy"
+    )
+    layer, level = (rng.choice([0] * 6 + [1, rng.randrange(16)]) for _ in range(2))
+    handle = tables + DESCRIPTOR_ALIGNMENT * rng.randrange(graphics.TEXTURES)
+    return TexelSource(handle, x, y, rng.choice(TEXEL_COMPONENTS), layer, level)
 
 
 def render(steps: Iterable[Step]) -> str:
@@ -88,6 +109,13 @@ class MatrixStatements(Statements):
         ]
         return [(name, tile) for name, tile in steps if tile]
 
+    def _copy_texels(self) -> list[Step]:
+        rng, source = self.rng, texel_source(self.rng, self.data + GRAPHICS_AT)
+        shape = rng.randint(0, 4), source.components * rng.randint(0, 8)
+        target = self._tile(SHARED_BASE, TILE_BYTES, *shape, rng.choice(TEXEL_FORMATS))
+        assert target, "the largest of them fits"
+        return [("mset.a", source.descriptor), ("mcopy.tex", target)]
+
     def _operand_steps(
         self, name: str, integer: bool, shape: tuple[int, int], scales_shape: tuple[int, int]
     ) -> Iterator[tuple[str, Descriptor | None]]:
@@ -121,6 +149,9 @@ class MatrixStatements(Statements):
     def copy(self) -> str:
         return render(self._copy())
 
+    def copy_texels(self) -> str:
+        return render(self._copy_texels())
+
     def multiply(self) -> str:
         """Where zeros save time, B often gets some first: in every row, or in every other."""
         steps = self._multiply()
@@ -151,6 +182,8 @@ class MatrixStatements(Statements):
         rng = self.rng
         if rng.random() < 0.3:
             return self.move(rng.choice([2, self.accumulator_bytes, -self.accumulator_bytes]))
+        if self.config.has_texel_copies and rng.random() < 0.3:
+            return self._texels_fault()
         steps = rng.choice([self._copy, self._multiply])()
         name, tile = steps[at := rng.randrange(len(steps))]
         wrong: dict[str, Any] = rng.choice(
@@ -163,3 +196,20 @@ class MatrixStatements(Statements):
         )
         steps[at] = name, replace(tile, **wrong)
         return render(steps)
+
+    def _texels_fault(self) -> str:
+        """Each of these is sure to fault, so the program need have no textures."""
+        source = texel_source(self.rng, self.data + GRAPHICS_AT)._replace(components=4)
+        target = Descriptor(SHARED_BASE, 0, 1, 4, Format.FP16)
+        handles = 0, source.handle + 4, SHARED_BASE, MEMORY_BASE + self.config.heap_bytes
+        source, target = self.rng.choice(
+            [
+                (source._replace(handle=self.rng.choice(handles)), target),
+                (source._replace(components=self.rng.choice([0, 3, 8])), target),
+                (source, replace(target, format=self.rng.randrange(max(TEXEL_FORMATS) + 1, 16))),
+                (source, replace(target, columns=self.rng.choice([1, 6]))),
+                (source, replace(target, address=self.data)),
+                (source, replace(target, address=SHARED_BASE + self.shared_bytes - 7)),
+            ]
+        )
+        return render([("mset.a", source.descriptor), ("mcopy.tex", target)])

@@ -144,6 +144,31 @@ template <class T, bool transposed> EDDY_INLINE void zero_async(Tile<T, transpos
     copy_async(target, target.part(0, 0, 0, 0));
 }
 
+// Queues a copy through the texture unit. Row r of `target`, in shared memory, gets the texels of
+// row y + r from column x on, and of each the first so many `components`. Beyond the edges is the
+// border. `texture` is a cudaTextureObject_t, or the handle of an eddy::Image.
+template <int components = 4, class T>
+EDDY_INLINE void copy_texels_async(Tile<T> target, unsigned texture, int x, int y, int layer = 0,
+                                   int level = 0) {
+    static_assert(EDDY_MATRIX_TEXEL_COPIES || !sizeof(T),
+                  "this device has no texture unit: set texture_width in its configuration");
+    static_assert(components == 1 || components == 2 || components == 4,
+                  "a copy takes 1, 2 or 4 components of each texel");
+    static_assert(!__is_const(T), "the target of a copy is const");
+    static_assert(EDDY_MATRIX_TEXEL_FORMATS >> Element<T>::format & 1 &&
+                      (sizeof(T) == 4 || !__is_same(typename Element<T>::Sum, void)),
+                  "texels convert only to half, bfloat16, int8_t, uint8_t and types of 4 bytes");
+    constexpr unsigned bits = EDDY_MATRIX_ORIGIN_BITS, half = 1 << (bits - 1);
+    if (((x + half) | (y + half)) >> bits | unsigned(layer) >> EDDY_MATRIX_SIDE_BITS |
+        unsigned(level) >> (EDDY_MATRIX_TRANSPOSED_BIT - EDDY_MATRIX_FORMAT_BIT))
+        __eddy::trap<EDDY_TRAP_TEXELS_TOO_FAR>();
+    unsigned origin = unsigned(x) % (2 * half) | unsigned(y) << bits;
+    auto from = detail::descriptor((void*)(uintptr_t)texture, origin, layer, components, level);
+    auto to = detail::descriptor(target);
+    EDDY_DESCRIBE("mset.a", from);
+    EDDY_DESCRIBE("mcopy.tex", to);
+}
+
 // Queues c = a b. The operands are tiles in shared memory, which must stay as they are until then.
 template <class Sum, class A, class B> EDDY_INLINE void multiply(Accumulators<Sum> c, A a, B b) {
     detail::multiply<false>(c, a, b);
