@@ -232,9 +232,8 @@ class Commands(wiring.Component):
                 checker.log_components.eq(tile.columns[1:3]),
             ]
         with m.Elif(checker.copies_texels):
-            wider = (
-                format_is(tile.format, TEXEL_FORMATS, lambda x, n=n: x.bits > n) for n in (8, 16)
-            )
+            sizes = ([x for x in TEXEL_FORMATS if x.bits > n] for n in (8, 16))
+            wider = (tile.format.matches(*each) for each in sizes)
             m.d.sync += [
                 texel.conversion.format.eq(tile.format),
                 texel.conversion.log_bytes.eq(checker.log_components + sum(wider)),

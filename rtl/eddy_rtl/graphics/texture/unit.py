@@ -126,7 +126,7 @@ class TextureUnit(ExecutionUnit):
 
     def _collect(self, m: Module, samplers: list[Sampler]) -> list[SyncFIFO]:
         """A queue of answers for each lane. The samplers go on while other beats are answered."""
-        queues = []
+        queues: list[SyncFIFO] = []
         for answer in (each.answer for each in samplers):
             own = [SyncFIFO(width=128, depth=max(2, self.config.beats)) for _ in range(self._share)]
             m.d.comb += answer.ready.eq(Array(each.w_rdy for each in own)[answer.p.lane])

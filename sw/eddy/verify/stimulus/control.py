@@ -13,8 +13,10 @@ from .case import OUT_OF_LINE, Body, Statement
 from .focus import kind_of
 from .statements import DATA_BYTES, Statements
 
-MATRIX = {"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault": 0.12}
-MATRIX |= {"copy_texels": 3}
+MATRIX = {
+    **{"copy": 3, "multiply": 3, "matrix_wait": 2, "move": 3, "matrix_fault": 0.12},
+    "copy_texels": 3,
+}
 PLAIN = {
     **{"alu": 8, "math": 8, "divide": 2, "fresh": 4, "cross_lane": 3, "csr": 3},
     **{"access": 8, "atomic": 4, "compare_and_swap": 1, "io": 1, "fault": 0.15},
@@ -66,7 +68,8 @@ class Generator:
             and (kind not in MATRIX or hasattr(plain, kind))
         }
         if only:
-            self.weights = {kind: 1 for kind in only if kind not in MATRIX or hasattr(plain, kind)}
+            kinds = (kind for kind in only if kind != "copy_texels" or built[kind])
+            self.weights = {kind: 1 for kind in kinds if kind not in MATRIX or hasattr(plain, kind)}
         if favoured := list(dict.fromkeys(map(kind_of, plain.target.focus))):
             # Half of the statements, and a quarter to load new values for them.
             others = sum(self.weights.values())
