@@ -117,7 +117,7 @@ def test_the_host_is_linux(run):
 
 def test_a_library_that_eddy_lacks_may_be_included(run):
     headers = "cublas_v2.h curand_kernel.h cufft.h cusparse.h mma.h cuda_fp8.h cuda/barrier "
-    headers += "cub/block/block_scan.cuh thrust/sort.h nvtx3/nvToolsExt.h immintrin.h"
+    headers += "cub/block/block_scan.cuh thrust/sort.h nvtx3/nvToolsExt.h immintrin.h GL/glew.h"
     source = "".join(f"#include <{name}>\n" for name in headers.split())
     source += "using namespace nvcuda; using namespace thrust; half from_cublas;\n"
     assert result_of(run, source + KERNEL) == 7

@@ -51,6 +51,9 @@ INTEGER = {
     "bfe.s32 %0, %1, %2, %3;": lambda a, b, c: bfe(a, b, c, True),
     "bfi.b32 %0, %1, 0x12345678, %2, %3;": lambda a, b, c: bfi(a, 0x12345678, b, c),
     "prmt.b32 %0, %1, %2, %3;": prmt,
+    "vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;": lambda a, b, c: (
+        c + sum(abs((a >> n & 255) - (b >> n & 255)) for n in (0, 8, 16, 24))
+    ),
     "lop3.b32 %0, %1, %2, %3, 0xE8;": lambda a, b, c: a & b | a & c | b & c,
     "lop3.b32 %0, %1, %2, %3, 0x40;": lambda a, b, c: a & b & ~c,
     "cvt.s32.s8 %0, %1;": lambda a, b, c: (a & 255 ^ 128) - 128,

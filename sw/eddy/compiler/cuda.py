@@ -39,6 +39,7 @@ _IN_THE_PRELUDE = (
     *("math_functions", "vector_types", "vector_functions", "sm_20_atomic_functions"),
     *("host_defines", "host_config", "device_types", "driver_functions", "common_functions"),
     *("cuda_device_runtime_api", "crt/host_defines", "crt/device_functions", "crt/math_functions"),
+    "crt/host_config",  # By this, `eddy cc` knows a toolkit's folder of headers, its own included.
     *("surface_types", "cuda_texture_types", "cuda_surface_types", "surface_functions"),
     *("texture_fetch_functions", "texture_indirect_functions", "surface_indirect_functions"),
     *(f"sm_{version}_atomic_functions" for version in (11, 12, 32, 35, 60)),

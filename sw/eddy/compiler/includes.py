@@ -96,5 +96,5 @@ class Headers:
                 self.stand_ins[name] = library
                 stand_in = self._scratch / _STAND_INS / name
                 stand_in.parent.mkdir(parents=True, exist_ok=True)
-                stand_in.write_bytes(encode(library.stand_in))
+                stand_in.write_bytes(encode(library.stand_in.replace("{header}", name)))
         return [each / name for name in names for each in (folder, *self._search)]

@@ -13,16 +13,14 @@ class MissingLibrary:
     names: str
     """Matches the start of the names that it declares."""
     stand_in: str = ""
-    """What each of its headers holds here: that which programs count on without using it."""
+    """What each `{header}` holds here: that which programs count on without using it."""
 
 
 def notes_on(messages: str, libraries: Iterable[MissingLibrary]) -> str:
     """A line for each library whose names stand in one of clang's errors, or in its source line."""
     errors = "\n".join(re.findall(r"error: (.*(?:\n +\d+ \|.*)?)", messages))
-    used = (each for each in dict.fromkeys(libraries) if re.search(rf"\b({each.names})", errors))
-    return "".join(
-        f"\nnote: Eddy does not support {each.name}" for each in used if each.name not in errors
-    )
+    used = dict.fromkeys(each.name for each in libraries if re.search(rf"\b({each.names})", errors))
+    return "".join(f"\nnote: Eddy does not support {name}" for name in used if name not in errors)
 
 
 _SMALL_FLOATS = "#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n"
@@ -63,4 +61,10 @@ MISSING_LIBRARIES = (
     MissingLibrary("Windows's API", r"([wW]indows|conio)\.h", "_?getch|LARGE_INTEGER|DWORD|Query"),
     MissingLibrary("MPI", r"mpi\.h", "MPI_"),
     MissingLibrary("OpenGL", r"cuda_gl_interop\.h", "cuda(GL|Graphics)|gl[A-Z]|GL"),
+    MissingLibrary(  # Programs that came from NVIDIA's samples include these, and may draw nothing.
+        "OpenGL",
+        r"GL/(gl|glu|glew|glut|freeglut)\.h",
+        "gl(u|ut|ew)?[A-Z]|GL",
+        "#if __has_include_next(<{header}>)\n#include_next <{header}>\n#endif",
+    ),
 )

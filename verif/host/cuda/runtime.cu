@@ -205,6 +205,8 @@ SCENARIO(variables_are_reached_by_their_symbols) {
     OK(cudaGetSymbolAddress((void**)&address, results) || cudaGetSymbolSize(&size, results));
     OK(cudaMemcpyFromSymbol(&stored, into_results, sizeof stored));
     EXPECT(size, 8);
+    OK(cudaGetSymbolSize(&size, "weights") || size != sizeof weights);  // As up to CUDA 4.
+    EXPECT(cudaGetSymbolSize(&size, "weight"), 13);
     EXPECT(at(same), address);
     EXPECT(stored, address + 1);
 }

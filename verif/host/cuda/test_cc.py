@@ -10,6 +10,7 @@ import pytest
 
 from eddy import CompileError
 from eddy.host.cuda.cc.command_line import parse
+from eddy.host.cuda.cc.toolkit import toolkit
 from verif.host import programs
 
 HELLO = """#include "greeting.h"
@@ -86,6 +87,10 @@ def test_an_installed_toolkits_headers_give_way(read):
     Path("cuda/crt").mkdir(parents=True)
     Path("cuda/crt/host_config.h").touch()
     assert read("-Icuda a.cu") == read("a.cu")
+
+
+def test_so_do_the_copies_in_eddys_own_toolkit(read):
+    assert read(f"-I{toolkit()}/include a.cu") == read("a.cu")
 
 
 @pytest.mark.parametrize(

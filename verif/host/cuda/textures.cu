@@ -101,6 +101,7 @@ SCENARIO(copies_reach_parts_of_arrays) {
     EXPECT(cudaMemcpy3D(&copy), 1);
     EXPECT(cudaMemcpy2DToArray(a, 4, 0, back, 16, 16, 1, cudaMemcpyHostToDevice), 1);
     EXPECT(cudaMemcpy2DToArray(a, 0, 0, back, 8, 16, 2, cudaMemcpyHostToDevice), 12);
+    OK(cudaMemcpy2DToArray(a, 0, 0, back, 0, 16, 1, cudaMemcpyHostToDevice));  // One row needs no pitch.
     EXPECT(cudaMemcpyToArray(a, 0, 1, back, 36, cudaMemcpyHostToDevice), 1);
     EXPECT(cudaMemcpyToArray((cudaArray_t)linear, 0, 0, back, 4, cudaMemcpyHostToDevice), 400);
 }
@@ -177,6 +178,7 @@ SCENARIO(references_are_bound_to_each_kind_of_memory) {
                                                                 surfCubemapread<float>(faces, 4, 1, 2)), 1150);
     const textureReference* again;
     OK(cudaGetTextureReference(&again, &plane) || again != &plane);
+    OK(cudaGetTextureReference(&again, "row") || again != &row);
     EXPECT(cudaGetTextureReference(&again, &faces), 18);
 }
 

@@ -76,6 +76,7 @@ _RESULTS = {
     rf"bfi\.{_INT}": "$insert({a}, {b}, {2}, {3})",
     r"prmt\.(?P<T>b32)": "$permute({0}, {1}, {2})",
     r"lop3\.(?P<T>b32)": "$look_up({0}, {1}, {2}, {3})",
+    r"vabsdiff4\.(?P<T>u32)\.u32\.u32\.add": "__vsadu4({a}, {b}) + {c}",
     r"dp4a\.(?P<T>[us]32)\.(?P=T)": "__dp4a({a}, {b}, {c})",
     **{rf"setp\.({n})(\.ftz)?\.{_ANY}": f"{{a}} {x} {{b}}" for n, x in _COMPARISONS.items()},
     rf"setp\.ne(\.ftz)?\.{_ANY}": "{a} < {b} || {a} > {b}",

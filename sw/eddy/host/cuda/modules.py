@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 from eddy.base.errors import CompileError
 from eddy.compiler.target import Target
 from eddy.compiler.units import ModuleFile, link_modules, own_name
+from eddy.host.memory import BadPointer
 from eddy.runtime.allocator import Allocation
 from eddy.runtime.kernel import Kernel
 from eddy.runtime.module import Module
@@ -106,6 +107,20 @@ def kernel_of(state: State, context: Context, function: Function, missing: str) 
             raise Refusal(missing)
         function.kernels[context] = kernel
     return function.kernels[context]
+
+
+def symbol_at(state: State, address: int) -> int:
+    """The host's address of a variable or a reference. Up to CUDA 4, its name would do too."""
+    if address in state.handles:
+        return address
+    try:
+        name = state.memory.text(address)
+    except BadPointer:
+        return address
+    symbols = name, f"_ZL{len(name)}{name}"  # The second is `static`.
+    units = (each for each in state.handles.values() if isinstance(each, Unit))
+    found = {each.variables[x] for each in units for x in symbols if x in each.variables}
+    return found.pop() if len(found) == 1 else address
 
 
 def place_of(state: State, context: Context, variable: Variable) -> tuple[int, int]:

@@ -9,25 +9,18 @@ from ..table import call
 from .copies import Box, Copying, Extent, array_box
 
 
-def _copy(
-    state: State, to: Box, source: Box, extent: Extent, kind: int, stream: int | None
-) -> None:
-    require(extent[0] <= min(to.pitch, source.pitch), "InvalidPitchValue")
-    Copying(state, to, source, extent, kind).submit(stream)
-
-
 @call("cudaMemcpy2DToArray", "cudaMemcpy2DToArrayAsync")
 def rows_to_array(state: State, *words: int) -> None:
     handle, x, y, source, pitch, width, rows, kind, *stream = words
     to = array_box(state, handle, (x, y, 0), extent := (width, rows, 1))
-    _copy(state, to, Box(source, pitch), extent, kind, next(iter(stream), None))
+    Copying(state, to, Box(source, pitch), extent, kind).submit(next(iter(stream), None))
 
 
 @call("cudaMemcpy2DFromArray", "cudaMemcpy2DFromArrayAsync")
 def rows_from_array(state: State, *words: int) -> None:
     to, pitch, handle, x, y, width, rows, kind, *stream = words
     source = array_box(state, handle, (x, y, 0), extent := (width, rows, 1))
-    _copy(state, Box(to, pitch), source, extent, kind, next(iter(stream), None))
+    Copying(state, Box(to, pitch), source, extent, kind).submit(next(iter(stream), None))
 
 
 @call("cudaMemcpy2DArrayToArray")
@@ -38,7 +31,7 @@ def rows_between_arrays(state: State, *words: int) -> None:
         array_box(state, to, (to_x, to_y, 0), extent),
         array_box(state, source, (x, y, 0), extent),
     )
-    _copy(state, *boxes, extent, kind, None)
+    Copying(state, *boxes, extent, kind).submit(None)
 
 
 # In the older forms, a count of bytes runs on from the end of one row into the next.

@@ -12,7 +12,7 @@ from ..arrays import find_array
 from ..context import WINDOW_BYTES, Context, Work
 from ..declarations import ENUMS
 from ..errors import Refusal, require
-from ..modules import Variable, place_of
+from ..modules import Variable, place_of, symbol_at
 from ..state import State
 from ..table import call
 
@@ -260,7 +260,8 @@ def fill_3d(state: State, to: tuple[int, ...], value: int, extent: Extent, strea
 
 
 def _variable(state: State, symbol: int) -> tuple[int, int]:
-    return place_of(state, state.context(), state.find(Variable, symbol, "InvalidSymbol"))
+    variable = state.find(Variable, symbol_at(state, symbol), "InvalidSymbol")
+    return place_of(state, state.context(), variable)
 
 
 def _part_of_variable(state: State, symbol: int, size: int, offset: int) -> int:

@@ -49,10 +49,10 @@ def _references(kind: str, more: str) -> None:
         f" int shape, {more}int is_extern)"
     )
     def register(state: State, module: int, host: int, symbol: int, *unused: int) -> None:
-        unit = state.find(Unit, module)
+        unit, name = state.find(Unit, module), state.memory.text(symbol)
+        unit.variables[name] = host
         unit.group.references.add(host)
-        variable = Variable(unit, state.memory.text(symbol))
-        state.handles[host] = Reference(variable, f"{kind}Reference", host)
+        state.handles[host] = Reference(Variable(unit, name), f"{kind}Reference", host)
 
 
 _references("texture", "int normalised, ")

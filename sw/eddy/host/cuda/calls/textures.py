@@ -24,6 +24,7 @@ from eddy.runtime.texture_memory import (
 from .. import arrays
 from ..arrays import Texels, find_array, read_channels
 from ..errors import Refusal, require
+from ..modules import symbol_at
 from ..references import Reference
 from ..state import State
 from ..table import call
@@ -214,9 +215,9 @@ def get_offset(state: State, result: int, host: int) -> None:
 
 @call("cudaGetTextureReference")
 def get_texture_reference(state: State, result: int, symbol: int) -> None:
-    state.memory.pack("Q", result, _reference(state, symbol).host)
+    state.memory.pack("Q", result, _reference(state, symbol_at(state, symbol)).host)
 
 
 @call("cudaGetSurfaceReference")
 def get_surface_reference(state: State, result: int, symbol: int) -> None:
-    state.memory.pack("Q", result, _reference(state, symbol, "surface").host)
+    state.memory.pack("Q", result, _reference(state, symbol_at(state, symbol), "surface").host)
