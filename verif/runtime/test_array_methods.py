@@ -26,6 +26,7 @@ def test_get_takes_an_order_or_an_array_to_fill(model):
     x, out = model.asarray(HOST), np.zeros((3, 2), np.int32).T
     assert x.get(order="C").flags.c_contiguous and x.get(order="A").flags.c_contiguous
     assert x.get(order="F").flags.f_contiguous
+    assert x.flags["C_CONTIGUOUS"] and not x.flags["F_CONTIGUOUS"]
     assert x.get(None, out) is out
     assert x.get(order="F").tolist() == out.tolist() == x.tolist() == HOST.tolist()
     assert (x.data.ptr, x.strides) == (x.ptr, HOST.strides)

@@ -1,6 +1,6 @@
 """NumPy's names for the orders in which elements may lie: "C", "F", "A" and "K"."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from eddy.base.errors import BadValue
 
@@ -8,9 +8,13 @@ from .checks import shown
 from .layouts import Layout
 
 
-class Flags(NamedTuple):
+@dataclass(frozen=True)
+class Flags:
     c_contiguous: bool
     f_contiguous: bool
+
+    def __getitem__(self, name: str) -> bool:
+        return {"C_CONTIGUOUS": self.c_contiguous, "F_CONTIGUOUS": self.f_contiguous}[name]
 
 
 def flags_of(layout: Layout) -> Flags:
@@ -22,7 +26,7 @@ def in_fortran_order(order: object, layout: Layout) -> bool:
     """With "A", it depends on the order that the elements are in now."""
     if not isinstance(order, str) or order.upper() not in ("C", "F", "A", "K"):
         raise BadValue(f'order must be "C", "F", "A" or "K", not {shown(order)}')
-    return order.upper() == "F" or (order.upper() == "A" and flags_of(layout) == (False, True))
+    return order.upper() == "F" or (order.upper() == "A" and flags_of(layout) == Flags(False, True))
 
 
 def kept_order(layout: Layout) -> list[int]:

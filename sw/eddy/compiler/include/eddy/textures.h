@@ -49,11 +49,14 @@ template <class Scalar, cudaTextureReadMode mode> __device__ auto gathered_as() 
     else return uint4();
 }
 
+// These are templates so that a source without textures does not pay for compiling them.
+template <int = 0>
 EDDY_INLINE eddy::Image image_of(cudaTextureObject_t object) {
     return {checked_handle(object, EDDY_STAMP_TEXTURE)};
 }
 
 // The level of detail at which the longer of two steps, in coordinates from 0 to 1, is one texel.
+template <int = 0>
 EDDY_INLINE float detail_of(float3 sides, float4 across, float4 down) {
     auto squared = [&](float4 step) {
         float x = step.x * sides.x, y = step.y * sides.y, z = step.z * sides.z;
@@ -61,17 +64,21 @@ EDDY_INLINE float detail_of(float3 sides, float4 across, float4 down) {
     };
     return 0.5f * __log2f(__builtin_fmaxf(squared(across), squared(down)));
 }
+template <int = 0>
 EDDY_INLINE float detail_of(eddy::Image image, float4 across, float4 down) {
     return detail_of({float(image.width()), float(image.height()), float(image.depth())}, across, down);
 }
+template <int = 0>
 EDDY_INLINE float detail_of(eddy::Image image, float2 across, float2 down) {
     return detail_of(image, float4{across.x, across.y}, float4{down.x, down.y});
 }
+template <int = 0>
 EDDY_INLINE float detail_of(eddy::Image image, float across, float down) {
     return detail_of(image, float4{across}, float4{down});
 }
 
 // A step of a direction moves its place on the face as the quotient rule says.
+template <int = 0>
 EDDY_INLINE float cube_detail(eddy::Image image, float x, float y, float z, float4 across, float4 down) {
     float major;
     int axis = eddy::cube_place(x, y, z, major).face / 2;
@@ -84,6 +91,7 @@ EDDY_INLINE float cube_detail(eddy::Image image, float x, float y, float z, floa
 }
 
 // One component of the four texels that a bilinear filter would blend, each sampled at its centre.
+template <int = 0>
 EDDY_INLINE eddy::Texel gather(eddy::Image image, float x, float y, int component) {
     float width = image.is_normalised() ? image.width() : 1;
     float height = image.is_normalised() ? image.height() : 1;
