@@ -6,7 +6,7 @@ from ..arrays import find_array
 from ..errors import require
 from ..state import State
 from ..table import call
-from .copies import Box, Copying, Extent, array_box
+from .copies import Box, Copying, array_box
 
 
 @call("cudaMemcpy2DToArray", "cudaMemcpy2DToArrayAsync")
