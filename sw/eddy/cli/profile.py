@@ -17,6 +17,7 @@ from .output import print_json
 
 if TYPE_CHECKING:
     from eddy.profile import Profile
+    from eddy.runtime.profiler.passes import PassProfile
     from eddy.runtime.watchers import Watcher
 
 _REPORT = Path("report.html")
@@ -99,9 +100,10 @@ def profile(
             for path, export in wanted:
                 if path and chosen:
                     export(chosen, here / path)
-        print(*profiles, f"Wrote {here / output}", sep="\n", file=sys.stderr)
+        print(*session.summary(), f"Wrote {here / output}", sep="\n", file=sys.stderr)
         if as_json:
-            print_json({"kernels": [_summary(each) for each in profiles]})
+            passes = [_pass_summary(each.profile) for each in session.passes]
+            print_json({"kernels": [_summary(each) for each in profiles], "passes": passes})
         if chosen is None:
             launched = ", ".join(each.kernel for each in profiles)
             raise Error(f"the script launched no kernel {kernel!r}, only {launched}")
@@ -144,3 +146,9 @@ def _summary(profile: "Profile") -> dict[str, Any]:
         "energy": profile.energy,
         **profile.provenance,
     }
+
+
+def _pass_summary(drawn: "PassProfile") -> dict[str, Any]:
+    found = drawn.overdraw
+    overdraw = found and {"fragments": found.fragments, "pixels": found.pixels}
+    return asdict(drawn) | {"cycles": drawn.cycles, "overdraw": overdraw}

@@ -43,5 +43,10 @@ class Source:
     @property
     def marked(self) -> str:
         """The text, after a line that tells clang what to call it."""
-        name = self.name.replace("\\", "\\\\").replace('"', '\\"')
-        return f'#line 1 "{name}"\n{self.text}\n'
+        return f"{line_marker(1, self.name)}\n{self.text}\n"
+
+
+def line_marker(number: int, file: str) -> str:
+    """Tells clang where the next line is from."""
+    name = file.encode(errors="replace").decode().replace("\n", " ")
+    return '#line {} "{}"'.format(number, name.replace("\\", "\\\\").replace('"', '\\"'))

@@ -5,6 +5,7 @@ renderer   `Renderer`: launches the kernels of a pass
 batches    splits a pass whose primitives do not fit in the bins
 sources    writes the kernels for a pipeline's shaders and state
 records    the structs that those kernels are given
+profiling  what the profiler is told of a pass
 kernels/   in the order of a triangle's way:
     vertices.h  finds each corner's vertex, and runs the vertex shader; `strips.cu` finds restarts
     set_up.cu   `clipping.h`, culling, the planes of depth and weights, and `binning.h`

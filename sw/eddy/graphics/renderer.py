@@ -17,6 +17,7 @@ from eddy_arch.raster import TILE
 
 from . import records, sources
 from .batches import PRIMITIVE_BYTES, Part, batches
+from .profiling import PassNotes
 from .state import Draw, RenderPass
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -69,13 +70,15 @@ class Renderer:
         if not target.bounds.width or not target.bounds.height:
             return []
         self._check_tile_fits(target)
+        notes = PassNotes(self._device, target, draws := list(draws))
+        target = notes.target
         draws = [each for each in draws if min(records.scissor_of(each, target)[2:])]
         pipelines = list(dict.fromkeys(each.pipeline for each in draws))
         source, numbers = sources.tile_kernel(target, pipelines, any(each.query for each in draws))
         draw_tiles = self._kernel(source, "draw_tiles")
         stages, tiles = dict(zip(pipelines, numbers, strict=True)), records.tiles_of(target.bounds)
 
-        runs: list[Run] = []
+        runs, of_tiles = list[Run](), list[Run]()
         remaining = batches(draws, tiles.width * tiles.height, self._room)
         batch: list[Part] | None = next(remaining)
         while batch is not None:
@@ -84,10 +87,14 @@ class Renderer:
                 packed = records.target(target, space.bins, not runs, is_last=following is None)
                 described = self._device.asarray(np.frombuffer(packed, np.uint8))
                 for part, place in zip(batch, space.places, strict=True):
-                    runs += self._bin(part, target, place, stages[part.draw.pipeline], space.bins)
+                    stage = stages[part.draw.pipeline]
+                    runs += (own := [*self._bin(part, target, place, stage, space.bins)])
+                    notes.binned(part, own)
                 grid, lanes = (tiles.width, tiles.height), self._device.config.lanes
                 runs.append(draw_tiles(grid, lanes, (described.ptr,), 0, self._max_cycles))
+                of_tiles.append(runs[-1])
             batch = following
+        notes.finish(of_tiles)
         return runs
 
     @contextmanager

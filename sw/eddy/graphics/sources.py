@@ -1,16 +1,23 @@
 """The text of the kernels that have shaders in them. All state that they test is constant there."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from eddy.base.callers import callers
+from eddy.compiler import embedded
+from eddy.compiler.source import TEXT_NAME, line_marker
 from eddy.runtime.images import Format
 
 from .state import Blend, Pipeline, RenderPass, Shader, Stencil, StencilOp
 
 _NO_FORMAT = "eddy::Format{}"
 _INLINE = "[[clang::always_inline]]"
+_NO_LINES = "#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))"
+_LINES_AGAIN = "#pragma clang attribute pop"
+"""Between these two, code has the line of its caller. So a profile shows no generated line."""
 
 
 def vertex_kernel(pipeline: Pipeline) -> str:
@@ -21,8 +28,8 @@ def vertex_kernel(pipeline: Pipeline) -> str:
         for each in pipeline.attributes
     )
     return _lines(
-        '#include "vertices.h"',
-        *_shaders([pipeline.vertex]),
+        _shaders("vertices.h", [pipeline.vertex]),
+        _NO_LINES,
         "struct Input {",
         f"    static constexpr auto topology = eddy::graphics::Topology({pipeline.topology:d});",
         f"    static constexpr unsigned corners = {pipeline.topology.corners};",
@@ -37,6 +44,7 @@ def vertex_kernel(pipeline: Pipeline) -> str:
         f"        {_INLINE} shader_0::shade(v);",
         "    }",
         "};",
+        _LINES_AGAIN,
         "__global__ void shade_vertices(eddy::graphics::Assembly assembly) {",
         "    eddy::graphics::shade_corner<Input>(assembly);",
         "}",
@@ -57,8 +65,8 @@ def tile_kernel(
     calls = [f"if (n == {n}) return action(Pipeline{n}{{}});" for n in range(len(numbers) - 1)]
     calls += [f"action(Pipeline{len(numbers) - 1}{{}});"] if numbers else []
     text = _lines(
-        '#include "tiles.h"',
-        *_shaders(shaders),
+        _shaders("tiles.h", shaders),
+        _NO_LINES,
         *(f"struct Pipeline{number} {{\n{body}}};" for body, number in numbers.items()),
         "struct Pass {",
         f"    static constexpr bool has_opaque = {has_opaque:d};",
@@ -69,6 +77,7 @@ def tile_kernel(
         *(f"        {each}" for each in calls),
         "    }",
         "};",
+        _LINES_AGAIN,
         "__global__ __launch_bounds__(warpSize)",
         "void draw_tiles(unsigned target) { eddy::graphics::draw_tile<Pass>(target); }",
     )
@@ -141,10 +150,21 @@ class _FragmentStage:
         )
 
 
-def _shaders(shaders: Sequence[Shader]) -> Iterator[str]:
-    yield from dict.fromkeys(each.prelude for each in shaders)
+def _shaders(header: str, shaders: Sequence[Shader]) -> str:
+    """The start of a kernel's text. A shader that stands in a script has its lines there."""
+    text = _lines(f'#include "{header}"', *dict.fromkeys(each.prelude for each in shaders))
     for number, each in enumerate(shaders):
-        yield f"namespace shader_{number} {{\n{each.source}\n}}"
+        text += _lines(f"namespace shader_{number} {{", _place_in_script(each.source), each.source)
+        text += _lines(line_marker(text.count("\n") + 2, TEXT_NAME), "}")
+    return text
+
+
+@lru_cache(256)
+def _place_in_script(source: str) -> str:
+    """A `#line`, if the source stands there in one piece."""
+    places = embedded.places(source, callers())
+    starts = {(line - own + 1, file) for own, (file, line) in places.items()}
+    return line_marker(*starts.pop()) if len(starts) == 1 and places[1].line > 0 else ""
 
 
 def _table(kind: str, name: str, entries: Iterable[str]) -> str:

@@ -133,6 +133,11 @@ class Device:
         return self._request.tuning
 
     @property
+    def is_profiled(self) -> bool:
+        """Whether it was opened with `profile=True`, or under `eddy profile`."""
+        return self._request.profile
+
+    @property
     def cycles(self) -> int | None:
         """The cycles so far in which a launch, even one that failed, ran. None on the model."""
         return self.driver.cycles

@@ -21,6 +21,7 @@ from .reports import Report
 from .tasks import Job, State
 
 if TYPE_CHECKING:
+    from .profiler.passes import PassProfile
     from .profiler.profile import Profile
 
 BARE_SCRATCH = 16 << 20
@@ -47,6 +48,7 @@ class LaunchJob(Job):
     added_cycles: int | None
     """Its cycles, but for those that a launch beside it has already been given."""
     capture: Capture | None = None
+    render_pass: "PassProfile | None" = None
     is_replay = False
     _launch: Launch
 
@@ -134,6 +136,7 @@ class LaunchJob(Job):
             launch_line(self._callers),
             shared_line(self.image, self.descriptor),
             of_launch(driver, outcome),
+            self.render_pass,
         )
 
     def _debugged_step(self, debugger: Debugger) -> Outcome | None:

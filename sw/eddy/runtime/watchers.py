@@ -3,7 +3,8 @@
 from typing import Self
 
 from .backends import Request
-from .run import LaunchJob
+from .profiler.passes import PassProfile
+from .run import LaunchJob, Run
 
 active: list["Watcher"] = []
 """Outermost first."""
@@ -19,6 +20,9 @@ class Watcher:
     def finished(self, job: LaunchJob) -> None:
         """A launch has run to its end, with no error."""
 
+    def rendered(self, job: LaunchJob, render_pass: PassProfile) -> None:
+        """That launch, which has `finished`, was the last of a pass of the renderer."""
+
     def __enter__(self) -> Self:
         active.append(self)
         return self
@@ -30,3 +34,9 @@ class Watcher:
 def announce(job: LaunchJob) -> None:
     for watcher in active:
         watcher.finished(job)
+
+
+def announce_pass(last: Run, render_pass: PassProfile) -> None:
+    last._job.render_pass = render_pass
+    for watcher in active:
+        watcher.rendered(last._job, render_pass)

@@ -5,6 +5,9 @@
 
 namespace eddy::graphics {
 
+// As with a system header, this code has the line of the shader that calls it.
+#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
+
 // `Input` has the pipeline's attributes.
 template <class Input> struct Vertex {
     const Assembly& assembly;
@@ -120,5 +123,7 @@ template <unsigned varyings> class Fragment {
         return fmaf(third, varying(slot, 2), fmaf(second, varying(slot, 1), varying(slot, 0)));
     }
 };
+
+#pragma clang attribute pop
 
 }  // namespace eddy::graphics

@@ -8,6 +8,7 @@ Recording
   timeline      those states over the whole launch; `boxes` has the stages, and `tables` packs both
   accesses      what loads, stores and atomics waste
   systolic      the rows of the array and their operands, whose `origins` are in the user's matrices
+  passes        the draws of a pass of the renderer, and its overdraw
   measurement   a launch's counters and recording, with its source lines; `saved` is its file
 
 Judging
@@ -15,6 +16,7 @@ Judging
   metrics       occupancy, coalescing, the roofline and the other figures
   costs         what each instruction cost, and what a launch would gain from less of that
   mends         the changes that a user could make; `divergence` has those to a branch
+  graphics      the time that the texture unit and the rasteriser took, by their counters
   dram          how much of each wait for memory went to row conflicts, refresh and queueing
   diagnosis     ranks them, each with its line
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from eddy.compiler.image import SourceLine
 
+from .graphics import GraphicsTime
 from .measurement import Measurement
 from .recording import Site
 from .shares import PIPES
@@ -88,10 +89,14 @@ class Costs:
         self._latency = min(latency, profile.cycles) if isinstance(latency, int) else 0
         self._past_l2 = 1.0
         """The share of the cores' transfers that reach the bus."""
-        sites = recording.sites or [*_from_counters(profile)]
+        self.graphics = GraphicsTime.of(profile, self._latency)
+        sites = recording.sites or [*_from_counters(profile, self.graphics)]
+        self._texture_lanes = sum(each.lanes for each in sites if each.kind == "texture")
         self.each = [*(self._from_waits if recording.queueing else self._from_gaps)(sites)]
         self._demands = self._demand(Cut.whole(each, 1) for each in self.each)
-        self._demands["bus"] += recording.copied_lines * self.cores
+        self._demands["bus"] += (
+            recording.copied_lines + profile.counters["texture_misses"]
+        ) * self.cores
         if config.l2_kib:
             beats = profile.counters["bus_reads"] + profile.counters["bus_writes"]
             self._past_l2 = min(beats * self.cores / max(self._demands["bus"], 1), 1)
@@ -114,15 +119,22 @@ class Costs:
         room = max(total - self.overhead - busiest * self.cores / (cores or self.cores), total / 50)
         return gain and gain / (1 + (gain / room) ** 3) ** (1 / 3) / total
 
+    def share_of(self, kind: str) -> float:
+        """Of the cycles, for the instructions of one `Site.kind`."""
+        return sum(each.total for each in self.each if each.site.kind == kind) / self.cycles
+
     def _demand(self, cuts: Iterable[Cut]) -> dict[str, float]:
         """The cycles for which each part of the GPU works on what they take away."""
-        demand = dict.fromkeys(["issue", *PIPES, "memory", "bus", "array"], 0.0)
+        demand = dict.fromkeys(["issue", *PIPES, "memory", "bus", "array", "samplers"], 0.0)
         for cut in cuts:
             site = cut.cost.site
             demand["issue"] += cut.issue * site.issues
             demand[site.pipe if site.pipe in PIPES else "ALU"] += cut.pipe * self._beats(site)
             demand["memory"] += cut.memory * cut.cost.passes
             demand["bus"] += cut.memory * site.transfers * self._past_l2 * self.cores
+            if site.kind == "texture":
+                share = site.lanes / max(self._texture_lanes, 1)
+                demand["samplers"] += cut.delay * share * self.graphics.passes
         return demand
 
     def _beats(self, site: Site) -> int:
@@ -158,7 +170,7 @@ class Costs:
             yield Cost(site, site.issues, site.busy, queueing * own / max(passes, 1), delay, own)
 
 
-def _from_counters(profile: Measurement) -> Iterator[Site]:
+def _from_counters(profile: Measurement, graphics: GraphicsTime) -> Iterator[Site]:
     """Without a trace, one stand-in for all the instructions of each kind."""
     counts = profile.counters
     accesses = counts["memory_instructions"]
@@ -182,7 +194,15 @@ def _from_counters(profile: Measurement) -> Iterator[Site]:
         passes=counts["shared_accesses"],
         conflicts=counts["bank_conflicts"],
     )
-    yield Site(0, waits=counts["stall_dependency"], fetch_delay=counts["stall_icache"])
+    # Two counters have the waits for these units too. They get as much as they took time.
+    needed, full = counts["stall_dependency"], counts["stall_divide"]
+    times = {"texture": graphics.texture, "raster": graphics.raster}
+    whole = max(sum(times.values()) + others, 1)
+    for kind, time in times.items():
+        yield Site(0, kind=kind, pipe="FPU", lanes=1, waits=round((needed + full) * time / whole))
+    rest = 1 - sum(times.values()) / whole
+    yield Site(0, waits=round(needed * rest), fetch_delay=counts["stall_icache"])
+    yield Site(0, kind="divide", waits=round(full * rest))
     yield Site(0, kind="branch", waits=counts["stall_branch"] + counts["stall_fetch"])
-    for kind in "divide", "matrix", "barrier":
+    for kind in "matrix", "barrier":
         yield Site(0, kind=kind, waits=counts[f"stall_{kind}"])

@@ -16,7 +16,7 @@ from .metrics import Metrics
 
 _WORTH_NAMING = 0.1
 """Of the cycles, for any cause but the worst."""
-_LIBRARY = Path(__file__).parents[2] / "ops"
+_LIBRARY, _RENDERER = (Path(__file__).parents[2] / each for each in ("ops", "graphics"))
 
 ADVICE = {
     "instruction issue": "Use fewer instructions, by hoisting work out of loops or unrolling.",
@@ -46,6 +46,9 @@ ADVICE = {
     "instruction cache misses": "Unroll less, or raise icache_kib.",
     "the systolic array": "Multiply less padding, or raise matrix_dim.",
     "waits for the matrix unit": "Copy the next tiles while these are multiplied.",
+    "texture lookups": "Make fewer, filter less or narrower texels, or start several at once.",
+    "texture cache misses": "Let neighbouring threads read neighbouring texels, as with a mipmap.",
+    "the rasteriser": "Draw fewer and larger triangles, or raise raster_width.",
     "the scheduler": "Have it offer a warp in every cycle in which one is runnable.",
     "another stream's launch": "Make this stream more urgent, or order the two with an event.",
     "launch overhead": "Give each launch, and each block, more work.",
@@ -103,12 +106,26 @@ class Analysis(Measurement):
 
     @staticmethod
     def _is_eddys(line: SourceLine | None) -> bool:
-        """The user cannot change a kernel of `eddy.ops`, but only the call of it."""
-        return line is not None and Path(line.file).is_relative_to(_LIBRARY)
+        """The user cannot change `eddy.ops` or the renderer, but only the call of it."""
+        return line is not None and any(map(Path(line.file).is_relative_to, (_LIBRARY, _RENDERER)))
+
+    @property
+    def _is_renderers(self) -> bool:
+        return any(Path(each.file).is_relative_to(_RENDERER) for each in self.lines)
+
+    @property
+    def shaders_share(self) -> float | None:
+        """In a kernel of the renderer, the share of the cycles that its shaders' lines take."""
+        if not self._is_renderers:
+            return None
+        own = {number for number, line in enumerate(self.lines) if not self._is_eddys(line)}
+        return sum(c.total for c in self.costs.each if c.site.line in own) / self.costs.cycles
 
     def __str__(self) -> str:
+        call = f", called at {short_name(self.launch_line)}" if self.launch_line else ""
+        cause = f"{self.bottleneck.cause}: {self.bottleneck.evidence}"
+        if self._is_renderers and self.bottleneck.line in (None, self.launch_line):
+            return f"{self.kernel} is limited by {cause}; that is in Eddy's renderer{call}."
         if self.lines and all(map(self._is_eddys, self.lines)):
-            call = f", called at {short_name(self.launch_line)}" if self.launch_line else ""
-            cause = f"{self.bottleneck.cause}: {self.bottleneck.evidence}"
             return f"{self.kernel} is limited by {cause}; it is a kernel of Eddy's own{call}."
         return f"{self.kernel} is limited by {self.bottleneck}"

@@ -3,6 +3,7 @@
 import math
 import struct
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -11,6 +12,7 @@ from eddy_arch.trace import PIPES as PIPES
 
 from .boxes import ACCESSES, BOXES
 from .diagnosis import Analysis, short_name
+from .metrics import worded
 from .recording import Timeline
 from .states import MEANINGS, State
 from .timeline import WINDOW_CYCLES as WINDOW_CYCLES
@@ -26,6 +28,7 @@ COLOURS = {
     "steering": "a branch or fetch",
     "barrier": "a barrier",
     "matrix": "the matrix unit",
+    "graphics": "a texture or the rasteriser",
     "unknown": "",
 }
 """The variables of `page.css`, with their words in the legend."""
@@ -37,16 +40,18 @@ _COLOUR_OF = {
     **dict.fromkeys([State.BRANCH, State.FETCH, State.ICACHE], "steering"),
     State.BARRIER: "barrier",
     State.MATRIX: "matrix",
+    **dict.fromkeys([State.TEXTURE, State.RASTER], "graphics"),
 }
 
 
-def names() -> dict[str, Any]:
+def names(profiles: Iterable[Analysis]) -> dict[str, Any]:
     """What the numbers in every launch's tables stand for."""
     states = [
         {"name": each.name, "meaning": MEANINGS[each], "colour": _COLOUR_OF.get(each, "unknown")}
         for each in State
     ]
-    stalls = [each.meaning for each in CORE_STALLS]
+    counts = sum((Counter(each.counters) for each in profiles), Counter[str]())
+    stalls = [worded(each, counts).meaning for each in CORE_STALLS]
     lists = {"states": states, "stalls": stalls, "boxes": BOXES, "accesses": ACCESSES}
     return lists | {"window": WINDOW_CYCLES}
 
@@ -84,6 +89,8 @@ def _figures(profile: Analysis) -> dict[str, float | None]:
         "%L2 hits": metrics.l2_hits,
         "%DRAM row conflicts": metrics.dram.row_conflicts if metrics.dram else None,
         "%use of the DRAM": metrics.dram.busy if metrics.dram else None,
+        "%use of the texture unit": metrics.texture_utilisation,
+        "%texture misses a lookup": metrics.texture_misses,
         "%use of the array": metrics.matrix_utilisation,
         **{f"%use of the {name}": share for name, share in metrics.pipes.items()},
         **{f"cycles in which {stall.meaning}": cycles for stall, cycles in metrics.stalls},

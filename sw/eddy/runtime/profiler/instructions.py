@@ -32,6 +32,8 @@ _KINDS = {
     Unit.DIVIDE: "divide",
     Unit.LOAD_STORE: "memory",
     Unit.MATRIX: "matrix",
+    Unit.TEXTURE: "texture",
+    Unit.RASTER: "raster",
 }
 _ALU_UNITS = (Unit.ALU, Unit.CSR, Unit.CROSS_LANE, Unit.CONTROL, Unit.MATRIX, Unit.ACCUMULATOR)
 _PIPES = {**dict.fromkeys(_ALU_UNITS, "ALU"), Unit.LOAD_STORE: "load-store unit"}

@@ -13,6 +13,7 @@ from eddy.runtime.control import Descriptor
 from eddy.sim.dram import Timings
 from eddy_arch import Config
 
+from .passes import PassProfile
 from .recording import Recording
 
 _BEFORE_BODY = re.compile(r"\b(__global__|(__)?kernel)\b|^}$")
@@ -39,6 +40,8 @@ class Measurement:
     """That which declares the kernel's shared memory."""
     energy: dict[str, float] | None = None
     """As `Run.energy`."""
+    render_pass: PassProfile | None = None
+    """That of which this was the last launch."""
 
     @cached_property
     def config(self) -> Config:

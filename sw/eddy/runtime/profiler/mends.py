@@ -51,6 +51,7 @@ class Mends:
         yield from divergence(self._profile, self._metrics, self._costs)
         yield from self._barriers()
         yield from self._matrix()
+        yield from self._graphics()
         for line, costs in self._by_line.items():
             if line is not None or not self._profile.lines:
                 yield from self._of_any_line(costs)
@@ -250,6 +251,24 @@ class Mends:
                 evidence = f"it works in {busy:.0%} of cycles"
                 yield Mend("the systolic array", HALF * busy, evidence, mend.line)
             yield mend
+
+    def _graphics(self) -> Iterator[Mend]:
+        """The units count for the whole launch, so every lookup gets the same share of misses."""
+        counts, metrics, time = self._profile.counters, self._metrics, self._costs.graphics
+        if counts["texture_lookups"]:
+            found, missed = self._where(lambda s: s.kind == "texture"), time.misses / time.texture
+            cuts = [Cut(each, delay=MOST * missed) for each in found]
+            evidence = f"lookups take {self._share(found)}, and each "
+            fetched = f"fetches {metrics.texture_misses:.2f} lines"
+            yield from self._mend("texture cache misses", cuts, evidence + fetched)
+            cuts = [Cut.whole(each, HALF * (1 - missed)) for each in found]
+            passes = f"needs {metrics.texture_passes:.1f} passes"
+            yield from self._mend("texture lookups", cuts, evidence + passes)
+        if triangles := counts["raster_triangles"]:
+            found = self._where(lambda site: site.kind == "raster")
+            quads = f"a triangle has {counts['raster_quads'] / triangles:.1f} quads in a tile"
+            evidence = f"it takes {self._share(found)}, and {quads}"
+            yield from self._mend("the rasteriser", [Cut.whole(c, HALF) for c in found], evidence)
 
     def _of_any_line(self, costs: list[Cost]) -> Iterator[Mend]:
         """Nothing is known to be wrong with it, but it could have fewer instructions or waits."""

@@ -1,9 +1,10 @@
 """The figures that follow from a launch's counters and recording."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from eddy_arch.counters import STALLS
+from eddy_arch.counters import STALLS, Counter
 
 from .measurement import Measurement
 from .shares import PIPES, Shares
@@ -60,7 +61,7 @@ class Metrics:
         config, counts, recording = profile.config, profile.counters, profile.recording
         self.core_cycles = total = profile.cycles * config.cores
         self.issue_rate = counts["instructions"] / total
-        stalls = [(each, counts[each.name]) for each in STALLS if counts.get(each.name)]
+        stalls = [(worded(x, counts), counts[x.name]) for x in STALLS if counts.get(x.name)]
         self.stalls = sorted(stalls, key=lambda each: -each[1])
         """The causes that took any cycles, with those cycles, most first."""
         slots = counts["instructions"] * config.lanes
@@ -83,8 +84,13 @@ class Metrics:
         hits, misses = counts["dcache_hits"], counts["dcache_misses"]
         self.cache_hits = _ratio(hits, hits + misses)
         self.matrix_utilisation = counts["matrix_rows"] / total or None
+        passes, lookups = counts["texture_passes"], counts["texture_lookups"]
+        self.texture_utilisation = _ratio(passes, total * config.samplers) if lookups else None
+        self.texture_passes = _ratio(passes, lookups)
+        self.texture_misses = _ratio(counts["texture_misses"], lookups)
+        """These two are for each lookup, and may be above 1."""
 
-        lines = misses + counts["dcache_writes"] + recording.copied_lines
+        lines = misses + counts["dcache_writes"] + recording.copied_lines + counts["texture_misses"]
         if config.l2_kib:  # Most of those lines go no further than the L2.
             lines = counts["bus_reads"] + counts["bus_writes"]
         self.l2_hits = _ratio(counts["l2_hits"], counts["l2_hits"] + counts["l2_misses"])
@@ -105,6 +111,17 @@ class Metrics:
             unit, peak = "thread instructions", side_by_side * config.beat_lanes
             operations = counts["thread_instructions"]
         self.roofline = Roofline(unit, operations, peak * config.cores, moved, bandwidth)
+
+
+def worded(stall: Counter, counts: Mapping[str, int]) -> Counter:
+    """Two counters also have the waits for the graphics units, so they name those that were used."""
+    units = {"the texture unit": "texture_lookups", "the rasteriser": "raster_triangles"}
+    used = ", ".join(unit for unit, counter in units.items() if counts[counter])
+    meanings = {
+        "stall_dependency": f"a warp needed a result of {used} or arithmetic",
+        "stall_divide": f"{used} or another slow unit had no room",
+    }
+    return replace(stall, meaning=meanings.get(stall.name, stall.meaning)) if used else stall
 
 
 def _ratio(part: int, whole: int) -> float | None:

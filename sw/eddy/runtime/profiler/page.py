@@ -15,12 +15,15 @@ from eddy_arch.counters import COUNTERS
 from . import drawings, timeline
 from .diagnosis import Analysis, short_name
 from .listing import MAX_INSTRUCTIONS, listing
+from .passes import PassProfile, counted
 from .recording import Timeline
 
 if TYPE_CHECKING:
     import jinja2
 
 MAX_SHOWN = 16
+MAX_PASSES, MAX_DRAWS = 1000, 200
+"""Those with a row. `MAX_SHOWN` passes are shown in full."""
 MAX_PAGE_BYTES = 9_000_000
 """Timelines are thinned to keep to this, and then launches are left out."""
 _TIMELINES_SHARE = 0.6
@@ -52,10 +55,20 @@ class KernelTotal:
     cycles: int
 
 
+@dataclass(frozen=True)
+class Pass:
+    """One of the renderer's. `launch` is the number of its last."""
+
+    number: int
+    launch: int
+    profile: PassProfile
+
+
 def page_of(*profiles: Analysis) -> str:
     """Two are compared."""
     launches = [Launch.of(*each) for each in enumerate(profiles, start=1)]
-    return render(launches, launches, is_comparison=len(profiles) == 2)
+    passes = [Pass(n, n, p.render_pass) for n, p in enumerate(profiles, start=1) if p.render_pass]
+    return render(launches, launches, is_comparison=len(profiles) == 2, passes=passes)
 
 
 def render(
@@ -63,17 +76,25 @@ def render(
     shown: Sequence[Launch],
     totals: Sequence[KernelTotal] = (),
     is_comparison: bool = False,
+    passes: Sequence[Pass] = (),
 ) -> str:
     """`shown` are those of the `launches` to show in full, the most important first."""
     shown = shown[:MAX_SHOWN]
     timelines = _timelines([each.profile for each in shown if each.profile])
     omitted = max(sum(each.launches for each in totals) - len(launches), 0)
     about = {"totals": totals, "omitted": omitted, "is_comparison": is_comparison}
+    about |= {"passes": passes, "shown_passes": _shown_passes(passes)}
     while True:
         page = _template().render(launches=launches, shown=shown, timelines=timelines, **about)
         if len(shown) == 1 or len(page.encode(errors="replace")) <= MAX_PAGE_BYTES:
             return page
         shown = shown[:-1]
+
+
+def _shown_passes(passes: Sequence[Pass]) -> list[Pass]:
+    """The longest, and the first ones."""
+    longest = max(passes, key=lambda each: each.profile.cycles, default=None)
+    return [each for n, each in enumerate(passes) if n < MAX_SHOWN - 1 or each is longest]
 
 
 def _timelines(profiles: Sequence[Analysis]) -> list[Timeline]:
@@ -124,11 +145,13 @@ def _template() -> "jinja2.Template":
         "percent": _percent,
         "joules": _joules,
         "sentence": lambda text: text[:1].upper() + text[1:],
-        "counted": lambda count, noun, plural="s": f"{count:,} {noun}{plural * (count != 1)}",
+        "counted": counted,
     }
     environment.globals |= {
         "COUNTERS": COUNTERS + DRAM_COUNTERS,
         "MAX_INSTRUCTIONS": MAX_INSTRUCTIONS,
+        "MAX_PASSES": MAX_PASSES,
+        "MAX_DRAWS": MAX_DRAWS,
         "SCRIPT": script,
         "SCRIPT_HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "drawings": drawings,

@@ -10,7 +10,7 @@ class Site:
     pc: int
     assembly: str = ""
     kind: str = "arithmetic"
-    """Or "branch", "barrier", "divide", "memory", "atomic" or "matrix"."""
+    """Or "branch", "barrier", "divide", "memory", "atomic", "matrix", "texture" or "raster"."""
     pipe: str = "ALU"
     """Or "FPU" or "load-store unit"."""
     unit: str = ""

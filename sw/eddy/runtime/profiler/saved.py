@@ -17,10 +17,11 @@ from . import tables, timeline
 from .measurement import Measurement
 from .states import State
 
-FORMAT = 4
-"""Version 3 lacks the energy, and the counters of the bus, the L2 and the DRAM. Version 2 also
-lacks the timeline and the warps' waits. Version 1 also lacks the fields and counters of beats: its
-GPU served a whole warp at once."""
+FORMAT = 5
+"""Version 4 lacks the renderer's pass, and the waits and counters of the graphics units. Version 3
+also lacks the energy, and the counters of the bus, the L2 and the DRAM. Version 2 also lacks the
+timeline and the warps' waits. Version 1 also lacks the fields and counters of beats: its GPU served
+a whole warp at once."""
 _FIRST_COUNTERS = COUNTERS[: [each.name for each in COUNTERS].index("copy_writes") + 1]
 MAX_FILE_BYTES = 256 << 20
 
@@ -89,6 +90,8 @@ def _contradictions(saved: Measurement) -> Iterator[str]:
         "total" in energy and all(0 <= each <= energy["total"] < 1e40 for each in energy.values())
     ):
         yield "its energy has no total, or a part that is negative or over the total"
+    if saved.render_pass and not saved.render_pass.is_consistent:
+        yield "its pass is empty, or has the overdraw of another size"
     for site in recording.sites:
         if not site.issues or (site.line is not None and site.line >= len(saved.lines)):
             yield f"the instruction at {site.pc:#x} never issued, or its line is missing"

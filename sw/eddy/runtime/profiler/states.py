@@ -19,6 +19,8 @@ class State(IntEnum):
     BARRIER = 10
     MATRIX = 11
     UNKNOWN = 12
+    TEXTURE = 13
+    RASTER = 14
 
 
 MEANINGS = {
@@ -35,4 +37,6 @@ MEANINGS = {
     State.BARRIER: "waits at a barrier",
     State.MATRIX: "waits for a copy or a multiply",
     State.UNKNOWN: "waits, for a reason that was not recorded",
+    State.TEXTURE: "waits for the texture unit",
+    State.RASTER: "waits for the rasteriser",
 }

@@ -13,6 +13,8 @@ from .states import State
 from .timeline import TimelineBuilder
 
 _AFTER_STEERING = State.BRANCH, State.FETCH, State.BARRIER, State.MATRIX
+_GRAPHICS = {"texture": State.TEXTURE, "raster": State.RASTER}
+"""The scoreboard takes their results for those of arithmetic, so only the instruction tells."""
 STEERING_KINDS = "branch", "barrier", "matrix"
 
 
@@ -61,6 +63,8 @@ class Waits:
             if state in (State.MEMORY, State.ARITHMETIC):
                 cause = self._owners.get(change.tag)
             self._open = change, waiting.code, cause
+            if state in (State.ARITHMETIC, State.QUEUE):
+                state = _GRAPHICS.get((cause or waiting).code.site.kind, state)
             pc, mask = (event.pc, event.mask) if state else (0, 0)
             blamed = cause.event.pc if cause else 0
             self._timeline.add(change.cycle, self._track, state, pc, blamed, mask)
