@@ -15,7 +15,7 @@ from .state import Blend, Pipeline, RenderPass, Shader, Stencil, StencilOp
 
 _NO_FORMAT = "eddy::Format{}"
 _INLINE = "[[clang::always_inline]]"
-_NO_LINES = "#pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))"
+_NO_LINES = "#pragma clang attribute push([[gnu::nodebug]], apply_to = hasType(functionType))"
 _LINES_AGAIN = "#pragma clang attribute pop"
 """Between these two, code has the line of its caller. So a profile shows no generated line."""
 

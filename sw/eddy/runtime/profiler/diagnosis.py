@@ -17,6 +17,7 @@ from .metrics import Metrics
 _WORTH_NAMING = 0.1
 """Of the cycles, for any cause but the worst."""
 _LIBRARY, _RENDERER = (Path(__file__).parents[2] / each for each in ("ops", "graphics"))
+_OF_THE_LAUNCH = "low occupancy", "partly filled warps"
 
 ADVICE = {
     "instruction issue": "Use fewer instructions, by hoisting work out of loops or unrolling.",
@@ -124,7 +125,8 @@ class Analysis(Measurement):
     def __str__(self) -> str:
         call = f", called at {short_name(self.launch_line)}" if self.launch_line else ""
         cause = f"{self.bottleneck.cause}: {self.bottleneck.evidence}"
-        if self._is_renderers and self.bottleneck.line in (None, self.launch_line):
+        has_no_own_line = self.bottleneck.line in (None, self.launch_line)
+        if self._is_renderers and (has_no_own_line or self.bottleneck.cause in _OF_THE_LAUNCH):
             return f"{self.kernel} is limited by {cause}; that is in Eddy's renderer{call}."
         if self.lines and all(map(self._is_eddys, self.lines)):
             return f"{self.kernel} is limited by {cause}; it is a kernel of Eddy's own{call}."

@@ -114,7 +114,7 @@ class Metrics:
 
 
 def worded(stall: Counter, counts: Mapping[str, int]) -> Counter:
-    """Two counters also have the waits for the graphics units, so they name those that were used."""
+    """Two counters also have the waits for the graphics units, so they name those in use."""
     units = {"the texture unit": "texture_lookups", "the rasteriser": "raster_triangles"}
     used = ", ".join(unit for unit, counter in units.items() if counts[counter])
     meanings = {

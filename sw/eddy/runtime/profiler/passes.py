@@ -95,7 +95,7 @@ def _levels(counts: Table) -> np.typing.NDArray[np.uint8]:
 
 @dataclass(frozen=True)
 class PassProfile:
-    """Each of its `batches` has a launch for the tiles. `overdraw` is None if it was not counted."""
+    """Each of its `batches` has a launch for the tiles. `overdraw` is None if not counted."""
 
     width: int
     height: int
