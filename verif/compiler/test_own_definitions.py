@@ -105,3 +105,9 @@ def test_texture_and_surface_are_free_as_names(run):
         __global__ void k(int* p) { *p = surface.value; }"""
     run(source, out := np.zeros(1, np.int32))
     assert out == 7
+
+
+def test_eddy_is_free_as_a_name(model):
+    module = model.compile("__device__ float eddy; __global__ void k() { eddy = 3; }")
+    module.get_function("k")(1, 1, ())
+    assert module.get_global("eddy", np.float32).item() == 3

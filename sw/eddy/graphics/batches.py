@@ -5,7 +5,7 @@ So the room that it needs is known before it is shaded, and no bin can overflow.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from .state import Draw
 
@@ -15,7 +15,8 @@ PRIMITIVE_BYTES = 160
 _CORNER_WORDS = 5  # Before the varyings.
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Part:
     """`count` primitives of a draw from `first` on, which are numbered across its instances."""
 
     draw: Draw

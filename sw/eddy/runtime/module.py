@@ -106,7 +106,8 @@ class Module:
         variable = self.get_global(name)
         if "__read_mode" not in str(variable.dtype):
             raise CompileError(f"the variable {name!r} is no texture<...>")
-        return self.get_global(name, np.uint32)[-1:].reshape(())
+        handle: DeviceArray = self.get_global(name, np.uint32)[-1:].reshape(())
+        return handle
 
     def run(
         self, max_cycles: int | None = None, echo: Callable[[str], object] | None = None

@@ -136,7 +136,7 @@ class LevelChooser(wiring.Component):
 
     def _describe_texels(self, m: Module, each: data.View, texture: data.View) -> None:
         encoding = Mux(texture.encoding > max(Encoding), Encoding.UINT32, texture.encoding)
-        wider = (encoding_is(encoding, lambda x, n=bits: x.bits > n) for bits in (8, 16))
+        wider = (encoding.matches(*(x for x in Encoding if x.bits > bits)) for bits in (8, 16))
         m.d.comb += [
             each.recipe.encoding.eq(encoding),
             each.recipe.sources.eq(Cat(texture.red, texture.green, texture.blue, texture.alpha)),

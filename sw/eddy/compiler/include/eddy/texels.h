@@ -3,17 +3,17 @@
 
 #include <eddy/language.h>
 
-namespace eddy {
+namespace __eddy::images {
 
 // Red, green, blue and alpha: the bits of floats, or integers for a format of integers.
 struct Texel {
     unsigned bits[4];
 
     EDDY_INLINE float operator[](int component) const {
-        return __eddy::bits_as<float>(bits[component]);
+        return bits_as<float>(bits[component]);
     }
     EDDY_INLINE void set(int component, float value) {
-        bits[component] = __eddy::bits_as<unsigned>(value);
+        bits[component] = bits_as<unsigned>(value);
     }
 };
 
@@ -62,7 +62,7 @@ EDDY_INLINE float linear_of_srgb(float x) {
 
 // A channel's bits, from a component. Integers saturate.
 EDDY_INLINE unsigned encode_channel(unsigned encoding, unsigned bits, unsigned channel) {
-    float x = __eddy::bits_as<float>(bits);
+    float x = bits_as<float>(bits);
     auto within = [&](int low, int high) { return min(max(int(bits), low), high); };
     switch (encoding) {
     case EDDY_ENCODING_SRGB8: x = channel < 3 ? srgb_of_linear(clamped(x, 0, 1)) : x; [[fallthrough]];
@@ -74,7 +74,7 @@ EDDY_INLINE unsigned encode_channel(unsigned encoding, unsigned bits, unsigned c
     case EDDY_ENCODING_UINT16: return min(bits, 65535u);
     case EDDY_ENCODING_SINT8: return uint8_t(within(-128, 127));
     case EDDY_ENCODING_SINT16: return uint16_t(within(-32768, 32767));
-    case EDDY_ENCODING_FLOAT16: return __eddy::bits_as<uint16_t>(_Float16(x));
+    case EDDY_ENCODING_FLOAT16: return bits_as<uint16_t>(_Float16(x));
     default: return bits;
     }
 }
@@ -88,12 +88,12 @@ EDDY_INLINE unsigned decode_channel(unsigned encoding, unsigned bits, unsigned c
     case EDDY_ENCODING_SRGB8: x = bits * (1 / 255.f), x = channel < 3 ? linear_of_srgb(x) : x; break;
     case EDDY_ENCODING_SNORM8: x = max(int(int8_t(bits)), -127) * (1 / 127.f); break;
     case EDDY_ENCODING_SNORM16: x = max(int(int16_t(bits)), -32767) * (1 / 32767.f); break;
-    case EDDY_ENCODING_FLOAT16: x = __eddy::bits_as<_Float16>(uint16_t(bits)); break;
+    case EDDY_ENCODING_FLOAT16: x = bits_as<_Float16>(uint16_t(bits)); break;
     case EDDY_ENCODING_SINT8: return int8_t(bits);
     case EDDY_ENCODING_SINT16: return int16_t(bits);
     default: return bits;
     }
-    return __eddy::bits_as<unsigned>(x);
+    return bits_as<unsigned>(x);
 }
 
 // A texel as it lies in memory, in as many of the words as it needs.
@@ -146,7 +146,7 @@ EDDY_INLINE Texel unpack(Format format, PackedTexel packed) {
     Texel texel;
     _Pragma("unroll") for (int n = 0; n < 4; n++) {
         unsigned source = format.sources[n];
-        texel.bits[n] = source == EDDY_SOURCE_ONE ? __eddy::bits_as<unsigned>(1.f)
+        texel.bits[n] = source == EDDY_SOURCE_ONE ? bits_as<unsigned>(1.f)
                                                   : source == EDDY_SOURCE_INTEGER_ONE;
     }
     _Pragma("unroll") for (unsigned channel = 0; channel < 4; channel++) {
@@ -161,4 +161,4 @@ EDDY_INLINE Texel unpack(Format format, PackedTexel packed) {
     return texel;
 }
 
-}  // namespace eddy
+}  // namespace __eddy::images

@@ -1,4 +1,4 @@
-// CUDA's texture functions, for objects and for references. Each is a lookup in an `eddy::Image`.
+// CUDA's texture functions, for objects and for references. Each is a lookup in an `Image`.
 #pragma once
 
 #include <eddy/handles.h>
@@ -6,7 +6,7 @@
 #include <eddy/math.h>
 #include <eddy/small_floats.h>
 
-#include <eddy/images.h>
+#include <eddy/lookups.h>
 
 template <> inline cudaChannelFormatDesc cudaCreateChannelDesc<__half>() { return cudaCreateChannelDescHalf(); }
 template <> inline cudaChannelFormatDesc cudaCreateChannelDesc<__half2>() { return cudaCreateChannelDescHalf2(); }
@@ -19,7 +19,7 @@ template <class T> struct Components<T, decltype(void(T::x))> { using Scalar = d
 template <class T> using ScalarOf = typename Components<T>::Scalar;
 template <class T> EDDY_ANYWHERE constexpr int components_of() { return sizeof(T) / sizeof(ScalarOf<T>); }
 
-template <class T> EDDY_INLINE T from_texel(eddy::Texel texel) {
+template <class T> EDDY_INLINE T from_texel(images::Texel texel) {
     using Scalar = ScalarOf<T>;
     static_assert(sizeof(Scalar) <= 4, "a texel's channels have 8, 16 or 32 bits; read a double as an int2");
     struct { Scalar each[components_of<T>()]; } made;
@@ -51,7 +51,7 @@ template <class Scalar, cudaTextureReadMode mode> __device__ auto gathered_as() 
 
 // These are templates so that a source without textures does not pay for compiling them.
 template <int = 0>
-EDDY_INLINE eddy::Image image_of(cudaTextureObject_t object) {
+EDDY_INLINE images::Image image_of(cudaTextureObject_t object) {
     return {checked_handle(object, EDDY_STAMP_TEXTURE)};
 }
 
@@ -65,23 +65,23 @@ EDDY_INLINE float detail_of(float3 sides, float4 across, float4 down) {
     return 0.5f * __log2f(__builtin_fmaxf(squared(across), squared(down)));
 }
 template <int = 0>
-EDDY_INLINE float detail_of(eddy::Image image, float4 across, float4 down) {
+EDDY_INLINE float detail_of(images::Image image, float4 across, float4 down) {
     return detail_of({float(image.width()), float(image.height()), float(image.depth())}, across, down);
 }
 template <int = 0>
-EDDY_INLINE float detail_of(eddy::Image image, float2 across, float2 down) {
+EDDY_INLINE float detail_of(images::Image image, float2 across, float2 down) {
     return detail_of(image, float4{across.x, across.y}, float4{down.x, down.y});
 }
 template <int = 0>
-EDDY_INLINE float detail_of(eddy::Image image, float across, float down) {
+EDDY_INLINE float detail_of(images::Image image, float across, float down) {
     return detail_of(image, float4{across}, float4{down});
 }
 
 // A step of a direction moves its place on the face as the quotient rule says.
 template <int = 0>
-EDDY_INLINE float cube_detail(eddy::Image image, float x, float y, float z, float4 across, float4 down) {
+EDDY_INLINE float cube_detail(images::Image image, float x, float y, float z, float4 across, float4 down) {
     float major;
-    int axis = eddy::cube_place(x, y, z, major).face / 2;
+    int axis = images::cube_place(x, y, z, major).face / 2;
     auto on_face = [&](float4 step) {
         float outwards = axis == 0 ? step.x / x : axis == 1 ? step.y / y : step.z / z;
         return float4{step.x - x * outwards, step.y - y * outwards, step.z - z * outwards};
@@ -92,7 +92,7 @@ EDDY_INLINE float cube_detail(eddy::Image image, float x, float y, float z, floa
 
 // One component of the four texels that a bilinear filter would blend, each sampled at its centre.
 template <int = 0>
-EDDY_INLINE eddy::Texel gather(eddy::Image image, float x, float y, int component) {
+EDDY_INLINE images::Texel gather(images::Image image, float x, float y, int component) {
     float width = image.is_normalised() ? image.width() : 1;
     float height = image.is_normalised() ? image.height() : 1;
     // The filter rounds a place to the nearest 1/256 of a texel.
@@ -113,7 +113,7 @@ EDDY_INLINE eddy::Texel gather(eddy::Image image, float x, float y, int componen
 #define EDDY_FORMS(name, kind, Result, parameters, arguments, ...)                                  \
     template <class T_> EDDY_INLINE T_ name(cudaTextureObject_t object, EDDY_LIST parameters) {     \
         [[maybe_unused]] constexpr int n = __eddy::components_of<T_>();                             \
-        eddy::Image image = __eddy::image_of(object);                                               \
+        auto image = __eddy::image_of(object);                                                      \
         return __eddy::from_texel<T_>(__VA_ARGS__);                                                 \
     }                                                                                               \
     template <class T_>                                                                             \

@@ -1,6 +1,6 @@
 // Work on rows of texels that needs no texture unit. A thread has a texel: `blockIdx.y` is its row,
 // and `blockIdx.z` its slice.
-#include <eddy/texels.h>
+#include <eddy/images.h>
 
 using namespace eddy;
 

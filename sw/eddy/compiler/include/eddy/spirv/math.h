@@ -1,7 +1,7 @@
 // The arithmetic of SPIR-V and GLSL.std.450 that CUDA's library has no name for.
 #pragma once
 
-#include <eddy/texels.h>
+#include <eddy/images.h>
 
 namespace eddy::spirv {
 

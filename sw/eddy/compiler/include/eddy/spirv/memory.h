@@ -1,7 +1,7 @@
 // Buffers, whose accesses stay inside them. Places and sizes are in words.
 #pragma once
 
-#include <eddy/texels.h>
+#include <eddy/images.h>
 
 // `passes/constant_loads.py` turns each into a load that no store can change.
 extern "C" __device__ unsigned __eddy_constant_word(const void*);
