@@ -91,7 +91,8 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     },
     "ulx3s-graphics": {
         **_ULX3S,
-        # The graphics units are larger than the array, so the rest is half as wide.
+        # The graphics units are larger than the array, so the rest is half the size.
+        "warps": 4,
         "simd_width": 2,
         "select_width": 2,
         "bus_bytes": 8,

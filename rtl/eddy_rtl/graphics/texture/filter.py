@@ -84,7 +84,7 @@ class Filter(wiring.Component):
             before = registered(m, blended, moves & self._valid[cycle], f"first_{step}")
             start = numbers.NUMBER(Mux(recipes[cycle][step].is_second, before, blended))
             blended = numbers.blend(m, lane, start, blended, recipes[cycle][step].weight, moves)
-        return numbers.encode(m, lane, blended, recipes[ENCODE + 1].encoding, moves)
+        return numbers.encode(m, lane, blended, recipes[ENCODE + 2].encoding, moves)
 
     def _light(self, m: Module, lane: int, word: Value, name: str) -> Value:
         """A cycle later: what a lane's byte stands for in sRGB, in 16 bits. Alpha is linear."""

@@ -11,7 +11,7 @@ from eddy_arch.textures import SCALING_BITS, SIGNIFICAND_BITS, WEIGHT_BITS, Enco
 
 from ...lib.words import least, named, negate_if, registered, shift_to_top
 
-BLEND_CYCLES, ENCODE_CYCLES = 3, 3
+BLEND_CYCLES, ENCODE_CYCLES = 3, 4
 _FACTOR_BITS = 17
 """An FPGA's multiplier takes so many, and a sign."""
 
@@ -101,12 +101,14 @@ def blend(
 
 
 def encode(m: Module, lane: int, number: data.View, encoding: Value, moves: Value) -> Value:
-    """`ENCODE_CYCLES` later: the nearest float. `encoding` comes a cycle after `number`."""
+    """`ENCODE_CYCLES` later: the nearest float. `encoding` comes two cycles after `number`."""
     negative = number.significand < 0
-    size = named(m, negate_if(negative, number.significand)[:SIGNIFICAND_BITS])
-    size, zeros = shift_to_top(m, size, (number.exponent - 1)[:8], len(size), len(size))
-    size, exponent = (registered(m, x, moves) for x in (size, (number.exponent - zeros)[:8]))
-    number = registered(m, number, moves)
+    size, limit = negate_if(negative, number.significand)[:SIGNIFICAND_BITS], number.exponent - 1
+    size, limit, number = (registered(m, each, moves) for each in (size, limit[:8], number))
+
+    size, zeros = shift_to_top(m, size, limit, len(size), len(size))
+    size, zeros, number = (registered(m, each, moves) for each in (size, zeros, number))
+    exponent = (number.exponent - zeros)[:8]
 
     # 1 / (1 - x) = (1 + x) (1 + x^2) (1 + x^4) ... divides by 2^n - 1.
     size = Cat(C(0, SCALING_BITS), size, 0)

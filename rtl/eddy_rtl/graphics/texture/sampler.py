@@ -21,7 +21,7 @@ EVENTS = "texture_lookups", "texture_passes", "texture_misses"
 
 
 class Sampler(wiring.Component):
-    """Answers each `lookup` in order, 35 cycles later if it hits. It begins a pass every cycle."""
+    """Answers each `lookup` in order, 36 cycles later if it hits. It begins a pass every cycle."""
 
     lookup: stream.Interface
     answer: stream.Interface
