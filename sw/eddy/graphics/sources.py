@@ -129,6 +129,7 @@ class _FragmentStage:
         marks = any(StencilOp.KEEP != op for x in self._faces for op in (x.fail, x.depth_fail))
         constants = {
             "varyings": pipeline.vertex.varyings,
+            "clip_distances": pipeline.vertex.clip_distances,
             "depth_test": pipeline.depth_test,
             "writes_depth": pipeline.writes_depth,
             "clamps_depth": pipeline.clamps_depth,

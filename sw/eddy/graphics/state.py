@@ -122,6 +122,7 @@ class Shader:
     writes_depth: bool = False
     writes_memory: bool = False
     tests_early: bool = False  # Depth and stencil come first, whatever else it does.
+    clip_distances: int = 0  # Of its last varyings. No pixel is drawn where one is below zero.
 
 
 class Attribute(NamedTuple):

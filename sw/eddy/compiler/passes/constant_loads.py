@@ -1,6 +1,6 @@
 """Loads of memory that stays the same for a whole launch, which C++ has no way to say.
 
-`spirv/memory.h` calls `__eddy_constant_NAME` for them. They may then pass any store.
+`<eddy/constant.h>` calls `__eddy_constant_NAME` for them. They may then pass any store.
 """
 
 from ..ir import Instruction, Module

@@ -1,4 +1,4 @@
-"""Instructions that treat each component alike. Each is a row of C++, with helpers in spirv/math.h."""
+"""Instructions that treat each component alike: a row each, with helpers in `spirv/math.h`."""
 
 import operator
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""SPIR-V's numbers, and their names in its specification. Many are only here to be refused by name."""
+"""SPIR-V's numbers, and their names. Many are only here to be refused by name."""
 
 
 class Names(dict[int, str]):

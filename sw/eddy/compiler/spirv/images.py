@@ -21,7 +21,7 @@ _ENCODINGS = {"f": "FLOAT", "": "UNORM", "Snorm": "SNORM", "i": "SINT", "ui": "U
 
 
 class _Access:
-    """What the instructions share: an image, a coordinate, and optional operands from `mask_at` on."""
+    """What the instructions share: an image, a coordinate, and options from `mask_at` on."""
 
     def __init__(
         self, step: Step, mask_at: int, is_sampled: bool = False, image: Value | None = None
@@ -107,11 +107,27 @@ def _braced(parts: Sequence[str]) -> str:
     return f"{{{', '.join(parts)}}}"
 
 
-def _detail_of_pixel(step: Step, lookup: str, point: Sequence[str]) -> str:
-    step.needs(Stage.FRAGMENT)
-    step.shader.quads.meet()
-    across, down = (_braced(derivatives(each, point)) for each in ("DPdx", "DPdy"))
-    return f"{lookup}.detail({across}, {down})"
+def _steps(access: _Access, point: Sequence[str]) -> str:
+    """How the coordinates change from one pixel to the next, across and down."""
+    step = access.step
+    if "Grad" in access.options:
+        steps = [step.parts(access.options["Grad"] + n, FLOAT, access.axes) for n in (0, 1)]
+    else:
+        step.needs(Stage.FRAGMENT)
+        step.shader.quads.meet()
+        steps = [derivatives(each, point) for each in ("DPdx", "DPdy")]
+    return ", ".join(map(_braced, steps))
+
+
+def _detail(access: _Access, lookup: str, point: Sequence[str]) -> str:
+    detail = access.option("Lod", FLOAT, "") or f"{lookup}.detail({_steps(access, point)})"
+    if "Bias" in access.options:
+        detail += f" + {access.option('Bias', FLOAT)}"
+    if "MinLod" in access.options:
+        detail = f"fmaxf({detail}, {access.option('MinLod', FLOAT)} - {access.image}.bias())"
+    if "Lod" in access.options:
+        return detail
+    return access.step.let(FLOAT, f"{access.image}.needs_detail() ? {detail} : 0")
 
 
 @expression("SampledImage")
@@ -145,32 +161,23 @@ def _sample(step: Step) -> Sequence[str]:
         scale = step.let(FLOAT, f"divided(1, {access.coordinates(FLOAT, access.axes + 1)[-1]})")
         divide = lambda each: step.let(FLOAT, f"{each} * {scale}")  # noqa: E731
     lookup, point = access.lookup(divide)
-    is_implicit, offset = "Implicit" in step.name, access.offset()
-
-    if is_implicit:
-        detail = _detail_of_pixel(step, lookup, point)
-    elif "Grad" in access.options:
-        gradients = (step.parts(access.options["Grad"] + n, FLOAT, access.axes) for n in (0, 1))
-        detail = f"{lookup}.detail({', '.join(map(_braced, gradients))})"
-    else:
-        require("Lod" in access.options, "it needs the operand Lod or Grad")
-        detail = access.option("Lod", FLOAT)
-    if "Bias" in access.options:
-        detail += f" + {access.option('Bias', FLOAT)}"
-    if "MinLod" in access.options:
-        detail = f"fmaxf({detail}, {access.option('MinLod', FLOAT)} - {access.image}.bias())"
-    if "Lod" not in access.options:
-        detail = step.let(FLOAT, f"{access.image}.needs_detail() ? {detail} : 0")
-
-    operands = ", ".join([detail, _braced(offset)] if offset else [detail])
-    if compares:
-        step.gives(FLOAT)
-        return [step.let(FLOAT, f"{lookup}.compare({divide(step.scalar(2, FLOAT))}, {operands})")]
+    is_explicit = access.options.keys() & {"Lod", "Grad"}
+    require(bool(is_explicit) == ("Explicit" in step.name), "just an explicit one has Lod or Grad")
     filters = str(access.type.kind == FLOAT).lower()
-    components = access.components(f"{lookup}.sample<COMPONENTS, {filters}>({operands})")
-    if is_implicit and not offset and access.type.dimension != "Cube":
-        step.shader.quads.are_together()  # Its one branch is the same for the whole quad.
-    return components
+    is_plain = (access.type.dimension, access.type.kind) == ("2D", FLOAT) and not compares
+    if is_plain and access.options.keys() <= {"Bias", "Grad"}:
+        between = (
+            f"sample_between<COMPONENTS>({_steps(access, point)}, {access.option('Bias', FLOAT)})"
+        )
+        return access.components(
+            f"{access.image}.needs_detail() ? {lookup}.{between} : {lookup}.sample<COMPONENTS, true>(0)"
+        )
+    operands = _detail(access, lookup, point)
+    operands += f", {_braced(access.offset())}" if "Offset" in access.options else ""
+    if not compares:
+        return access.components(f"{lookup}.sample<COMPONENTS, {filters}>({operands})")
+    step.gives(FLOAT)
+    return [step.let(FLOAT, f"{lookup}.compare({divide(step.scalar(2, FLOAT))}, {operands})")]
 
 
 @expression("ImageGather", "ImageDrefGather")
@@ -252,6 +259,7 @@ def _size(step: Step) -> Sequence[str]:
 def _query_detail(step: Step) -> Sequence[str]:
     access = _Access(step, 2, is_sampled=True)
     step.gives(FLOAT * 2)
-    detail = step.let(FLOAT, _detail_of_pixel(step, *access.lookup(has_layer=False)))
+    lookup, point = access.lookup(has_layer=False)
+    detail = step.let(FLOAT, f"{lookup}.detail({_steps(access, point)})")
     level = f"Levels({access.image}, {detail}).position()"
     return [step.let(FLOAT, level), step.let(FLOAT, f"{detail} + {access.image}.bias()")]

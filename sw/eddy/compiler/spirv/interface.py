@@ -45,7 +45,7 @@ class Binding(NamedTuple):
 
 @dataclass(frozen=True)
 class Translation:
-    """CUDA C++. The fields up to `tests_early` are those of `eddy.graphics.Shader`.
+    """CUDA C++. The fields up to `clip_distances` are those of `eddy.graphics.Shader`.
 
     For a compute shader, `prelude + source` is a file with `__global__ void compute(unsigned)`,
     whose argument is the table's address.
@@ -59,6 +59,7 @@ class Translation:
     writes_depth: bool = False
     writes_memory: bool = False
     tests_early: bool = False
+    clip_distances: int = 0
     bindings: tuple[Binding, ...] = ()
     end_word: int = PUSH_WORDS  # The first after its bindings.
     block: tuple[int, int, int] = (1, 1, 1)

@@ -69,10 +69,6 @@ class Quads:
             while region and not region.waits:
                 region.waits, region = True, region.parent
             self._say(self.region, f"meet({self.region.depth})")
-        self.are_together()
-
-    def are_together(self) -> None:
-        """Says that no line since `meet` has parted them."""
         self._together_at = len(self._code.lines)
 
     def discard_if(self, condition: str, label: str) -> None:

@@ -22,7 +22,7 @@ T = TypeVar("T", bound=Type)
 
 @dataclass
 class Frame:
-    """One inlined call. A block is a bit, and a result may be used only where its block dominates."""
+    """One inlined call. A block is a bit, and a result is known only where its block dominates."""
 
     results: dict[int, tuple[Result, int]] = field(default_factory=dict)
     block: int = 1

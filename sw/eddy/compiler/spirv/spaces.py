@@ -93,7 +93,7 @@ class Variable(Space):
     def __init__(self, code: Code, type_: Type, is_shared: bool = False) -> None:
         super().__init__(code)
         self._is_shared, self._size = is_shared, max(type_.size, 1)
-        self._is_mixed = len(type_.has) != 1 or is_shared and BOOL in type_.has
+        self._is_mixed = len(type_.has) != 1 or (is_shared and BOOL in type_.has)
         element = "unsigned" if self._is_mixed else C_TYPES[min(type_.has)]
         cleared = " = {}" if type_.size <= _CLEARED_WORDS and not is_shared else ""
         self.name = code.declare("__shared__ " * is_shared + element, f"[{self._size}]{cleared}")
@@ -194,9 +194,9 @@ class Buffer(Space):
             count = type_.count if isinstance(type_, Array) else len(type_.members)
             members = (pointer.member(Literal.of("u", n)) for n in range(count))
             runs = [run for each in members for run in self._runs(each)]
-            if isinstance(type_, Vector | Matrix):
-                if runs[-1][-1].offset - pointer.offset < _ZERO_WORDS:
-                    runs = [[each for run in runs for each in run]]
+            is_short = runs[-1][-1].offset - pointer.offset < _ZERO_WORDS
+            if isinstance(type_, Vector | Matrix) and is_short:
+                runs = [[each for run in runs for each in run]]
             yield from runs
 
     def load(self, pointer: Pointer) -> list[str]:

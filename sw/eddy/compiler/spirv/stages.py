@@ -13,6 +13,7 @@ from .types import FLOAT, INTEGER, Array, Struct, Type, Vector
 
 MAX_LOCATIONS = 32
 MAX_COLOURS = 4
+MAX_CLIP_DISTANCES = 8
 
 
 def _axes(name: str) -> tuple[str, list[str]]:
@@ -26,7 +27,6 @@ _INPUTS: dict[Stage, dict[str, tuple[str, list[str]]]] = {
         "InstanceIndex": ("u", ["stage.instance"]),
         "BaseVertex": ("u", ["stage.base_vertex()"]),
         "BaseInstance": ("u", ["stage.base_instance()"]),
-        "DrawIndex": ("u", ["0u"]),
     },
     Stage.FRAGMENT: {
         "FragCoord": ("ffff", [f"stage.coordinate({n})" for n in range(4)]),
@@ -64,13 +64,19 @@ class _Place(NamedTuple):
     built_in_kinds: str = ""
 
 
+def _clip_number(place: _Place) -> int:
+    require(place.kind == FLOAT, "ClipDistance has the wrong type")
+    at_most(place.slot + 1, MAX_CLIP_DISTANCES, "clip distances")
+    return place.slot
+
+
 class Interface:
     def __init__(self, code: Code, stage: Stage) -> None:
         self._code, self._stage = code, stage
         self._attributes: dict[int, str] = {}
         self._outputs: list[tuple[Variable, list[_Place]]] = []
         self._location = 0
-        self.varyings = 0
+        self.varyings = self.clip_distances = 0
         self.colours: set[int] = set()
         self.written_built_ins: set[str] = set()
 
@@ -85,10 +91,21 @@ class Interface:
         return Pointer(type_, variable)
 
     def finish(self) -> None:
+        distances: list[str] = []
         for variable, places in self._outputs:
             for word, place in enumerate(places):
-                if variable.may_have_written(word):
-                    self._code.do(self._write(place, variable.element(place.kind, str(word))))
+                value = variable.element(place.kind, str(word))
+                if not variable.may_have_written(word):
+                    continue
+                if place.built_in == "ClipDistance" and self._stage is Stage.VERTEX:
+                    distances += ["0"] * (_clip_number(place) + 1 - len(distances))
+                    distances[place.slot] = value
+                else:
+                    self._code.do(self._write(place, value))
+        for value in reversed(distances):
+            self._code.do(f"stage.pass({self.varyings}, {value});")
+            self.varyings += 1
+        self.clip_distances = len(distances)
 
     def _places(self, type_: Type, decorations: Decorations) -> list[_Place]:
         self._code.spend(len(type_.kinds))
@@ -120,6 +137,8 @@ class Interface:
             yield from (_Place(kind, slot, decorations) for slot, kind in slots)
 
     def _read(self, place: _Place) -> str:
+        if place.built_in == "ClipDistance" and self._stage is Stage.FRAGMENT:
+            return f"stage.clip_distance({_clip_number(place)})"
         if place.built_in:
             if place.built_in not in _INPUTS[self._stage]:
                 unsupported(f"built-in {place.built_in} as an input of this stage")

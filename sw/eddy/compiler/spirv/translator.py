@@ -14,19 +14,24 @@ from .shader import Shader, Step
 from .types import INTEGER, Type
 from .values import known
 
-CAPABILITIES = frozenset(
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+CAPABILITIES = _names(
     """Matrix Shader ImageGatherExtended UniformBufferArrayDynamicIndexing
     SampledImageArrayDynamicIndexing StorageBufferArrayDynamicIndexing
     StorageImageArrayDynamicIndexing ImageCubeArray SampleRateShading InputAttachment MinLod
     Sampled1D Image1D SampledCubeArray SampledBuffer ImageBuffer StorageImageExtendedFormats
     ImageQuery DerivativeControl InterpolationFunction StorageImageReadWithoutFormat
-    StorageImageWriteWithoutFormat DrawParameters DemoteToHelperInvocation""".split()
+    StorageImageWriteWithoutFormat ClipDistance DrawParameters DemoteToHelperInvocation"""
 )
-EXTENSIONS = frozenset(
+EXTENSIONS = _names(
     """SPV_KHR_storage_buffer_storage_class SPV_KHR_non_semantic_info SPV_KHR_shader_draw_parameters
     SPV_KHR_no_integer_wrap_decoration SPV_KHR_relaxed_extended_instruction
     SPV_KHR_terminate_invocation SPV_EXT_demote_to_helper_invocation SPV_GOOGLE_decorate_string
-    SPV_GOOGLE_hlsl_functionality1 SPV_GOOGLE_user_type""".split()
+    SPV_GOOGLE_hlsl_functionality1 SPV_GOOGLE_user_type"""
 )
 _MODES = {
     *("OriginUpperLeft", "EarlyFragmentTests", "LocalSize", "LocalSizeId"),
@@ -66,6 +71,7 @@ def translate(
         writes_depth="FragDepth" in interface.written_built_ins,
         writes_memory=shader.writes_memory,
         tests_early="EarlyFragmentTests" in modes,
+        clip_distances=interface.clip_distances,
         bindings=tuple(shader.resources.bindings.values()),
         end_word=shader.resources.end_word,
         block=block,

@@ -55,7 +55,8 @@ template <class Input> struct Vertex {
 // value is a shuffle away. All four must get there: else the result is any number.
 template <int distance> EDDY_INLINE float derivative(float value) {
     unsigned own = __eddy::bits_as<unsigned>(value), other;
-    asm("shfl.bfly %0, %1, %2" : "=r"(other) : "r"(own), "r"(distance | (EDDY_LANES - 1) << 6));
+    // `volatile` keeps it behind the `join` by which a shader gathers its quad.
+    asm volatile("shfl.bfly %0, %1, %2" : "=r"(other) : "r"(own), "r"(distance | (EDDY_LANES - 1) << 6));
     float sign = 1 - float(threadIdx.x & distance) * (2 / distance);
     asm("" : "+f"(sign));  // The compiler would make a branch of it, which parts every quad.
     return (__eddy::bits_as<float>(other) - value) * sign;
@@ -110,6 +111,8 @@ template <unsigned varyings> class Fragment {
         return mixed(slot, over_w[0] * corners(3, 1), over_w[1] * corners(3, 2));
     }
     EDDY_INLINE unsigned flat(unsigned slot) const { return __eddy::bits_as<unsigned>(varying(slot, 0)); }
+    // They are the last varyings, backwards.
+    EDDY_INLINE float clip_distance(unsigned n) const { return smooth(varyings - 1 - n); }
 
   private:
     const Primitive& primitive;
@@ -117,7 +120,7 @@ template <unsigned varyings> class Fragment {
     float z, inverse_w, over_w[2], weights[2];
 
     EDDY_INLINE float varying(unsigned slot, int corner) const {
-        return slot < varyings ? corners(Corners::first_varying + slot, corner) : 0;
+        return slot < varyings ? constant<float>(&corners(Corners::first_varying + slot, corner)) : 0;
     }
     EDDY_INLINE float mixed(unsigned slot, float second, float third) const {
         return fmaf(third, varying(slot, 2), fmaf(second, varying(slot, 1), varying(slot, 0)));

@@ -5,6 +5,7 @@
 // and `store` are ordinary accesses. No coordinate leads any of them out of the image.
 #pragma once
 
+#include <eddy/constant.h>
 #include <eddy/texels.h>
 
 namespace __eddy::images {
@@ -138,7 +139,7 @@ class Image {
 
   private:
     EDDY_INLINE unsigned field(int at, int bits) const {
-        return pointer_at<const unsigned>(handle)[at / 32] >> at % 32 & ~0u >> (32 - bits);
+        return constant<unsigned>(pointer_at<char>(handle), at / 32) >> at % 32 & ~0u >> (32 - bits);
     }
     EDDY_INLINE static int side(unsigned whole, int level) { return max(whole >> (level & 31), 1u); }
     EDDY_INLINE static unsigned bits(float x) { return bits_as<unsigned>(x); }

@@ -3,19 +3,11 @@
 
 #include <eddy/images.h>
 
-// `passes/constant_loads.py` turns each into a load that no store can change.
-extern "C" __device__ unsigned __eddy_constant_word(const void*);
-extern "C" __device__ float __eddy_constant_float(const void*);
-
 namespace eddy::spirv {
 
 template <class T> EDDY_INLINE T& at(const void* words, unsigned n) { return ((T*)words)[n]; }
 
-// A word that stays the same for the whole launch, so its loads can be hoisted and merged.
-template <class T> EDDY_INLINE T constant(const unsigned* words, unsigned n) {
-    if constexpr (__is_same(T, float)) return __eddy_constant_float(words + n);
-    else return __eddy_constant_word(words + n);
-}
+using eddy::constant;
 
 struct Buffer {
     unsigned address, words;

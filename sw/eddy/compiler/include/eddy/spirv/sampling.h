@@ -60,6 +60,24 @@ template <Shape shape> struct Lookup {
         return look_up<components>(at, detail);
     }
 
+    // On a plane. An anisotropic sampler takes several finer samples along the longer step, and
+    // `spare(1)` says how many more than one it may take.
+    template <int components> EDDY_INLINE Texel sample_between(Point across, Point down, float bias) const {
+        if (__builtin_expect(!image.spare(1), true)) return look_up<components>(place(), detail(across, down) + bias);
+        float wide = squared_texels(across), high = squared_texels(down), longer = fmaxf(wide, high);
+        float ratio = clamped(sqrtf(longer / fminf(wide, high)), 1, min(image.spare(1), 15u) + 1);
+        int count = ratio + 0.99f;
+        float detail = 0.5f * __log2f(longer) - __log2f(ratio) + bias, share = 1.f / count;
+        Point step = wide > high ? across : down;
+        Texel sum{};
+        _Pragma("nounroll") for (int tap = 0; tap < count; tap++) {
+            float along = (tap + 0.5f) * share - 0.5f;
+            Texel texel = look_up<components>({{point.x + along * step.x, point.y + along * step.y}, layer}, detail);
+            _Pragma("unroll") for (int n = 0; n < components; n++) sum.set(n, fmaf(share, texel[n], sum[n]));
+        }
+        return sum;
+    }
+
     // An offset counts texels of the level that is read, so two levels need two places.
     template <int components, bool filtered> EDDY_INLINE Texel sample(float detail, Offset offset) const {
         Levels levels(image, detail);
