@@ -36,6 +36,8 @@ FILES = {
     "/usr/include/event2/event.h": "libevent-dev",
     "/usr/include/json-c/json.h": "libjson-c-dev",
     "/usr/include/zlib.h": "zlib1g-dev",
+    "/usr/bin/glslangValidator": "glslang-tools",
+    "/usr/bin/spirv-as": "spirv-tools",
 }
 """What else they need, and the package of each."""
 TORCH = "torch==2.13.0"

@@ -21,7 +21,7 @@ declarations  types and constants
 arithmetic    those that treat each component alike; `algebra` has vectors and matrices
 composites    those that rearrange and pack scalars
 memory        variables, loads, stores, atomics and barriers
-images        samples, fetches, storage images and queries
+images        samples, fetches, storage images and queries; `image_access` reads their operands
 flow          branches and calls
 """
 

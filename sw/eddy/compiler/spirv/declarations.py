@@ -93,7 +93,7 @@ def _truth(step: Step) -> Sequence[str]:
 
 
 def _specialised(step: Step, bits: int) -> Literal:
-    number = step.shader.module.decorations(step.id).get("SpecId")
+    number = step.shader.module.decorations(step.id).get("SpecId", -1)
     if number in step.shader.specialisation and step.name.startswith("Spec"):
         data = step.shader.specialisation[number]
         # Programs often give a `bool` of C++ where Vulkan asks for a `VkBool32`.

@@ -11,7 +11,7 @@ from .grammar import STORAGE_CLASSES
 from .interface import Stage
 from .shader import Shader, Step, as_a, expression, statement
 from .spaces import Buffer, Pointer, Table, Variable, all_of, words_of
-from .types import FLOAT, HANDLE, INTEGER, Array, PointerType, Type
+from .types import FLOAT, INTEGER, Array, PointerType, Type
 from .values import Literal, Value
 
 MAX_SHARED_BYTES = 1 << 20
@@ -33,7 +33,7 @@ def only_values(module: Module) -> dict[int, int]:
         elif each.name == "Store" and roots.get(each.word(0)) == each.word(0):
             values[each.word(0)].add(each.word(1))
         elif each.name in ("Store", "CopyMemory", "CopyObject", "FunctionCall", "ExtInst"):
-            for word in roots.keys() & set(each.words):
+            for word in filter(roots.__contains__, each.words):
                 values[roots[word]].add(None)
     return {id_: x for id_, found in values.items() if len(found) == 1 and (x := found.pop())}
 
@@ -61,7 +61,7 @@ def _global(step: Step) -> Pointer:
             return _private(step, type_)
         case "Workgroup":
             step.needs(Stage.COMPUTE)
-            require(type_.is_sized and HANDLE not in type_.has, "Workgroup memory holds plain data")
+            require(type_.is_sized and not type_.has_handles, "Workgroup memory holds plain data")
             if step.operands[1:]:
                 unsupported("initial values of Workgroup memory")
             shader.shared_bytes += 4 * type_.size
@@ -72,7 +72,8 @@ def _global(step: Step) -> Pointer:
 
 def _private(step: Step, type_: Type) -> Pointer:
     shader = step.shader
-    if HANDLE in type_.kinds:
+    shader.code.spend(len(type_.kinds) // 4)
+    if type_.has_handles:
         unsupported(
             "variables that hold images or samplers; spirv-opt --legalize-hlsl removes them"
         )
@@ -165,7 +166,7 @@ def _in_two(step: Step) -> Sequence[str]:
     return first
 
 
-# What each is given, after its pointer, is the operands from this one on.
+# The number of each one's first value among its operands, and its C++ for a pointer and the values.
 _ATOMICS = {
     "AtomicLoad": (3, "*(volatile unsigned*){}"),
     "AtomicExchange": (3, "atomicExch({}, {})"),

@@ -13,7 +13,7 @@ from .quads import Quads
 from .resources import Resources
 from .spaces import Pointer
 from .stages import Interface
-from .types import C_TYPES, HANDLE, KIND_NAMES, PointerType, Type
+from .types import C_TYPES, KIND_NAMES, PointerType, Type
 from .values import Value
 
 Result = Value | Pointer
@@ -161,7 +161,7 @@ class Step:
 
     def gives_no_handle(self) -> None:
         """A handle that is not from the table could lead anywhere."""
-        if HANDLE in self.type.has or isinstance(self.type, PointerType):
+        if self.type.has_handles or isinstance(self.type, PointerType):
             unsupported(f"Op{self.name} of images, samplers or pointers")
 
     def let(self, kind: str, expression: str) -> str:

@@ -132,7 +132,10 @@ class Table(Space):
         self._type, self._parts, self._name = type_, parts, ""
 
     def load(self, pointer: Pointer) -> list[str]:
-        kinds, parts = pointer.type.kinds, self._parts[pointer.offset :][: pointer.type.size]
+        kinds, parts = (
+            pointer.type.kinds,
+            self._parts[pointer.offset : pointer.offset + pointer.type.size],
+        )
         if pointer.dynamic:
             parts = [self._element(kind, pointer.at(n)) for n, kind in enumerate(kinds)]
         pairs = zip(kinds, parts, strict=True)

@@ -1,6 +1,6 @@
 """SPIR-V's types. A value of any is a row of scalars, each of one *kind*.
 
-The kinds are the letters of `C_TYPES`. A signed integer is `unsigned` too, since in SPIR-V the
+A kind is a letter, such as `FLOAT`. A signed integer is `unsigned` too, since in SPIR-V the
 instruction decides how its bits are read.
 """
 
@@ -16,9 +16,9 @@ MAX_SCALARS = 16384
 """In a value, or in a variable of one thread."""
 MAX_DEPTH = 64
 
-BOOL, INTEGER, FLOAT, HANDLE = "b", "u", "f", "h"
-C_TYPES = {BOOL: "bool", INTEGER: "unsigned", FLOAT: "float", HANDLE: "unsigned"}
-KIND_NAMES = {BOOL: "Booleans", INTEGER: "integers", FLOAT: "floats", HANDLE: "handles"}
+BOOL, INTEGER, FLOAT, IMAGE, SAMPLER = "b", "u", "f", "i", "s"
+C_TYPES = {BOOL: "bool", INTEGER: "unsigned", FLOAT: "float"}
+KIND_NAMES = {BOOL: "Booleans", INTEGER: "integers", FLOAT: "floats"}
 
 
 class Type:
@@ -35,6 +35,10 @@ class Type:
         require(self.is_sized, "a value cannot have this type")
         at_most(self.size, MAX_SCALARS, "scalars in one value or private variable")
         return self._kinds() if self.size else ""
+
+    @property
+    def has_handles(self) -> bool:
+        return not self.has.isdisjoint((IMAGE, SAMPLER))
 
     def _kinds(self) -> str:
         return "".join(self.has) * self.size
@@ -101,18 +105,14 @@ class Struct(Type):
         return self.members[index].type, self._starts[index]
 
 
-class Opaque(Type):
-    """What a descriptor gives."""
-
-    size, is_sized, has = 1, True, frozenset(HANDLE)
+class Sampler(Type):
+    size, is_sized, has = 1, True, frozenset(SAMPLER)
 
 
-class Sampler(Opaque):
-    pass
-
-
-class Image(Opaque):
+class Image(Type):
     """`kind` is that of its texels. `dimension` and `format` are names of the grammar."""
+
+    size, is_sized, has = 1, True, frozenset(IMAGE)
 
     def __init__(
         self, kind: str, dimension: str, is_arrayed: bool, is_storage: bool, format: str
@@ -125,13 +125,16 @@ class Image(Opaque):
         return not self.is_storage and self.dimension not in ("Buffer", "SubpassData")
 
 
-class SampledImage(Opaque):
+class SampledImage(Type):
     """Its scalars are the image's handle and the sampler's distance. Their sum is a handle."""
 
-    size = 2
+    size, is_sized, has = 2, True, frozenset(IMAGE + SAMPLER)
 
     def __init__(self, image: Image) -> None:
         self.image = image
+
+    def _kinds(self) -> str:
+        return IMAGE + SAMPLER
 
 
 class PointerType(Type):
@@ -142,6 +145,6 @@ class PointerType(Type):
 def innermost(type_: Type) -> tuple[Type, int]:
     """What an array of descriptors holds, and how many. Any other type is one of itself."""
     count = 1
-    while type(type_) is Array:
+    while isinstance(type_, Array) and not isinstance(type_, Vector | Matrix):
         type_, count = type_.element, count * type_.count
     return type_, count
