@@ -27,11 +27,13 @@ flow          branches and calls
 
 from .binary import Module, parse
 from .interface import PUSH_WORDS, Binding, Kind, Stage, Translation
+from .stages import MAX_CLIP_DISTANCES
 from .translator import CAPABILITIES, EXTENSIONS, translate
 
 __all__ = [
     "CAPABILITIES",
     "EXTENSIONS",
+    "MAX_CLIP_DISTANCES",
     "PUSH_WORDS",
     "Binding",
     "Kind",

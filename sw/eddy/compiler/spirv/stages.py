@@ -86,8 +86,9 @@ class Interface:
 
     def output(self, type_: Type, decorations: Decorations) -> Pointer:
         """A variable, which `finish` passes on."""
+        places = self._places(type_, decorations)
         variable = Variable(self._code, type_)
-        self._outputs.append((variable, self._places(type_, decorations)))
+        self._outputs.append((variable, places))
         return Pointer(type_, variable)
 
     def finish(self) -> None:
@@ -109,6 +110,7 @@ class Interface:
 
     def _places(self, type_: Type, decorations: Decorations) -> list[_Place]:
         self._code.spend(len(type_.kinds))
+        require(not type_.has_handles, "an input or output holds no image or sampler")
         self._location = decorations.get("Location", -1)
         return list(self._walk(type_, decorations))
 

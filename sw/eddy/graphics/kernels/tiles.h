@@ -111,8 +111,10 @@ template <class Pass> class Tile {
     EDDY_INLINE void take(Place at, unsigned number, const Tests<Pass, Pipeline>& tests, Pixel pixel, float depth) {
         unsigned slot = pixel.slot();
         bool is_live = pixel.is_covered();
-        for (int n = 0; n < Pipeline::clip_distances; n++)
-            is_live &= Fragment<Pipeline::varyings>(primitive, left + pixel.x(), top + pixel.y(), true).clip_distance(n) >= 0;
+        for (int n = 0; n < Pipeline::clip_distances; n++) {
+            Fragment<Pipeline::varyings> here(at.primitive(number), at.left() + pixel.x(), at.top() + pixel.y(), true);
+            is_live &= here.clip_distance(n) >= 0;
+        }
         if (Pipeline::kind != Kind::tested_late) is_live = tests.run(is_live, slot, depth);
         else if (Pipeline::may_reject_early) is_live &= tests.is_in_front(slot, depth);
 

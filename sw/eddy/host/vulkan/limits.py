@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eddy.compiler.spirv import PUSH_WORDS
+from eddy.compiler.spirv import MAX_CLIP_DISTANCES, PUSH_WORDS
 from eddy.graphics.state import MAX_BUFFERS, MAX_COLOURS, MAX_SIDE, MAX_VARYINGS, MAX_WIDTH
 from eddy_arch import Config
 from eddy_arch.raster import SUBPIXEL_BITS
@@ -42,14 +42,14 @@ _EVERYWHERE = """
     shaderUniformBufferArrayDynamicIndexing shaderStorageBufferArrayDynamicIndexing
 """
 _WITH_TEXTURES = """
-    imageCubeArray shaderImageGatherExtended shaderResourceMinLod
+    imageCubeArray shaderImageGatherExtended shaderResourceMinLod samplerAnisotropy
     shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat
     shaderSampledImageArrayDynamicIndexing shaderStorageImageArrayDynamicIndexing
 """
 _WITH_RASTERISER = """
     fullDrawIndexUint32 independentBlend multiDrawIndirect drawIndirectFirstInstance depthClamp
     depthBiasClamp wideLines largePoints occlusionQueryPrecise inheritedQueries
-    fillModeNonSolid vertexPipelineStoresAndAtomics fragmentStoresAndAtomics
+    fillModeNonSolid vertexPipelineStoresAndAtomics fragmentStoresAndAtomics shaderClipDistance
 """
 
 
@@ -76,6 +76,7 @@ def limits(config: Config) -> dict[str, Any]:
         **all_like(WEIGHT_BITS, "subTexelPrecisionBits", "mipmapPrecisionBits"),
         **all_like(MAX_VARYINGS, "maxVertexOutputComponents", "maxFragmentInputComponents"),
         **all_like(MAX_COLOURS, "maxColorAttachments", "maxFragmentOutputAttachments"),
+        **all_like(MAX_CLIP_DISTANCES * config.has_rasteriser, "maxClipDistances"),
         "maxImageDimension3D": MAX_VOLUME_SIDE,
         "maxTexelBufferElements": MAX_FETCHED_WIDTH,
         "maxPushConstantsSize": PUSH_BYTES,
