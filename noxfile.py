@@ -38,6 +38,13 @@ FILES = {
     "/usr/include/zlib.h": "zlib1g-dev",
     "/usr/bin/glslangValidator": "glslang-tools",
     "/usr/bin/spirv-as": "spirv-tools",
+    "/usr/include/vulkan/vulkan_core.h": "libvulkan-dev",
+    "/usr/include/X11/Xlib.h": "libx11-dev",
+    "/usr/include/xcb/xcb.h": "libxcb1-dev",
+    "/usr/share/vulkan/icd.d/lvp_icd.x86_64.json": "mesa-vulkan-drivers",
+    "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json": "vulkan-validationlayers",
+    "/usr/bin/vkcube": "vulkan-tools",
+    "/usr/bin/Xvfb": "xvfb",
 }
 """What else they need, and the package of each."""
 TORCH = "torch==2.13.0"

@@ -30,7 +30,8 @@ def tell(message: str) -> None:
 
 def report(session: Session, call: str, error: Error) -> Result:
     """Many programs look at no result, and many calls have none. So the user is told too."""
-    result = _RESULTS.get(type(error), Result.ERROR_VALIDATION_FAILED_EXT)
+    fitting = (result for kind, result in _RESULTS.items() if isinstance(error, kind))
+    result = next(fitting, Result.ERROR_VALIDATION_FAILED_EXT)
     result = error.result if isinstance(error, Refusal) else result
     if str(error):
         tell(f"{call}: VK_{result.name}: {error}")

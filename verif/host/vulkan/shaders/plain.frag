@@ -1,0 +1,5 @@
+#version 450
+layout(location = 0) in vec4 value;
+layout(location = 0) out vec4 colour;
+
+void main() { colour = value; }
