@@ -20,7 +20,7 @@ from eddy.graphics import (
 )
 from eddy.runtime.images import Format, Image, Sampler
 from eddy_arch.textures import Addressing, Encoding
-from verif.compiler.spirv.textures import Texture, sampler
+from verif.compiler.spirv.textures import Texture, detail_of, sampler
 from verif.compiler.spirv.tools import Resources, glsl, optimised
 
 pytestmark = pytest.mark.slow
@@ -242,7 +242,7 @@ def test_the_level_of_detail_follows_from_the_pixels(device, rng):
         return np.vectorize(lambda x, y: function(np.array([x, y])))(X, Y)
 
     def on_plane(component, scale, bias=0):
-        detail = np.log2(16 / np.min(scale)) + bias
+        detail = detail_of(16 / np.min(scale)) + bias
         return at_pixels(lambda at: plane.sample(s, at / scale, detail)[component])
 
     def on_cube(at):
@@ -253,6 +253,13 @@ def test_the_level_of_detail_follows_from_the_pixels(device, rng):
         a, on_plane(0, (5, 40)), on_plane(1, 9, 0.5), on_plane(2, 9, 0.5), on_plane(3, 7), atol=0.01
     )
     assert_pixels(b, at_pixels(on_cube), 3, 4, atol=0.01)
-    # A pixel covers four texels of one row.
-    means = np.tile(plane.levels[0][0, ..., 0].reshape(16, 4, 4).mean(-1), 4)
+
+    def in_ellipse(at):
+        """A pixel is 4 texels wide and 1 high, and a texel's own width adds to each."""
+        v, u = np.mgrid[-8:24, -8:72]
+        squared = (u + 0.5 - 4 * at[0]) ** 2 / 17 + (v + 0.5 - at[1]) ** 2 / 2
+        weights = np.exp(-2 * squared) * (squared < 1)
+        return np.average(plane.levels[0][0, v % 16, u % 16, 0], weights=weights)
+
+    means = at_pixels(in_ellipse)
     assert_pixels(c, means, plane.levels[0][0, ..., 1], plane.levels[0][0, ..., 2], atol=0.01)

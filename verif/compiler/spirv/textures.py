@@ -105,7 +105,13 @@ class Texture:
         sides = self.levels[0].shape[2::-1][: self.axes]
         if self.is_cube:
             steps = [(on_cube(point + 1e-6 * x)[1] - on_cube(point)[1]) * 1e6 for x in steps]
-        return math.log2(max(np.linalg.norm(np.multiply(each, sides)) for each in steps))
+        return detail_of(max(np.linalg.norm(np.multiply(each, sides)) for each in steps))
+
+
+def detail_of(texels):
+    """Half the logarithm of the square, which is taken as straight between powers of two."""
+    fraction, exponent = math.frexp(texels**2)
+    return (exponent + 2 * fraction - 2) / 2
 
 
 def _inside(index, side, addressing):

@@ -217,10 +217,6 @@ _DERIVATIVES = {
 }
 
 
-def derivatives(name: str, parts: Sequence[str]) -> list[str]:
-    return [_DERIVATIVES[name].format(each) for each in parts]
-
-
 @expression(*(name + detail for name in _DERIVATIVES for detail in ("", "Fine", "Coarse")))
 def _derivative(step: Step) -> Sequence[str]:
     """A coarse one may be a fine one."""
@@ -229,4 +225,4 @@ def _derivative(step: Step) -> Sequence[str]:
     step.gives(FLOAT * len(parts))
     step.shader.quads.meet()
     name = step.name.removesuffix("Fine").removesuffix("Coarse")
-    return [step.let(FLOAT, each) for each in derivatives(name, parts)]
+    return [step.let(FLOAT, _DERIVATIVES[name].format(each)) for each in parts]

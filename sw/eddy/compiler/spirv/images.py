@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from .arithmetic import derivatives
 from .code import Code
 from .errors import require
 from .image_access import Access, braced
@@ -21,7 +20,7 @@ def _steps(access: Access, point: Sequence[str]) -> str:
     else:
         step.needs(Stage.FRAGMENT)
         step.shader.quads.meet()
-        steps = [derivatives(each, point) for each in ("DPdx", "DPdy")]
+        steps = [[f"eddy::graphics::coarse_derivative<{n}>({x})" for x in point] for n in (1, 2)]
     return ", ".join(map(braced, steps))
 
 
@@ -72,12 +71,9 @@ def _sample(step: Step) -> Sequence[str]:
     require(bool(is_explicit) == ("Explicit" in step.name), "just an explicit one has Lod or Grad")
     filters = str(access.type.kind == FLOAT).lower()
     is_plain = (access.type.dimension, access.type.kind) == ("2D", FLOAT) and not compares
-    if is_plain and access.options.keys() <= {"Bias", "Grad"}:
+    if step.shader.is_anisotropic and is_plain and access.options.keys() <= {"Bias", "Grad"}:
         operands = f"{_steps(access, point)}, {access.option('Bias', FLOAT)}"
-        return access.components(
-            f"{access.image}.needs_detail() ? {lookup}.sample_between<COMPONENTS>({operands}) "
-            f": {lookup}.sample<COMPONENTS, true>(0)"
-        )
+        return access.components(f"{lookup}.sample_between<COMPONENTS>({operands})")
     operands = _detail(access, lookup, point)
     operands += f", {braced(access.offset())}" if "Offset" in access.options else ""
     if not compares:

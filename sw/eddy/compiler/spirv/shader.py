@@ -51,7 +51,7 @@ class Shader:
         """For each variable that is set as a whole and only once, the id of its value."""
         self.callers: list[int] = []
         self.shared_bytes = 0
-        self.discards = self.writes_memory = False
+        self.discards = self.writes_memory = self.is_anisotropic = False
 
     def type(self, id_: int) -> Type:
         if id_ not in self.types:

@@ -50,11 +50,16 @@ def translate(
     stage: Stage,
     constants: Mapping[int, bytes] = {},
     first_word: int = PUSH_WORDS,
+    is_anisotropic: bool = True,
 ) -> Translation:
-    """`constants` has the bytes of each specialisation constant. Bindings start at `first_word`."""
+    """`constants` has the bytes of each specialisation constant. Bindings start at `first_word`.
+
+    The code is shorter if it need not heed a sampler that `is_anisotropic`.
+    """
     function = _entry_point(module, entry, stage)
     modes = module.modes.get(function, {})
     shader = Shader(module, stage, constants, first_word)
+    shader.is_anisotropic = is_anisotropic
     _declare(shader)
     block = _block(shader, modes) if stage is Stage.COMPUTE else (1, 1, 1)
     flow.call(shader, function, Type(), [])

@@ -149,12 +149,11 @@ for _which, _name in STENCIL_VALUES.items():
     _add_stencil_command(_name[0].upper() + _name[1:], _which)
 
 
-def _bound(run: Run, kind: type[Kind]) -> tuple[Kind, int]:
-    """The pipeline, and the address of its resources."""
+def _bound(run: Run, kind: type[Kind]) -> tuple[Kind, Table]:
     if not isinstance(pipeline := run.pipelines.get(kind.bind_point), kind):
         raise Refusal(f"no {kind.bind_point.name.lower()} pipeline is bound")
-    table = Table(run.arena, pipeline.bindings, run.sets[kind.bind_point])
-    return pipeline, table.store(bytes(run.push_constants))
+    sets = run.sets[kind.bind_point]
+    return pipeline, Table(run.arena, pipeline.bindings, sets, bytes(run.push_constants))
 
 
 def _vertex_buffers(run: Run, pipeline: graphics.Pipeline) -> list[graphics.Buffer]:
@@ -182,15 +181,16 @@ def draw_indexed(
 
 def _draw(run: Run, indices: graphics.Indices | None, *numbers: int) -> None:
     count, first, instances, first_instance = numbers
-    open_pass, (pipeline, resources) = run.in_pass, _bound(run, GraphicsPipeline)
+    open_pass, (pipeline, table) = run.in_pass, _bound(run, GraphicsPipeline)
+    compiled = pipeline.anisotropic if table.is_anisotropic else pipeline.compiled
     state = run.dynamic | pipeline.fixed if pipeline.has_fragments else {}
     settings: dict[str, Any] = {name: state[x] for x, name in _FIELDS.items() if x in state}
     faces = zip(*(state.get(each, (0, 0)) for each in STENCIL_VALUES), strict=True)
     front, back = (graphics.StencilValues(*each) for each in faces)
     open_pass.add(
         graphics.Draw(
-            *(pipeline.compiled, count, first, instances, first_instance),
-            *(_vertex_buffers(run, pipeline.compiled), indices, resources),
+            *(compiled, count, first, instances, first_instance),
+            *(_vertex_buffers(run, compiled), indices, table.address),
             stencil=(front, back),
             query=run.occlusion if pipeline.has_fragments else 0,
             **settings,
@@ -200,9 +200,9 @@ def _draw(run: Run, indices: graphics.Indices | None, *numbers: int) -> None:
 
 @command("vkCmdDispatch", "x y z")
 def dispatch(run: Run, x: int, y: int, z: int) -> None:
-    pipeline, resources = _bound(run, ComputePipeline)
+    pipeline, table = _bound(run, ComputePipeline)
     if x and y and z:
-        given = [Encoded(pack("u32", resources))]
+        given = [Encoded(pack("u32", table.address))]
         pipeline.kernel((x, y, z), pipeline.block, given, 0, run.gpu.limit)
 
 

@@ -160,8 +160,10 @@ class Sampler(Object):
             most_detail=info.maxLod,
         )
         compare = known(Compare, info.compareOp, "compareOp") + 1 if info.compareEnable else 0
-        anisotropy = max(1, min(MAX_ANISOTROPY, info.maxAnisotropy)) if info.anisotropyEnable else 1
-        self._spare = struct.pack("II", compare, int(anisotropy) - 1)
+        is_smooth = self._state.magnify_linear and self._state.minify_linear
+        self.is_anisotropic: bool = info.anisotropyEnable and info.maxAnisotropy >= 2 and is_smooth
+        anisotropy = int(min(info.maxAnisotropy, MAX_ANISOTROPY)) if self.is_anisotropic else 1
+        self._spare = struct.pack("II", compare, anisotropy - 1)
 
     def describe(self, view: ImageView) -> bytes:
         clamped = replace(self._state, addressing=(Addressing.CLAMP,) * 3)

@@ -73,7 +73,8 @@ def limits(config: Config) -> dict[str, Any]:
         **all_like(ALIGNMENT, "OffsetAlignment"),
         **all_like(1, "SampleCounts", "Granularity", "RowPitchAlignment", "nonCoherentAtomSize"),
         **all_like(SUBPIXEL_BITS, "subPixelPrecisionBits", "viewportSubPixelBits"),
-        **all_like(WEIGHT_BITS, "subTexelPrecisionBits", "mipmapPrecisionBits"),
+        "subTexelPrecisionBits": WEIGHT_BITS,
+        "mipmapPrecisionBits": 4,  # Of the logarithm in a level of detail.
         **all_like(MAX_VARYINGS, "maxVertexOutputComponents", "maxFragmentInputComponents"),
         **all_like(MAX_COLOURS, "maxColorAttachments", "maxFragmentOutputAttachments"),
         **all_like(MAX_CLIP_DISTANCES * config.has_rasteriser, "maxClipDistances"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import fields, replace
+from functools import cached_property
 from typing import Any
 
 from eddy import graphics
@@ -29,7 +30,7 @@ from .layouts import Record
 from .limits import MAX_ATTRIBUTES
 from .passes import rectangle
 from .session import Object, Session
-from .shaders import translate
+from .shaders import translator
 
 State = dict[DynamicState, Any]
 """What a draw takes from its pipeline, or else from commands. Stencil has a value for each face."""
@@ -52,7 +53,7 @@ class ComputePipeline(Pipeline):
 
     def __init__(self, device: Device, info: Record) -> None:
         super().__init__(device)
-        shader, config = translate(info.stage, Stage.COMPUTE, info.layout), device.config
+        shader, config = translator(info.stage, Stage.COMPUTE, info.layout)(False), device.config
         self.bindings, self.block = [*shader.bindings], shader.block
         refuse_if(
             math.prod(self.block) > config.threads,
@@ -99,6 +100,12 @@ class GraphicsPipeline(Pipeline):
             if {*colours} - {UNUSED} and info.pColorBlendState:
                 self._take_blending(info.pColorBlendState)
 
+    @cached_property
+    def anisotropic(self) -> graphics.Pipeline:
+        """`compiled`, for a draw that has such a sampler."""
+        fragment = _shader(self._fragment(True)) if self.compiled.fragment else None
+        return replace(self.compiled, fragment=fragment)
+
     @staticmethod
     def _covers_samples(info: Record) -> bool:
         if not (given := info.pMultisampleState):
@@ -114,12 +121,13 @@ class GraphicsPipeline(Pipeline):
         for each in stages.keys() - {ShaderStage.VERTEX, ShaderStage.FRAGMENT}:
             refuse_if(True, f"a {ShaderStage(each).name or each} shader in a graphics pipeline")
         require(ShaderStage.VERTEX in stages, "a graphics pipeline needs a vertex shader")
-        vertex = translate(stages[ShaderStage.VERTEX], Stage.VERTEX, info.layout)
+        vertex = translator(stages[ShaderStage.VERTEX], Stage.VERTEX, info.layout)(False)
         self.bindings = [*vertex.bindings]
         if ShaderStage.FRAGMENT not in stages or not self.has_fragments:
             return _shader(vertex), None
         given = stages[ShaderStage.FRAGMENT]
-        fragment = translate(given, Stage.FRAGMENT, info.layout, vertex.end_word)
+        self._fragment = translator(given, Stage.FRAGMENT, info.layout, vertex.end_word)
+        fragment = self._fragment(False)
         self.bindings += fragment.bindings
         return _shader(vertex), _shader(fragment)
 

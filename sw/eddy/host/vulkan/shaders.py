@@ -1,5 +1,8 @@
 """Shader modules, and their translation for one stage of a pipeline."""
 
+from collections.abc import Callable
+from functools import cache, partial
+
 from eddy.compiler import spirv
 from eddy.compiler.spirv import Kind
 from eddy.runtime.images import require_textures
@@ -30,18 +33,22 @@ class ShaderModule(Object):
         self.code = spirv.parse(info.pCode)
 
 
-def translate(
+def translator(
     info: Record, stage: spirv.Stage, layout: PipelineLayout, first_word: int = spirv.PUSH_WORDS
-) -> spirv.Translation:
-    """Of a `VkPipelineShaderStageCreateInfo`. The layout must have all that the shader uses."""
+) -> Callable[[bool], spirv.Translation]:
+    """Translates a `VkPipelineShaderStageCreateInfo`, for anisotropic samplers or not.
+
+    The layout must have all that the shader uses.
+    """
     constants, given = {}, info.pSpecializationInfo
     for number, offset, size in given.pMapEntries if given else ():
         require(
             offset + size <= given.dataSize, f"specialisation constant {number} is past its data"
         )
         constants[number] = given.pData[offset : offset + size]
-    translation = spirv.translate(info.module.code, info.pName, stage, constants, first_word)
-    for each in translation.bindings:
+    code, name = info.module.code, info.pName
+    translate = cache(partial(spirv.translate, code, name, stage, constants, first_word))
+    for each in translate(False).bindings:
         where = f"the {stage.name.lower()} shader's binding {each.binding} of set {each.set}"
         kind = (
             layout.sets[each.set].types.get(each.binding) if each.set < len(layout.sets) else None
@@ -52,7 +59,7 @@ def translate(
         require(each.count <= MAX_DESCRIPTORS, f"{where} has over {MAX_DESCRIPTORS:,} elements")
         if each.kind is not Kind.BUFFER:
             require_textures(layout.session.process.config)
-    return translation
+    return translate
 
 
 @created

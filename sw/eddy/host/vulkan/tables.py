@@ -54,10 +54,14 @@ class Arena:
 
 
 class Table:
-    """That of one draw or dispatch."""
+    """That of one draw or dispatch, at an `address` of the arena."""
 
     def __init__(
-        self, arena: Arena, bindings: Sequence[Binding], sets: Mapping[int, Bound]
+        self,
+        arena: Arena,
+        bindings: Sequence[Binding],
+        sets: Mapping[int, Bound],
+        push_constants: bytes,
     ) -> None:
         for each in bindings:
             require(
@@ -65,14 +69,16 @@ class Table:
             )
         self._arena, self._bindings, self._sets = arena, bindings, sets
         self._dummy = b""
+        self.is_anisotropic = False
+        """Whether any of its samplers is."""
         separate = (
             x for each in bindings if each.kind is Kind.SAMPLER for x in self._elements(each)
         )
         samplers = dict.fromkeys(each.sampler for each in separate if each.sampler)
         self._samplers = {sampler: number for number, sampler in enumerate(samplers)}
+        self.address = self._store(push_constants)
 
-    def store(self, push_constants: bytes) -> int:
-        """Gives its address."""
+    def _store(self, push_constants: bytes) -> int:
         table = bytearray(push_constants)
         for binding in sorted(self._bindings, key=lambda each: each.word):
             writes = self._sets[binding.set].set.layout.types.get(binding.binding) in _WRITTEN
@@ -102,6 +108,7 @@ class Table:
 
     def _describe(self, element: Descriptor, sampler: Sampler | None, writes: bool) -> bytes:
         if sampler and isinstance(element.view, ImageView):
+            self.is_anisotropic |= bool(sampler.is_anisotropic)
             return sampler.describe(element.view)
         if element.view:
             return images.describe(element.view.texels(writes), images.Sampler())

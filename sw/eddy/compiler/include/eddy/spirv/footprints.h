@@ -18,6 +18,12 @@ struct Place {
     int layer;
 };
 
+// The level whose texels are as large as a step, from the square of its length. A float's bits are
+// its logarithm, to within 0.09, and so this is within a twentieth of a level.
+EDDY_INLINE float detail_of(float squared_texels) {
+    return (__eddy::bits_as<int>(squared_texels) - __eddy::bits_as<int>(1.f)) * 0x1p-24f;
+}
+
 // What the sampler makes of a level of detail.
 struct Levels {
     int first;

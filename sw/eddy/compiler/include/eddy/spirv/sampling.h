@@ -1,7 +1,7 @@
 // Vulkan's ways to sample an image. Most are one lookup of the texture unit.
 #pragma once
 
-#include <eddy/spirv/footprints.h>
+#include <eddy/spirv/anisotropy.h>
 
 namespace eddy::spirv {
 
@@ -44,7 +44,7 @@ template <Shape shape> struct Lookup {
 
     // The level whose texels are as large as the longer of two steps.
     EDDY_INLINE float detail(Point across, Point down) const {
-        return 0.5f * __log2f(fmaxf(squared_texels(across), squared_texels(down)));
+        return detail_of(fmaxf(squared_texels(across), squared_texels(down)));
     }
 
     // Integers are not `filtered`.
@@ -60,22 +60,11 @@ template <Shape shape> struct Lookup {
         return look_up<components>(at, detail);
     }
 
-    // On a plane. An anisotropic sampler takes several finer samples along the longer step, and
-    // `spare(1)` says how many more than one it may take.
+    // On a plane, whose sampler may be anisotropic.
     template <int components> EDDY_INLINE Texel sample_between(Point across, Point down, float bias) const {
-        if (__builtin_expect(!image.spare(1), true)) return look_up<components>(place(), detail(across, down) + bias);
-        float wide = squared_texels(across), high = squared_texels(down), longer = fmaxf(wide, high);
-        float ratio = clamped(sqrtf(longer / fminf(wide, high)), 1, min(image.spare(1), 15u) + 1);
-        int count = ratio + 0.99f;
-        float detail = 0.5f * __log2f(longer) - __log2f(ratio) + bias, share = 1.f / count;
-        Point step = wide > high ? across : down;
-        Texel sum{};
-        _Pragma("nounroll") for (int tap = 0; tap < count; tap++) {
-            float along = (tap + 0.5f) * share - 0.5f;
-            Texel texel = look_up<components>({{point.x + along * step.x, point.y + along * step.y}, layer}, detail);
-            _Pragma("unroll") for (int n = 0; n < components; n++) sum.set(n, fmaf(share, texel[n], sum[n]));
-        }
-        return sum;
+        if (!image.spare(1)) return look_up<components>(place(), detail(across, down) + bias);
+        auto in_texels = [&](Point step) { return Stride{step.x * image.width(), step.y * image.height()}; };
+        return filter_ellipse<components>(image, place(), in_texels(across), in_texels(down), bias);
     }
 
     // An offset counts texels of the level that is read, so two levels need two places.
