@@ -50,6 +50,6 @@ def screen(tmp_path_factory):
         server.terminate()
 
 
-def likeness(picture, expected):
-    """The share of pixels whose channels are all within 2 of 255 levels."""
-    return (abs(picture.astype(int) - expected).max(axis=-1) <= 2).mean()
+def likeness(picture, expected, levels=2):
+    """The share of pixels whose channels are all within so many of 255 levels."""
+    return (abs(picture.astype(int) - expected).max(axis=-1) <= levels).mean()

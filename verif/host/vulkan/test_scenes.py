@@ -9,7 +9,8 @@ from verif.host.vulkan.conftest import LAVAPIPE, VALIDATED, likeness, on_eddy
 TIERS = {
     "slow": """
         depth clipping culling stencil blending instancing strips lines edges mipmaps swizzles cubes
-        layers volumes mirrors borders texel_buffers subpasses compute transfers
+        layers volumes mirrors borders texel_buffers subpasses compute transfers anisotropy
+        srgb_mipmaps
     """,
     "large": """
         depth_32 depth_24 clamping stencil_32 blending_srgb blending_halves fans points wide_lines
@@ -47,4 +48,6 @@ def pictures(built, tmp_path_factory):
 def test_a_scene_looks_as_it_does_on_lavapipe(pictures, tier, name):
     expected = pictures(TIERS[tier], **LAVAPIPE)(name)
     assert len(np.unique(expected.view(np.uint32))) > 4
-    assert likeness(pictures(TIERS[tier], *on_eddy())(name), expected) >= 0.99
+    # Lavapipe converts sRGB by a polynomial, and its error grows with each level that it blits.
+    levels = 3 if name == "srgb_mipmaps" else 2
+    assert likeness(pictures(TIERS[tier], *on_eddy())(name), expected, levels) >= 0.99
