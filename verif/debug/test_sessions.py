@@ -216,3 +216,47 @@ def test_optimised_code_can_be_debugged_too():
         "delete",
         EXITED,
     )
+
+
+LOOKUP = """
+from pathlib import Path
+
+import numpy as np
+
+import eddy
+from eddy.runtime.images import Format, Image, Sampler, describe
+from eddy_arch.textures import Encoding
+
+dev = eddy.Device("model", eddy.Config.preset("tiny", texture_width=1))
+texels = dev.asarray(np.float32([[1, 2, 3, 4], [5, 6, 7, 8]]))
+descriptor = describe(Image(texels.ptr, Format(Encoding.FLOAT32), 2), Sampler())
+handle = dev.asarray(np.frombuffer(descriptor, np.uint8))
+dev.compile(Path("look.cu")).get_function("look")(1, 4, (np.uint32(handle.ptr),))
+"""
+LOOK = """#include <eddy/images.h>
+__global__ void look(unsigned handle) {
+    float blue = 9, alpha = 9;
+    blue = eddy::Image{handle}.fetch(0)[2];  // first
+    alpha = eddy::Image{handle}.fetch(1, 0, 0)[3];  // second
+    blue += alpha;  // last
+}"""
+
+
+def test_a_lookup_is_stepped_over_and_back(folder):
+    (folder / "look.cu").write_text(LOOK)
+    (folder / "look.py").write_text(LOOKUP)
+    debug(
+        ["look.py", "--sanitize"],
+        f"tbreak look.cu:{line('first', LOOK)}",
+        "continue",
+        ("next", at("second", LOOK)),
+        ("next", at("last", LOOK)),
+        value("alpha", 8),
+        ("reverse-next", at("second", LOOK)),
+        value("alpha", 9),
+        ("reverse-next", at("first", LOOK)),
+        value("blue", 9),
+        ("next", at("second", LOOK)),
+        value("blue", 3),
+        EXITED,
+    )

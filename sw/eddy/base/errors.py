@@ -77,6 +77,7 @@ class HazardKind(Enum):
     UNWRITTEN = "read of unwritten memory"
     OUT_OF_BOUNDS = "access outside every array"
     BARRIER = "divergent barrier"
+    STALE_TEXELS = "lookup of what the launch writes"
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,16 @@ from eddy_arch import Config
 from eddy_arch.isa import InstructionSet
 from eddy_arch.memory_map import MEMORY_BASE, SHARED_BASE
 from eddy_arch.operations import ControlOp, Unit
-from eddy_arch.textures import DESCRIPTOR_BYTES
 
 from .access import Access
 from .decode import Decoded
+from .graphics.coherence import TextureHistory, Touch
 from .lanes import lanes_of
 from .launch import Block, Launch, position
 from .machine import Machine
 from .matrix.commands import Copy, Cursor
-from .matrix.texels import TexelCopy
 from .races import SharedHistory
+from .state import Lookup
 from .transport import ModelTransport
 from .units import Effect
 from .warp import Place, Warp
@@ -54,6 +54,7 @@ class Sanitizer(Machine):
         self._heap = np.zeros(config.heap_bytes, np.uint8)
         self._sizes: dict[int, int] = {}  # Of the allocations, by offset.
         self._blocks = weakref.WeakKeyDictionary[Block, _Watched]()
+        self._textures = TextureHistory()
 
     def allocate(self, offset: int, size: int, written: bool) -> None:
         self._sizes[offset] = size
@@ -67,16 +68,19 @@ class Sanitizer(Machine):
         states[states == _Byte.UNWRITTEN] = _Byte.WRITTEN
 
     def start(self, launch: Launch) -> None:
-        self.hazards = {}
+        self.hazards, self._textures = {}, TextureHistory()
         super().start(launch)
 
     def execute(self, warp: Warp, place: Place, mask: int, decoded: Decoded | None) -> Effect:
+        self.lookups = []
         effect = super().execute(warp, place, mask, decoded)
         if self.launch.bare or self.faults or decoded is None:
             return effect
         if warp.block not in self._blocks:
             self._blocks[warp.block] = _Watched(self.config, self.launch)
         block = self._blocks[warp.block]
+        for lookup in self.lookups:
+            self._check_lookup(warp, lookup)
         if isinstance(effect, Access):
             self._check_access(block, warp, effect)
         elif isinstance(effect, Copy):
@@ -117,13 +121,40 @@ class Sanitizer(Machine):
     def _check_copy(self, block: _Watched, warp: Warp, command: Copy) -> None:
         """A copy may move bytes that nothing wrote, such as the padding of a tile."""
         *_, (_, thread) = _threads(warp)
-        if isinstance(command, TexelCopy):
-            start = command.handle - MEMORY_BASE
-            self._check_bytes(block, warp, thread, range(start, start + DESCRIPTOR_BYTES), "reads")
         for tile, verb in ((command.source, "copies"), (command.target, "writes")):
             for row in _rows(tile):
                 self._check_gaps(warp, thread, row, verb)
                 self._check_bytes(block, warp, thread, row, verb)
+
+    def _check_lookup(self, warp: Warp, lookup: Lookup) -> None:
+        """Only its first mistake counts, since a bad descriptor leads anywhere."""
+        thread = warp.index * warp.lanes + lookup.lane
+        touch = Touch(warp.block.position, thread, warp.pc)
+        for addresses in lookup.descriptor, *lookup.texels:
+            verb = "takes as a descriptor" if addresses is lookup.descriptor else "looks up"
+            start = addresses.start % 2**32 - MEMORY_BASE
+            at = range(start, start + len(addresses))
+            if not 0 <= start <= self.config.heap_bytes - len(at):
+                detail = f"{verb} {len(at)} bytes at {MEMORY_BASE + start:#x}"
+                return self._report(HazardKind.OUT_OF_BOUNDS, warp, thread, detail)
+            states = self._heap[at.start : at.stop].tobytes()
+            if _Byte.OUTSIDE in states:
+                kind = HazardKind.OUT_OF_BOUNDS
+            elif _Byte.WRITTEN not in states:
+                kind = HazardKind.UNWRITTEN
+            elif other := self._textures.look_up(touch, at):
+                return self._report_stale(warp, thread, at, verb, other, "wrote")
+            else:
+                continue
+            return self._report(kind, warp, thread, f"{verb} {self._name(warp, at)}", at)
+        return None
+
+    def _report_stale(
+        self, warp: Warp, thread: int, at: range, verb: str, other: Touch, other_verb: str
+    ) -> None:
+        who = f"thread {position(other.thread, self.launch.block)} of block {other.block}"
+        detail = f"{verb} {self._name(warp, at)}, which {who} {other_verb}"
+        self._report(HazardKind.STALE_TEXELS, warp, thread, detail, at, other.pc)
 
     def _check_gaps(self, warp: Warp, thread: int, at: range, verb: str) -> bool:
         """Says whether the bytes reach into a gap of shared memory, and so were reported."""
@@ -157,6 +188,9 @@ class Sanitizer(Machine):
             unwritten = _Byte.WRITTEN not in states
             if verb == "writes":
                 self._heap[at.start : at.stop] = _Byte.WRITTEN
+                touch = Touch(warp.block.position, thread, warp.pc)
+                if self.config.has_textures and (other := self._textures.write(touch, at)):
+                    self._report_stale(warp, thread, at, verb, other, "looked up")
         else:
             return
         if unwritten and verb == "reads":

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,14 @@ class Core:
         return [warp for warp in self.warps if warp.groups or warp.waiting]
 
 
+class Lookup(NamedTuple):
+    """The addresses that the texture unit read for one lane."""
+
+    lane: int
+    descriptor: range
+    texels: list[range]
+
+
 class State:
     """Everything that an instruction can read or change."""
 
@@ -47,6 +56,8 @@ class State:
         """That of the warp which executes. See `select`."""
         self._scratches: dict[int, list[int]] = {}
         self.faults: list[FaultRecord] = []
+        self.lookups: list[Lookup] = []
+        """Those of the last instruction that made any, for the sanitizer."""
         self.observer: Observer | None = None
 
     def observe(self, observer: Observer | None) -> None:

@@ -101,6 +101,9 @@ class Sampler:
         self._encoding = Encoding(texture.encoding) if known else Encoding.UINT32
         self._texel_bytes = self._encoding.bits // 8 << min(texture.log_channels, 2)
         self.passes = 0
+        self.descriptor = range(start, start + DESCRIPTOR_BYTES)
+        self.texels: list[range] = []
+        """The addresses that it has read, beside those of the `descriptor`."""
 
     def sample(self, s: int, t: int, r: int, detail: int) -> list[int]:
         """The operands are the bits of floats, but for an `r` that is a layer."""
@@ -177,6 +180,7 @@ class Sampler:
         if x is not None and y is not None and z is not None:
             address = texture.address + z * texture.slice_pitch + y * texture.row_pitch
             address += (level_column(texture.width, level) + x) * self._texel_bytes
+        self.texels += [range(address, address + self._texel_bytes)] * (word == 0)
         data = self._load(address + 4 * word) >> 8 * (address % 4)
         return [(data >> low) % (1 << bits) for low in range(0, 32, bits)]
 

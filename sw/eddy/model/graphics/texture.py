@@ -9,7 +9,7 @@ from eddy_arch.operations import TextureOp
 
 from ..decode import defines
 from ..lanes import Words, broadcast, lanes_of
-from ..state import State
+from ..state import Lookup, State
 from ..warp import Warp
 from .sampler import Sampler
 
@@ -26,12 +26,14 @@ def _look_up(
     rows = np.array([*operands, *more]).T.tolist()
     counters, sampler_of = state.cores[warp.core].counters, cache(partial(sampler_at, state))
     components = np.zeros((4, warp.lanes), np.uint32)
+    state.lookups = []
     for lane in lanes_of(warp.mask):
         handle, *coordinates = rows[lane]
         components[:, lane] = method(sampler := sampler_of(handle), *coordinates)
         counters["texture_lookups"] += 1
         counters["texture_passes"] += sampler.passes
-        sampler.passes = 0
+        state.lookups.append(Lookup(lane, sampler.descriptor, sampler.texels))
+        sampler.passes, sampler.texels = 0, []
     red: Words = components[0]
     warp.texel = [warp.merge(warp.mask, *x) for x in zip(components[1:], warp.texel, strict=True)]
     return red

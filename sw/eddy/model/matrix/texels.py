@@ -7,9 +7,9 @@ from eddy_arch.matrix import Descriptor, TexelSource
 from eddy_arch.operations import Rounding
 
 from ..graphics.texture import sampler_at
-from ..lanes import WORD
+from ..lanes import WORD, lanes_of
 from ..rounding import HALF, SINGLE, convert
-from ..state import State
+from ..state import Lookup, State
 from ..warp import Warp
 from .commands import Copy, Cursor
 
@@ -19,7 +19,7 @@ class TexelCopy(Copy):
 
     def __init__(self, state: State, warp: Warp, source: TexelSource, target: Descriptor) -> None:
         super().__init__(state, warp, target, target)
-        self.source, self.handle = Cursor(target, 0, 0), source.handle
+        self.source = Cursor(target, 0, 0)
         sampler, format = sampler_at(state, source.handle), Format(target.format)
         width = target.columns // source.components
         for y in range(source.y, source.y + target.rows):
@@ -27,6 +27,7 @@ class TexelCopy(Copy):
                 components = sampler.fetch(x & WORD, y & WORD, source.layer, source.level)
                 for bits in components[: source.components]:
                     self._under_way += element(format, bits).to_bytes(format.bits // 8, "little")
+        state.lookups = [Lookup(lanes_of(warp.mask)[-1], sampler.descriptor, sampler.texels)]
         counters = state.cores[warp.core].counters
         counters.update(texture_lookups=target.rows * width, texture_passes=sampler.passes)
 
