@@ -61,6 +61,15 @@ def test_a_profile_of_version_4_opens():
     assert Profile.load(FOLDER / "profile-3.json").energy is None
 
 
+def test_a_profile_of_version_5_opens():
+    profile = Profile.load(FOLDER / "profile-5.json")
+    drawn = profile.render_pass
+    assert [each.primitives for each in drawn.draws] == [2, 1, 10]
+    assert (drawn.overdraw.fragments, drawn.overdraw.counts[5, 12]) == (18 * 20 + 5 * 90, 6)
+    assert "810 fragments in 390 pixels" in profile.html()
+    assert Profile.load(FOLDER / "profile-4.json").render_pass is None
+
+
 def test_the_manuals_name_for_loading_a_profile_needs_only_import_eddy():
     subprocess.run([sys.executable, "-c", "import eddy; eddy.profile.Profile.load"], check=True)
 
@@ -122,7 +131,7 @@ def paths(node, keys=()):
 def test_whatever_a_field_holds_the_profile_is_refused_or_can_be_shown(tmp_path, value):
     refused = 0
     samples = {}  # For each field, the oldest that has it.
-    for sample in FOLDER / "profile-4.json", FOLDER / "profile-3.json", PROFILE:
+    for sample in (FOLDER / f"profile-{version}.json" for version in (5, 4, 3, 1)):
         samples |= dict.fromkeys(paths(json.loads(sample.read_text())), sample)
     for keys, sample in samples.items():
         try:

@@ -94,9 +94,9 @@ class Costs:
         self._texture_lanes = sum(each.lanes for each in sites if each.kind == "texture")
         self.each = [*(self._from_waits if recording.queueing else self._from_gaps)(sites)]
         self._demands = self._demand(Cut.whole(each, 1) for each in self.each)
-        self._demands["bus"] += (
-            recording.copied_lines + profile.counters["texture_misses"]
-        ) * self.cores
+        # With no lookup of a warp's, the texture unit's lines are the copy engine's.
+        copied_texels = 0 if self._texture_lanes else profile.counters["texture_misses"]
+        self._demands["bus"] += (recording.copied_lines + copied_texels) * self.cores
         if config.l2_kib:
             beats = profile.counters["bus_reads"] + profile.counters["bus_writes"]
             self._past_l2 = min(beats * self.cores / max(self._demands["bus"], 1), 1)
@@ -133,8 +133,10 @@ class Costs:
             demand["memory"] += cut.memory * cut.cost.passes
             demand["bus"] += cut.memory * site.transfers * self._past_l2 * self.cores
             if site.kind == "texture":
-                share = site.lanes / max(self._texture_lanes, 1)
-                demand["samplers"] += cut.delay * share * self.graphics.passes
+                share = cut.delay * site.lanes / max(self._texture_lanes, 1)
+                lines = self._profile.counters["texture_misses"] * self._past_l2
+                demand["samplers"] += share * self.graphics.passes
+                demand["bus"] += share * lines * self.cores
         return demand
 
     def _beats(self, site: Site) -> int:
@@ -199,7 +201,8 @@ def _from_counters(profile: Measurement, graphics: GraphicsTime) -> Iterator[Sit
     times = {"texture": graphics.texture, "raster": graphics.raster}
     whole = max(sum(times.values()) + others, 1)
     for kind, time in times.items():
-        yield Site(0, kind=kind, pipe="FPU", lanes=1, waits=round((needed + full) * time / whole))
+        waits = round((needed + full) * time / whole)
+        yield Site(0, kind=kind, pipe="FPU", lanes=int(waits > 0), waits=waits)
     rest = 1 - sum(times.values()) / whole
     yield Site(0, waits=round(needed * rest), fetch_delay=counts["stall_icache"])
     yield Site(0, kind="divide", waits=round(full * rest))

@@ -47,7 +47,7 @@ ADVICE = {
     "instruction cache misses": "Unroll less, or raise icache_kib.",
     "the systolic array": "Multiply less padding, or raise matrix_dim.",
     "waits for the matrix unit": "Copy the next tiles while these are multiplied.",
-    "texture lookups": "Make fewer, filter less or narrower texels, or start several at once.",
+    "texture lookups": "Make fewer or cheaper lookups, or start several before using the first.",
     "texture cache misses": "Let neighbouring threads read neighbouring texels, as with a mipmap.",
     "the rasteriser": "Draw fewer and larger triangles, or raise raster_width.",
     "the scheduler": "Have it offer a warp in every cycle in which one is runnable.",

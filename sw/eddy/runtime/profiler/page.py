@@ -15,6 +15,7 @@ from eddy_arch.counters import COUNTERS
 from . import drawings, timeline
 from .diagnosis import Analysis, short_name
 from .listing import MAX_INSTRUCTIONS, listing
+from .metrics import worded
 from .passes import PassProfile, counted
 from .recording import Timeline
 
@@ -156,5 +157,6 @@ def _template() -> "jinja2.Template":
         "SCRIPT_HASH": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "drawings": drawings,
         "listing": listing,
+        "worded": worded,
     }
     return environment.get_template("page.html")
