@@ -40,8 +40,8 @@ def texture(device, texels):
     return device.asarray(np.frombuffer(descriptor, np.uint8))
 
 
-def draw(device, room=None, **more):
-    """The second of its draws can cover nothing."""
+def draw(device, room=None, extra=(), **more):
+    """The second of its draws can cover nothing. Each `extra` pipeline gets one more."""
     texels = device.ones((8, 8, 4), np.uint8)
     descriptor = texture(device, texels)
     resources = device.asarray(np.uint32([descriptor.ptr]))
@@ -60,6 +60,7 @@ def draw(device, room=None, **more):
         g.Draw(OPAQUE, 6, **given),
         g.Draw(OPAQUE, 3, scissor=g.Rectangle(0, 0, 0, 0), **given),
         g.Draw(ADDED, 4, first=6, instances=5, **given),
+        *(g.Draw(each, 4, first=6, **given) for each in extra),
     ]
     runs = g.Renderer(device, room).render(target, iter(draws))
     assert (colour.get() == OVERDRAW * 0x01010101).all()

@@ -1,5 +1,6 @@
 """The sanitizer finds planted mistakes with textures, and none in the renderer."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import eddy
 from eddy.base.errors import HazardKind
+from eddy.graphics import Compare, Topology
 from eddy.runtime.images import Format, Image, Sampler, describe
 from eddy_arch.textures import Encoding
 from verif.profile import scene
@@ -83,4 +85,8 @@ def test_a_thread_may_change_its_own_texel_and_the_next_launch_look_that_up(devi
 
 @pytest.mark.slow
 def test_the_renderers_kernels_are_clean(device):
-    assert sum(each.counters["texture_lookups"] for each in scene.draw(device)) > 0
+    """The lines and the points go on top of the scene, and fail the test of depth."""
+    hidden = replace(scene.ADDED, depth_test=Compare.NEVER)
+    extra = [replace(hidden, topology=each) for each in (Topology.LINE_STRIP, Topology.POINTS)]
+    runs = scene.draw(device, extra=extra)
+    assert len(runs) == 9 and runs[-1].counters["texture_lookups"]

@@ -189,8 +189,10 @@ EDDY_INLINE bool set_up_primitive(const Geometry& geometry, Corners corners, uns
 
 // A fragment then needs two multiply-adds for a varying, and one that is constant stays exact.
 EDDY_INLINE void subtract_first_corner(const Geometry& geometry, Corners corners) {
+    // Nothing has written a corner that a point or a line lacks.
+    int one = geometry.corner_count > 1, two = 2 * (geometry.corner_count > 2);
     for (unsigned word = Corners::first_varying; word < Corners::first_varying + geometry.varyings; word++) {
-        float first = corners(word, 0), second = corners(word, 1), third = corners(word, 2);
+        float first = corners(word, 0), second = corners(word, one), third = corners(word, two);
         corners(word, 1) = geometry.corner_count > 1 ? second - first : 0;
         corners(word, 2) = geometry.corner_count > 2 ? third - first : 0;
     }
