@@ -1,6 +1,7 @@
 """`eddy::copy_texels_async` in whole kernels, against NumPy; and what its mistakes are told."""
 
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -164,6 +165,22 @@ def test_a_fault_says_what_is_wrong(gpu, arguments, words):
 def test_what_the_device_cannot_do_does_not_compile(config, target, words):
     with eddy.Device("model", config) as gpu, pytest.raises(eddy.CompileError, match=words):
         mistake(gpu, f"copy_texels_async({target}, texture, 0, 0)")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("copy_texels_async(tile(s), texture, 0, 0); wait_copies(); x[0] = s[1][7]", None),
+        ("copy_texels_async(tile(s), texture + 4096, 0, 0)", "reads"),
+        ("copy_texels_async(tile(s[0], 1, 8), texture, 0, 0); x[0] = s[one][7]", "reads"),
+    ],
+)
+def test_the_sanitizer_sees_the_descriptor_and_the_target(statement, words):
+    with eddy.Device("model", WITH_GRAPHICS, sanitize=True) as gpu:
+        descriptor, texels = upload(gpu, np.zeros((4, 4, 4), np.uint8), Encoding.UNORM8)
+        with pytest.raises(eddy.Error, match=words) if words else nullcontext():
+            mistake(gpu, statement)(1, 1, (texels.view(np.float32), descriptor.ptr, 1))
 
 
 def programs(seed, count):

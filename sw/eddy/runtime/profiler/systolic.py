@@ -17,9 +17,9 @@ from eddy.model.launch import Block, LaneFault, Launch
 from eddy.model.matrix.arithmetic import Numbers
 from eddy.model.matrix.commands import Copy, Multiply
 from eddy.model.matrix.instructions import Move, execute
-from eddy.model.matrix.texels import TexelCopy
 from eddy.model.state import State
 from eddy_arch.matrix import Slot
+from eddy_arch.operations import MatrixOp
 from eddy_arch.table import ISA
 
 from .origins import Origins, Tile
@@ -71,13 +71,13 @@ class ArrayFollower:
     def issue(self, number: int, pc: int, mask: int) -> None:
         """Of a matrix instruction or an accumulator move."""
         warp, decoded = self._warps[number], self._decoder.decode(self._subject.word_at(pc))
+        if decoded and decoded.op is MatrixOp.COPY_TEXELS:
+            self.done = True  # The trace does not say what memory a sampler reads.
+            return
         warp.pc, warp.mask = pc, mask
         try:
             effect = decoded and execute(self._state, warp, decoded)
         except LaneFault:  # The launch is about to fault, or used a register of an earlier one.
-            self.done = True
-            return
-        if isinstance(effect, TexelCopy):  # The trace does not say what memory a sampler read.
             self.done = True
             return
         a, b, target = (
