@@ -172,7 +172,7 @@ def test_what_the_device_cannot_do_does_not_compile(config, target, words):
     ("statement", "words"),
     [
         ("copy_texels_async(tile(s), texture, 0, 0); wait_copies(); x[0] = s[1][7]", None),
-        ("copy_texels_async(tile(s), texture + 4096, 0, 0)", "reads"),
+        ("copy_texels_async(tile(s), texture + 4096, 0, 0)", "outside every array"),
         ("copy_texels_async(tile(s[0], 1, 8), texture, 0, 0); x[0] = s[one][7]", "reads"),
     ],
 )
