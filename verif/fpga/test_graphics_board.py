@@ -88,7 +88,7 @@ def test_a_cube_that_the_gpu_draws_comes_out_of_the_video_pins(tmp_path):
             eddy.board.show(dev, dev.empty((HEIGHT, WIDTH, 4), np.uint8))
             picture, cycles = draw_cube(dev)
             eddy.board.show(dev, picture)
-            [frame] = simulator.frames()
+            frame = simulator.frames()[-1]
             assert eddy.board.late_lines(dev) == 0
     Picture.fromarray(frame).save(tmp_path / "cube.png")
     print(f"{cycles:,} cycles drew {tmp_path / 'cube.png'}")

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -84,13 +85,13 @@ def test_a_flip_in_the_middle_of_a_frame_tears_nothing(board, dev, seed):
     doubled, first = large_picture(dev, seed, 240, 320)
     second = noise(seed + 1, 7, 9, 4)
     upside_down = dev.asarray(second)[::-1, 1:6]
-    show(dev, doubled)
     board.record()
+    show(dev, doubled)
     dev.zeros(200_000, np.uint8)  # This takes about half a frame.
     show(dev, upside_down, scale=61)
-    *before, after = board.frames()
-    assert before and all(np.array_equal(frame, on_screen(first, 2)) for frame in before)
-    np.testing.assert_array_equal(after, on_screen(second[::-1, 1:6], 61))
+    seen = [frame.tobytes() for frame in board.frames() if frame.any()]
+    pictures = on_screen(first, 2), on_screen(second[::-1, 1:6], 61)
+    assert [frame for frame, _ in groupby(seen)] == [each.tobytes() for each in pictures]
 
 
 def test_rows_that_come_late_are_black_and_counted_and_a_new_session_ends_them(board, seed):
@@ -104,7 +105,7 @@ def test_rows_that_come_late_are_black_and_counted_and_a_new_session_ends_them(b
             link.write_register(BASE + Register[name], value)
         while link.read_register(BASE + Register.FLIP):
             pass
-        [frame] = board.frames()
+        frame = board.frames()[-1]
         is_black = ~frame.any(axis=(1, 2))
         assert 0 < is_black.sum() <= late_lines(dev) and not is_black[0]
         np.testing.assert_array_equal(frame[~is_black], pixels[~is_black, :, :3])

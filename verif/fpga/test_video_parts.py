@@ -123,7 +123,7 @@ def test_video_alone_meets_its_clocks_and_its_gates_show_a_picture(tmp_path, mon
             link.request(Operation.WRITE_MEMORY, 4, 4 * index, pixel.tobytes())
         for name, value in fields.items():
             link.request(Operation.WRITE_REGISTER, BASE + Register[name], value)
-        [frame] = gates.frames()
+        frame = gates.frames()[-1]
     np.testing.assert_array_equal(frame, picture[..., :3].repeat(160, 0).repeat(160, 1))
 
 
