@@ -60,11 +60,23 @@ template <Shape shape> struct Lookup {
         return look_up<components>(at, detail);
     }
 
-    // On a plane, whose sampler may be anisotropic.
+    // On a plane or a cube, whose sampler may be anisotropic.
     template <int components> EDDY_INLINE Texel sample_between(Point across, Point down, float bias) const {
-        if (!image.spare(1)) return look_up<components>(place(), detail(across, down) + bias);
-        auto in_texels = [&](Point step) { return Stride{step.x * image.width(), step.y * image.height()}; };
-        return filter_ellipse<components>(image, place(), in_texels(across), in_texels(down), bias);
+        Place at = place();
+        bool is_elliptical = image.spare(1);
+        auto in_texels = [&](Point step) {
+            if constexpr (shape == cube) {
+                Place next = Lookup{image, {point.x + step.x, point.y + step.y, point.z + step.z}, layer}.place();
+                step = {next.at[0] - at.at[0], next.at[1] - at.at[1]};
+                // An ellipse stays on its face, so near an edge the seamless filter takes its place.
+                float margin = 0.5f - fmaxf(fabsf(at.at[0] - 0.5f), fabsf(at.at[1] - 0.5f));
+                is_elliptical &= next.layer == at.layer && margin > fabsf(step.x) + fabsf(step.y) + 1.f / image.width();
+            }
+            return Stride{step.x * image.width(), step.y * image.height()};
+        };
+        Stride first = in_texels(across), second = in_texels(down);
+        if (is_elliptical) return filter_ellipse<components>(image, at, first, second, bias);
+        return sample<components, true>(detail(across, down) + bias);
     }
 
     // An offset counts texels of the level that is read, so two levels need two places.
