@@ -40,7 +40,7 @@ def built(tmp_path_factory):
 def screen(tmp_path_factory):
     """The environment for an X server of our own. `SCREEN` is the file that has its pixels."""
     folder, (heard, told) = tmp_path_factory.mktemp("screen"), os.pipe()
-    command = ["Xvfb", "-displayfd", str(told), "-screen", "0", "400x400x24", "-fbdir", folder]
+    command = ["Xvfb", "-displayfd", str(told), "-screen", "0", "600x600x24", "-fbdir", folder]
     with subprocess.Popen([*command, "-nolisten", "tcp", "-noreset"], pass_fds=[told]) as server:
         os.close(told)
         with os.fdopen(heard) as pipe:

@@ -259,6 +259,7 @@ struct Pipeline {
     INFO(PipelineInputAssemblyStateCreateInfo, assembly, PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO, 0, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST);
     INFO(PipelineRasterizationStateCreateInfo, raster, PIPELINE_RASTERIZATION_STATE_CREATE_INFO, 0, 0, 0, {}, 0, {}, 0, 0, 0, 0, 1);
     INFO(PipelineDepthStencilStateCreateInfo, tests, PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, 0, true, true, VK_COMPARE_OP_LESS);
+    INFO(PipelineMultisampleStateCreateInfo, samples, PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, 0, VK_SAMPLE_COUNT_1_BIT);
     VkPipelineColorBlendAttachmentState blend{false, {}, {}, {}, {}, {}, {}, 0xF};
 
     void use(const Pass& pass, const Resources& resources) const {
@@ -267,7 +268,6 @@ struct Pipeline {
         VkVertexInputAttributeDescription attributes[] = {{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 0}, {1, 0, VK_FORMAT_R32G32B32A32_SFLOAT, 16}};
         INFO(PipelineVertexInputStateCreateInfo, input, PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO, 0, 1, &binding, 2, attributes);
         INFO(PipelineViewportStateCreateInfo, views, PIPELINE_VIEWPORT_STATE_CREATE_INFO, 0, 1, &viewport, 1, &whole);
-        INFO(PipelineMultisampleStateCreateInfo, samples, PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, 0, VK_SAMPLE_COUNT_1_BIT);
         INFO(PipelineColorBlendStateCreateInfo, blends, PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, 0, false, {}, 1, &blend);
         INFO(PipelineDynamicStateCreateInfo, changes, PIPELINE_DYNAMIC_STATE_CREATE_INFO, 0, count(dynamic), dynamic.data());
         INFO(GraphicsPipelineCreateInfo, info, GRAPHICS_PIPELINE_CREATE_INFO, 0, 2, stages, &input, &assembly, nullptr, &views,

@@ -20,10 +20,12 @@ static List<Vertex> scattered(int vertices, float reach = 0) {
 
 static Image ended(const Image& picture) { return vkCmdEndRenderPass(commands), picture; }
 
-static Image depth(VkFormat format, VkFormat colours = rgba) {
+static Image depth(VkFormat format, VkFormat colours = rgba, bool tests_alpha = false) {
     Image picture(colours);
     Pass pass({picture, Image(format)});
-    Pipeline().use(pass, Resources());
+    Pipeline pipeline;
+    pipeline.samples.alphaToCoverageEnable = tests_alpha;
+    pipeline.use(pass, Resources());
     draw(scattered(36));
     return ended(picture);
 }
@@ -275,6 +277,7 @@ int main(int, char** words) {
         SCENE(depth, depth(VK_FORMAT_D16_UNORM)),
         SCENE(depth_32, depth(VK_FORMAT_D32_SFLOAT, VK_FORMAT_B8G8R8A8_SRGB)),
         SCENE(depth_24, depth(VK_FORMAT_X8_D24_UNORM_PACK32, VK_FORMAT_R32G32_SFLOAT)),
+        SCENE(coverage, depth(VK_FORMAT_D16_UNORM, rgba, true)),
         SCENE(clipping, clipping(false)),
         SCENE(clamping, clipping(true)),
         SCENE(culling, culling()),

@@ -75,7 +75,8 @@ def test_a_draw_is_three_launches_of_the_gpu_that_the_program_chose(run, tmp_pat
 
 
 def test_a_gpu_with_no_graphics_still_computes(run):
-    done = run("indices_out_of_range mapped_memory", *on_eddy("--config", "tiny", "--check"))
+    tiny = "--config", "tiny"
+    done = run("indices_out_of_range mapped_memory", *on_eddy("--backend", "model", *tiny))
     assert done.returncode == 0, done.stderr
 
 

@@ -14,7 +14,7 @@ TIERS = {
     """,
     "large": """
         depth_32 depth_24 clamping stencil_32 blending_srgb blending_halves fans points wide_lines
-        corners
+        corners coverage
     """,
 }
 

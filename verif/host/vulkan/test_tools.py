@@ -14,6 +14,9 @@ from verif.tiers import WITH_GRAPHICS
 
 pytestmark = pytest.mark.slow
 
+USUAL_SIDE = 500
+"""vkcubepp can have no other: with `--width`, it fails on any driver."""
+
 
 def test_vulkaninfo_finds_eddy_alone_with_the_limits_of_its_configuration(screen):
     options = "--backend", "fast", "--set", "warps=8"
@@ -36,7 +39,8 @@ def last_frame(screen, tmp_path):
     def run(program, side, *prefix, **environment):
         picture = tmp_path / "picture"
         picture.unlink(missing_ok=True)
-        command = program, "--validate", "--c", "2", "--width", side, "--height", side
+        command = program, "--validate", "--c", "2"
+        command += ("--width", side, "--height", side) * (side != USUAL_SIDE)
         environment |= screen | {"PICTURE": str(picture)}
         done = programs.run(*prefix, "env", f"LD_PRELOAD={preloaded}", *command, env=environment)
         assert (done.returncode, done.stdout) == (0, ""), done.stderr
@@ -49,11 +53,14 @@ def last_frame(screen, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("program", ["vkcube", pytest.param("vkcubepp", marks=pytest.mark.large)])
-def test_the_cube_looks_as_it_does_on_lavapipe(last_frame, program):
-    expected = last_frame(program, 256, **LAVAPIPE)
+@pytest.mark.parametrize(
+    ("program", "side"),
+    [("vkcube", 256), pytest.param("vkcubepp", USUAL_SIDE, marks=pytest.mark.large)],
+)
+def test_the_cube_looks_as_it_does_on_lavapipe(last_frame, program, side):
+    expected = last_frame(program, side, **LAVAPIPE)
     assert len(np.unique(expected)) > 50
-    assert likeness(last_frame(program, 256, *on_eddy()), expected) >= 0.99
+    assert likeness(last_frame(program, side, *on_eddy()), expected) >= 0.99
 
 
 @pytest.mark.large

@@ -42,6 +42,14 @@ STENCIL_VALUES = {
 }
 """In the order of `graphics.StencilValues`."""
 
+# A pixel has one sample, which is covered if the first colour is more opaque than not.
+_ALPHA_TO_COVERAGE = """
+namespace own { %s }
+template <class Stage> __device__ void shade(Stage& stage) {
+    own::shade(stage);
+    stage.discarded |= stage.colours[0][3] <= 0.5f;
+}"""
+
 
 class Pipeline(Object):
     bind_point: PipelineBindPoint
@@ -79,6 +87,7 @@ class GraphicsPipeline(Pipeline):
         listed = info.pDynamicState.pDynamicStates if info.pDynamicState else ()
         self._dynamic = {known(DynamicState, each) for each in listed}
         self.fixed: State = {}
+        self._tests_alpha = False
         self.has_fragments = not raster.rasterizerDiscardEnable and self._covers_samples(info)
         self.compiled = graphics.Pipeline(
             *self._shaders(info),
@@ -103,17 +112,22 @@ class GraphicsPipeline(Pipeline):
     @cached_property
     def anisotropic(self) -> graphics.Pipeline:
         """`compiled`, for a draw that has such a sampler."""
-        fragment = _shader(self._fragment(True)) if self.compiled.fragment else None
+        fragment = self._fragment_shader(True) if self.compiled.fragment else None
         return replace(self.compiled, fragment=fragment)
 
-    @staticmethod
-    def _covers_samples(info: Record) -> bool:
+    def _fragment_shader(self, is_anisotropic: bool) -> graphics.Shader:
+        shader = _shader(self._fragment(is_anisotropic))
+        if self._tests_alpha:
+            return replace(shader, source=_ALPHA_TO_COVERAGE % shader.source, discards=True)
+        return shader
+
+    def _covers_samples(self, info: Record) -> bool:
         if not (given := info.pMultisampleState):
             return True
         samples = given.rasterizationSamples
         refuse_if(samples > 1, f"multisampling ({samples} samples a pixel)")
         refuse_if(given.alphaToOneEnable, "alphaToOne")
-        refuse_if(given.alphaToCoverageEnable, "multisampling (alphaToCoverageEnable)")
+        self._tests_alpha = given.alphaToCoverageEnable
         return given.pSampleMask is None or bool(given.pSampleMask & 1)
 
     def _shaders(self, info: Record) -> tuple[graphics.Shader, graphics.Shader | None]:
@@ -127,9 +141,8 @@ class GraphicsPipeline(Pipeline):
             return _shader(vertex), None
         given = stages[ShaderStage.FRAGMENT]
         self._fragment = translator(given, Stage.FRAGMENT, info.layout, vertex.end_word)
-        fragment = self._fragment(False)
-        self.bindings += fragment.bindings
-        return _shader(vertex), _shader(fragment)
+        self.bindings += self._fragment(False).bindings
+        return _shader(vertex), self._fragment_shader(False)
 
     @staticmethod
     def _attributes(given: Record, device: Device) -> Iterator[graphics.Attribute]:
