@@ -45,6 +45,7 @@ FILES = {
     "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json": "vulkan-validationlayers",
     "/usr/bin/vkcube": "vulkan-tools",
     "/usr/bin/Xvfb": "xvfb",
+    "/usr/bin/xauth": "xauth",
 }
 """What else they need, and the package of each."""
 TORCH = "torch==2.13.0"
