@@ -70,7 +70,7 @@ def _sample(step: Step) -> Sequence[str]:
     is_explicit = access.options.keys() & {"Lod", "Grad"}
     require(bool(is_explicit) == ("Explicit" in step.name), "just an explicit one has Lod or Grad")
     filters = str(access.type.kind == FLOAT).lower()
-    is_plain = access.type.dimension in ("2D", "Cube") and access.type.kind == FLOAT and not compares
+    is_plain = access.type.dimension in ("2D", "Cube") and filters == "true" and not compares
     if step.shader.is_anisotropic and is_plain and access.options.keys() <= {"Bias", "Grad"}:
         operands = f"{_steps(access, point)}, {access.option('Bias', FLOAT)}"
         return access.components(f"{lookup}.sample_between<COMPONENTS>({operands})")
