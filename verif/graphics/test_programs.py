@@ -41,7 +41,7 @@ def test_the_fast_backend_gives_what_the_model_does(seed):
 def test_random_programs_agree_in_lockstep(config, programs, seed):
     for number in range(1000 * seed, 1000 * seed + programs):
         case = generate(config, number, DENSE, length=6)
-        assert runner.failure_of(Hardware(config), case) is None, f"seed {number}\n{case}"
+        assert runner.failure_of(case, Hardware(config)) is None, f"seed {number}\n{case}"
 
 
 @pytest.mark.slow

@@ -63,6 +63,11 @@ MALFORMED = {
         """OpSelectionMerge %b None OpBranchConditional %yes %a %b
         %a = OpLabel %x = OpNot %uint %u1 OpBranch %b %b = OpLabel %y = OpNot %uint %x""",
     ),
+    "not structured": (
+        "",
+        """OpBranch %a %a = OpLabel OpSelectionMerge %c None OpBranch %b
+        %c = OpLabel OpBranch %b %b = OpLabel OpBranch %c %d = OpLabel""",
+    ),
     "instruction OpEmitVertex": ("", "OpEmitVertex"),
     "capability Float64": ("OpCapability Float64", ""),
     "extension 'SPV_KHR_multiview'": ('OpExtension "SPV_KHR_multiview"', ""),

@@ -85,7 +85,7 @@ def _by_minors(step: Step) -> Vector:
 
     if step.name == "GLSL.Determinant":
         return _floats(step, [determinant(every, every)])
-    scale = _float(step, f"divided(1, {determinant(every, every)})")
+    scale = _float(step, f"1 / {determinant(every, every)}")
     cofactors = [cofactor(every, every, i, j) for j in every for i in every]
     return _floats(step, [_float(step, f"{each} * {scale}") for each in cofactors])
 

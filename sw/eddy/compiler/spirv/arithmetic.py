@@ -40,6 +40,13 @@ def _as_half(bits: int) -> int:
     return bits & 1 << 31 if abs(half) < 2**-14 else int(half.astype(np.float32).view(np.uint32))
 
 
+def _reciprocal(divisor: Literal) -> Literal:
+    """The special-function unit would find it anew each time, and less exactly."""
+    with np.errstate(all="ignore"):
+        reciprocal = np.float32(1) / np.uint32(divisor.bits).view(np.float32)
+    return Literal.of(FLOAT, int(reciprocal.view(np.uint32)))
+
+
 def _calls(operands: str, result: str, **functions: str) -> dict[str, Row]:
     arguments = ", ".join(["{}"] * len(operands))
     return {name: Row(operands, result, f"{x}({arguments})") for name, x in functions.items()}
@@ -83,9 +90,10 @@ ROWS = {
     "QuantizeToF16": Row("f", "f", "as_if_half({})", _as_half),
     "FNegate": Row("f", "f", "-{}"),
     "FAdd": Row("ff", "f", "{} + {}"),
+    "FDiv": Row("ff", "f", "{} / {}"),
     "FSub": Row("ff", "f", "{} - {}"),
     **dict.fromkeys(("FMul", "VectorTimesScalar", "MatrixTimesScalar"), Row("ff", "f", "{} * {}")),
-    **_calls("ff", "f", FDiv="divided", FMod="floored_remainder", FRem="truncated_remainder"),
+    **_calls("ff", "f", FMod="floored_remainder", FRem="truncated_remainder"),
 }
 for _name, _sign, _opposite, _test in (
     ("LessThan", "<", ">=", operator.lt),
@@ -157,6 +165,8 @@ def _componentwise(step: Step) -> Sequence[str]:
         bits = [each.bits for each in parts if isinstance(each, Literal)]
         if row.fold and len(bits) == len(parts):
             return Literal.of(row.result, int(row.fold(*bits)))
+        if step.name == "FDiv" and isinstance(parts[1], Literal):
+            return step.let(FLOAT, f"{parts[0]} * {_reciprocal(parts[1])}")
         return step.let(row.result, text.format(*parts))
 
     return list(map(component, *operands))

@@ -6,7 +6,7 @@ Every name is made here, from a counter, so no text of a module's can become cod
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
-from itertools import count, pairwise
+from itertools import count, groupby, pairwise
 from typing import NamedTuple
 
 from .errors import at_most
@@ -79,7 +79,7 @@ class Code:
             return [each for each in settled if each.text]
 
         top = [f"    {each.text}" for each in kept(self._declarations)]
-        return "".join(f"{x}\n" for x in [*top, *_in_sections(_with_fewer_jumps(kept(self.lines)))])
+        return "".join(f"{x}\n" for x in [*top, *_in_scopes(_with_fewer_jumps(kept(self.lines)))])
 
 
 def _text(line: Line, used: Container[str] = ()) -> str:
@@ -107,26 +107,32 @@ def _with_fewer_jumps(lines: list[Line]) -> list[Line]:
     return [each for each in lines if not each.is_label or each.text in targets]
 
 
-def _in_sections(lines: list[Line]) -> Iterator[str]:
-    """C++ lets no jump pass a constant's definition, so each label starts a scope of its own.
+def _in_scopes(lines: list[Line]) -> Iterator[str]:
+    """C++ lets no jump pass a definition, so the lines between labels and jumps get a scope.
 
-    A constant that another scope reads becomes a variable of the function.
+    No jump leaves one either: clang would send it through a `switch`, which hides loops from the
+    optimiser. A constant that is read outside its scope becomes a variable of the function.
     """
-    section, sections = 0, defaultdict(set)
-    for each in lines:
-        section += each.is_label
-        for name in each.sets, *_NAME.findall(_text(each)):
-            sections[name].add(section)
-    shared = {each.sets: each.type for each in lines if each.type and len(sections[each.sets]) > 1}
+    runs = [[*run] for _, run in groupby(lines, _steers)]
+    places = defaultdict(set)
+    for number, run in enumerate(runs):
+        for name in (x for each in run for x in (each.sets, *_NAME.findall(_text(each)))):
+            places[name].add(number)
+    shared = {each.sets: each.type for each in lines if each.type and len(places[each.sets]) > 1}
     yield from (f"    {type_} {name};" for name, type_ in shared.items())
-    indent = "    " * (2 if section else 1)
-    yield from ["    {"] if section else []
-    for each in lines:
-        if each.is_label:
-            yield f"    }}\n    {each.text}: {{"
-        elif each.type:
-            declared = "" if each.sets in shared else f"{each.type} "
-            yield f"{indent}{declared}{each.sets} = {each.text};"
+
+    def statement(line: Line) -> str:
+        if line.is_label:
+            return f"{line.text}:;"
+        declared = "" if line.sets in shared else f"{line.type} "
+        return f"    {declared}{line.sets} = {line.text};" if line.type else f"    {line.text}"
+
+    for run in runs:
+        if runs[1:] and any(each.type and each.sets not in shared for each in run):
+            yield from ("    {", *(f"    {statement(each)}" for each in run), "    }")
         else:
-            yield f"{indent}{each.text}"
-    yield from ["    }"] if section else []
+            yield from map(statement, run)
+
+
+def _steers(line: Line) -> bool:
+    return line.is_label or bool(_JUMP.search(_text(line)))

@@ -74,6 +74,7 @@ class _Call:
         for number, label in enumerate(order):
             if label in self._arrivals:  # Or nothing leads to it.
                 self._write_block(label, 1 << number)
+        require(self._arrivals.keys() == self._written, "a function's blocks are not structured")
         if order[1:]:
             self._code.place(self._return)
         if region:

@@ -64,10 +64,8 @@ class Access:
             place.insert(1, "0")
         return ", ".join([*place, "0"][:3])
 
-    def lookup(
-        self, divide: Callable[[str], str] = str, has_layer: bool = True
-    ) -> tuple[str, list[str]]:
-        """A C++ `Lookup`, and its coordinates."""
+    def lookup(self, divide: Callable[[str], str] = str, has_layer: bool = True) -> str:
+        """A C++ `Lookup`. `divide` projects a coordinate."""
         has_layer &= self.type.is_arrayed
         point = self.coordinates(FLOAT, self.axes + has_layer)
         layer = point.pop() if has_layer else ""
@@ -76,7 +74,7 @@ class Access:
         text = f"{type_}{{{self.image}, {braced(point)}}}" + (
             f".in_layer({layer})" if layer else ""
         )
-        return self.step.shader.code.let(type_, text), point
+        return self.step.shader.code.let(type_, text)
 
     def format(self) -> str:
         """The `eddy::Format` that a storage image is declared with, and a comma."""

@@ -12,20 +12,18 @@ from .types import FLOAT, IMAGE, INTEGER, SAMPLER, Image, PointerType, SampledIm
 from .values import Value
 
 
-def _steps(access: Access, point: Sequence[str]) -> str:
+def _steps(access: Access, lookup: str) -> str:
     """How the coordinates change from one pixel to the next, across and down."""
-    step = access.step
-    if "Grad" in access.options:
-        steps = [step.parts(access.options["Grad"] + n, FLOAT, access.axes) for n in (0, 1)]
-    else:
-        step.needs(Stage.FRAGMENT)
-        step.shader.quads.meet()
-        steps = [[f"eddy::graphics::coarse_derivative<{n}>({x})" for x in point] for n in (1, 2)]
-    return ", ".join(map(braced, steps))
+    step, first = access.step, access.options.get("Grad")
+    if first is not None:
+        return braced([braced(step.parts(first + n, FLOAT, access.axes)) for n in (0, 1)])
+    step.needs(Stage.FRAGMENT)
+    step.shader.quads.meet()
+    return f"{lookup}.steps_in_quad()"
 
 
-def _detail(access: Access, lookup: str, point: Sequence[str]) -> str:
-    detail = access.option("Lod", FLOAT, "") or f"{lookup}.detail({_steps(access, point)})"
+def _detail(access: Access, lookup: str) -> str:
+    detail = access.option("Lod", FLOAT, "") or f"{lookup}.detail({_steps(access, lookup)})"
     if "Bias" in access.options:
         detail += f" + {access.option('Bias', FLOAT)}"
     if "MinLod" in access.options:
@@ -64,17 +62,17 @@ def _sample(step: Step) -> Sequence[str]:
     access = Access(step, 2 + compares, is_sampled=True)
     divide: Callable[[str], str] = str
     if "Proj" in step.name:
-        scale = step.let(FLOAT, f"divided(1, {access.coordinates(FLOAT, access.axes + 1)[-1]})")
+        scale = step.let(FLOAT, f"1 / {access.coordinates(FLOAT, access.axes + 1)[-1]}")
         divide = lambda each: step.let(FLOAT, f"{each} * {scale}")  # noqa: E731
-    lookup, point = access.lookup(divide)
+    lookup = access.lookup(divide)
     is_explicit = access.options.keys() & {"Lod", "Grad"}
     require(bool(is_explicit) == ("Explicit" in step.name), "just an explicit one has Lod or Grad")
     filters = str(access.type.kind == FLOAT).lower()
     is_plain = access.type.dimension in ("2D", "Cube") and filters == "true" and not compares
     if step.shader.is_anisotropic and is_plain and access.options.keys() <= {"Bias", "Grad"}:
-        operands = f"{_steps(access, point)}, {access.option('Bias', FLOAT)}"
+        operands = f"{_steps(access, lookup)}, {access.option('Bias', FLOAT)}"
         return access.components(f"{lookup}.sample_between<COMPONENTS>({operands})")
-    operands = _detail(access, lookup, point)
+    operands = _detail(access, lookup)
     operands += f", {braced(access.offset())}" if "Offset" in access.options else ""
     if not compares:
         return access.components(f"{lookup}.sample<COMPONENTS, {filters}>({operands})")
@@ -87,9 +85,9 @@ def _gather(step: Step) -> Sequence[str]:
     access = Access(step, 3, is_sampled=True)
     require(access.type.dimension in ("2D", "Cube"), "it needs a 2D image or a cube")
     if step.name == "ImageGather":
-        gather = f"{access.lookup()[0]}.gather({step.scalar(2, INTEGER)}, {{}})"
+        gather = f"{access.lookup()}.gather({step.scalar(2, INTEGER)}, {{}})"
     else:
-        gather = f"{access.lookup()[0]}.gather_comparisons({step.scalar(2, FLOAT)}, {{}})"
+        gather = f"{access.lookup()}.gather_comparisons({step.scalar(2, FLOAT)}, {{}})"
     if "Offsets" not in access.options:
         return access.components(gather.format(braced(access.offset())))
     offsets = step.parts(access.options["Offsets"], INTEGER, 8)
@@ -158,7 +156,7 @@ def _size(step: Step) -> Sequence[str]:
 def _query_detail(step: Step) -> Sequence[str]:
     access = Access(step, 2, is_sampled=True)
     step.gives(FLOAT * 2)
-    lookup, point = access.lookup(has_layer=False)
-    detail = step.let(FLOAT, f"{lookup}.detail({_steps(access, point)})")
+    lookup = access.lookup(has_layer=False)
+    detail = step.let(FLOAT, f"{lookup}.detail({_steps(access, lookup)})")
     level = f"Levels({access.image}, {detail}).position()"
     return [step.let(FLOAT, level), step.let(FLOAT, f"{detail} + {access.image}.bias()")]

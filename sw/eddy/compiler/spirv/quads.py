@@ -17,7 +17,7 @@ _CALL = re.compile(r"(\w+)(?:<[\w ]+>)?\(")
 _NEVER_BRANCH = {
     *("at", "constant", "bound", "to_read", "smooth", "linear", "flat", "coordinate", "as_float"),
     *("as_bits", "int", "unsigned", "min", "max", "fmaf", "fminf", "fmaxf", "fabsf", "clamped"),
-    *("divided", "sqrtf", "rsqrtf", "derivative_x", "derivative_y", "point_coordinate"),
+    *("sqrtf", "rsqrtf", "derivative_x", "derivative_y", "point_coordinate"),
 }
 
 

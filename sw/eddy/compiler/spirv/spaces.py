@@ -13,8 +13,6 @@ from .values import Literal, known
 
 _ZERO_WORDS = 64
 """As in `spirv/memory.h`: the most that one test of a buffer's size may cover."""
-_CLEARED_WORDS = 16
-"""A variable up to this size will be in registers, where it starts as zero for nothing."""
 
 
 class Space:
@@ -92,11 +90,10 @@ class Variable(Space):
 
     def __init__(self, code: Code, type_: Type, is_shared: bool = False) -> None:
         super().__init__(code)
-        self._is_shared, self._size = is_shared, max(type_.size, 1)
+        self._is_shared = is_shared
         self._is_mixed = len(type_.has) != 1 or (is_shared and BOOL in type_.has)
         element = "unsigned" if self._is_mixed else C_TYPES[min(type_.has)]
-        cleared = " = {}" if type_.size <= _CLEARED_WORDS and not is_shared else ""
-        self.name = code.declare("__shared__ " * is_shared + element, f"[{self._size}]{cleared}")
+        self.name = code.declare("__shared__ " * is_shared + element, f"[{max(type_.size, 1)}]")
         self._written: set[int] = set()
         self._is_written_anywhere = False
 

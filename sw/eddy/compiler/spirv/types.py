@@ -146,5 +146,6 @@ def innermost(type_: Type) -> tuple[Type, int]:
     """What an array of descriptors holds, and how many. Any other type is one of itself."""
     count = 1
     while isinstance(type_, Array) and not isinstance(type_, Vector | Matrix):
-        type_, count = type_.element, count * type_.count
+        count *= type_.count
+        type_ = type_.element
     return type_, count

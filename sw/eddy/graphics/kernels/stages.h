@@ -64,16 +64,6 @@ template <int distance> EDDY_INLINE float derivative(float value) {
 EDDY_INLINE float derivative_x(float value) { return derivative<1>(value); }
 EDDY_INLINE float derivative_y(float value) { return derivative<2>(value); }
 
-// The same for the whole quad, from its first lane to lane 1 or 2. A quad then reads one level of a texture.
-template <int distance> EDDY_INLINE float coarse_derivative(float value) {
-    auto of = [&](unsigned corner) {
-        unsigned bits = __eddy::bits_as<unsigned>(value), lane = threadIdx.x % warpSize / 4 * 4 + corner;
-        asm volatile("shfl.idx %0, %0, %1" : "+r"(bits) : "r"(lane | (EDDY_LANES - 1) << 6));
-        return __eddy::bits_as<float>(bits);
-    };
-    return of(distance) - of(0);
-}
-
 // Samples a plane, at the level whose texels are as large as a pixel.
 EDDY_INLINE Texel sample_for_pixel(Image image, float s, float t) {
     if (!image.needs_detail()) return image.sample(s, t);

@@ -23,22 +23,13 @@ template <class T> EDDY_INLINE T field_of(unsigned base, unsigned offset, unsign
     return count ? T(base << (32 - offset - count) % 32) >> (32 - count) % 32 : 0;
 }
 
-// The special-function unit finds a reciprocal, unless the compiler can.
-EDDY_INLINE float divided(float a, float b) {
-    if (!__builtin_constant_p(b)) return a / b;
-    {
-#pragma clang fp reciprocal(off)
-        return a * (1 / b);
-    }
-}
-
 // A quotient that should be whole may come out just below, which would leave all of `b`.
 EDDY_INLINE float rest_of(float a, float b, float quotient) {
     float rest = fmaf(-quotient, b, a);
     return rest * (fabsf(rest) != fabsf(b));
 }
-EDDY_INLINE float floored_remainder(float a, float b) { return rest_of(a, b, floorf(divided(a, b))); }
-EDDY_INLINE float truncated_remainder(float a, float b) { return rest_of(a, b, truncf(divided(a, b))); }
+EDDY_INLINE float floored_remainder(float a, float b) { return rest_of(a, b, floorf(a / b)); }
+EDDY_INLINE float truncated_remainder(float a, float b) { return rest_of(a, b, truncf(a / b)); }
 
 EDDY_INLINE float sign_of(float x) { return (x > 0) - (x < 0); }
 
@@ -48,7 +39,7 @@ EDDY_INLINE float power_of(float x, float y) {
 }
 
 EDDY_INLINE float smooth_step(float low, float high, float x) {
-    float t = clamped(divided(x - low, high - low), 0, 1);
+    float t = clamped((x - low) / (high - low), 0, 1);
     return t * t * (3 - 2 * t);
 }
 

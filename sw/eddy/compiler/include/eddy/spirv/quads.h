@@ -28,6 +28,13 @@ class Quad {
     EDDY_INLINE unsigned running(int depth) const { return waiting(depth) + 1; }
 };
 
+// The value of lane 0, 1 or 2 of the quad. `volatile` keeps the shuffle behind `meet`.
+EDDY_INLINE float of_corner(unsigned corner, float value) {
+    unsigned bits = __eddy::bits_as<unsigned>(value), lane = threadIdx.x % warpSize / 4 * 4 + corner, other;
+    asm volatile("shfl.idx %0, %1, %2" : "=r"(other) : "r"(bits), "r"(lane | (EDDY_LANES - 1) << 6));
+    return __eddy::bits_as<float>(other);
+}
+
 EDDY_INLINE bool all_active(bool holds) { return !__eddy::ballot_of_active(!holds); }
 
 }  // namespace eddy::spirv

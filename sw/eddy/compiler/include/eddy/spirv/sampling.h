@@ -2,12 +2,18 @@
 #pragma once
 
 #include <eddy/spirv/anisotropy.h>
+#include <eddy/spirv/quads.h>
 
 namespace eddy::spirv {
 
 // Coordinates, or their derivatives. On a cube they are a direction.
 struct Point {
     float x, y, z;
+};
+
+// How coordinates change from one pixel to the next.
+struct Steps {
+    Point across, down;
 };
 
 // A sampler's test of depth. It gives 1 or 0.
@@ -42,9 +48,20 @@ template <Shape shape> struct Lookup {
         return {image, point, shape == cube ? 6 * max(min(nearest, int(image.depth() / 6u) - 1), 0) : nearest};
     }
 
+    // They are the same for the whole quad, which then reads one level.
+    EDDY_INLINE Steps steps_in_quad() const {
+        auto at = [&](unsigned corner) __attribute__((always_inline)) {
+            return Point{of_corner(corner, point.x), shape >= plane ? of_corner(corner, point.y) : 0,
+                         shape >= volume ? of_corner(corner, point.z) : 0};
+        };
+        Point first = at(0), right = at(1), below = at(2);
+        return {{right.x - first.x, right.y - first.y, right.z - first.z},
+                {below.x - first.x, below.y - first.y, below.z - first.z}};
+    }
+
     // The level whose texels are as large as the longer of two steps.
-    EDDY_INLINE float detail(Point across, Point down) const {
-        return detail_of(fmaxf(squared_texels(across), squared_texels(down)));
+    EDDY_INLINE float detail(Steps steps) const {
+        return detail_of(fmaxf(squared_texels(steps.across), squared_texels(steps.down)));
     }
 
     // Integers are not `filtered`.
@@ -61,7 +78,7 @@ template <Shape shape> struct Lookup {
     }
 
     // On a plane or a cube, whose sampler may be anisotropic.
-    template <int components> EDDY_INLINE Texel sample_between(Point across, Point down, float bias) const {
+    template <int components> EDDY_INLINE Texel sample_between(Steps steps, float bias) const {
         Place at = place();
         bool is_elliptical = image.spare(1);
         auto in_texels = [&](Point step) {
@@ -74,9 +91,9 @@ template <Shape shape> struct Lookup {
             }
             return Stride{step.x * image.width(), step.y * image.height()};
         };
-        Stride first = in_texels(across), second = in_texels(down);
+        Stride first = in_texels(steps.across), second = in_texels(steps.down);
         if (is_elliptical) return filter_ellipse<components>(image, at, first, second, bias);
-        return sample<components, true>(detail(across, down) + bias);
+        return sample<components, true>(detail(steps) + bias);
     }
 
     // An offset counts texels of the level that is read, so two levels need two places.
