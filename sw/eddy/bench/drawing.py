@@ -84,11 +84,11 @@ def _rasteriser(rig: Rig) -> Figure:
     with rig.device() as device:
         corner, scissor = side << SUBPIXEL_BITS, side << 16
         xs, ys = (device.asarray([0, a, corner - a, scissor], np.int32) for a in (corner, 0))
-        total = device.zeros(1, np.uint32)
+        sums = device.empty(config.harts, np.uint32)
         rasterise = device.compile(_KERNELS / "rasterise.cu").get_function("rasterise")
-        arguments = xs, ys, device.asarray(tiles, np.uint32), len(tiles), total
+        arguments = xs, ys, device.asarray(tiles, np.uint32), len(tiles), sums
         cycles = rasterise(config.cores * config.warps, config.lanes, arguments).cycles or 1
-        got = int(total.get()[0])
+        got = int(sums.get().sum(dtype=np.uint32))
 
     y, x = np.indices((side, side))
     covered, in_quads = x + y + 1 < side, x // 2 + y // 2 < side // 2
