@@ -8,11 +8,11 @@ texture   CUDA's textures and surfaces, as in CuPy
 onnx      ONNX models, as ONNX Runtime's session runs them
 torch     the backend of `torch.compile`
 graphics  the tile-based renderer, which Vulkan draws with
-compiler  CUDA, OpenCL and assembly to RISC-V, with stock clang
+compiler  CUDA, OpenCL, SPIR-V and assembly to RISC-V, with stock clang
 model     the NumPy model, alone or in lockstep with the RTL
 fast      the model's behaviour in compiled code
 sim       the RTL under Verilator
-host      whole CUDA and OpenCL programs: `eddy cc` and `eddy exec`
+host      whole CUDA, OpenCL and Vulkan programs: `eddy cc` and `eddy exec`
 profile   where the cycles of a script's launches went: `eddy profile`
 sweep     a script on many configurations: `eddy sweep`
 debug     stock GDB on a kernel: `eddy debug`
