@@ -18,7 +18,8 @@ FLOATS = Format(Encoding.FLOAT32)
 PLAIN = g.Pipeline(
     g.Shader(
         """template <class V> __device__ void shade(V& v) {
-            for (int n = 0; n < 4; n++) v.position[n] = v.attribute(0)[n], v.pass(n, v.attribute(1)[n]);
+            for (int n = 0; n < 4; n++) v.position[n] = v.attribute(0)[n];
+            for (int n = 0; n < 4; n++) v.pass(n, v.attribute(1)[n]);
             v.position[0] += 0.5f * v.instance;
             v.point_size = 4;
         }""",

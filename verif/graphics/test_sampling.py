@@ -139,7 +139,7 @@ def test_an_infinity_spreads_only_to_samples_that_give_it_weight():
 def test_the_level_of_detail_chooses_and_blends_levels(changes, detail, wanted):
     sides = (5, 11), (2, 5), (1, 2), (1, 1)
     levels = (
-        np.full((2, *side, 1), 10.0 * n) + [[[[100]]], [[[0]]]] for n, side in enumerate(sides)
+        np.stack([np.full((*side, 1), x) for x in (99, 10 * n)]) for n, side in enumerate(sides)
     )
     sampler = replace(LINEAR, **{"normalised": True, "levels_linear": True} | changes)
     texture = Texture(Format(Encoding.FLOAT16, 1), sampler, *levels)
