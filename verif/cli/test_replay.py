@@ -137,7 +137,7 @@ def test_replay_keeps_the_users_files_and_tells_of_a_missing_component(eddy):
 
 def test_each_part_has_its_modules_and_a_users_list_is_not_replaced(tmp_path):
     waves, design, error = tmp_path / "a.fst", gpu_design(TINY), Mismatch()
-    parts = set(Part) - {Part.DOUBLE, Part.WIDENER}  # `tiny` has neither.
+    parts = set(Part) - {Part.DOUBLE, Part.WIDENER, Part.TEXTURE, Part.RASTERISER}  # Not in `tiny`.
     error.scopes = tuple({x for part in parts for x in suspect(part, None, None, 0, 1).scopes})
     assert "gtkwave" in write_signal_lists(waves, design, error, harness=False)
     assert (tmp_path / "a.sucl").read_text().count("divider_add eddy_gpu") == len(error.scopes)

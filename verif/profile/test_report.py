@@ -190,7 +190,7 @@ def test_a_saved_profile_comes_back_whole_and_other_files_are_refused(planted, t
     assert Profile.load(path).html() == profile.html()
     assert {"amaranth", "verilator"} <= set(profile.provenance["tools"])
     for text, message in (
-        ('{"format": 5}', "format 5"),
+        ('{"format": 99}', "format 99"),
         ('{"format": 1}', "not a"),
         ("[", "not a"),
     ):
