@@ -19,7 +19,7 @@ from eddy_fpga.boards import find
 from eddy_fpga.flow.build import build
 from eddy_fpga.flow.sources import elaborate
 from eddy_fpga.link.protocol import Operation
-from eddy_fpga.video.registers import BASE, Register
+from eddy_fpga.video.registers import BASE, Register, Registers
 from eddy_fpga.video.tmds import TmdsEncoder
 from verif.fpga.stand_ins import NoGpu
 
@@ -156,3 +156,22 @@ def test_a_frame_that_could_not_be_saved_is_refused_at_once(
     monkeypatch.chdir(tmp_path)
     with pytest.raises(eddy.Error, match=complaint):
         CliRunner().invoke(fpga, ["simulate", *options], catch_exceptions=False)
+
+
+def test_no_line_is_late_while_there_is_no_picture():
+    """The scan ends the frame in which a new session took its picture away, and gets no rows."""
+    registers = Registers(row_pixels=640)
+    bus, counts = registers.bus, []
+
+    async def bench(ctx):
+        ctx.set(registers.late_line, 1)
+        await ctx.tick().repeat(5)
+        ctx.set(bus.araddr, Register.LATE_LINES)
+        ctx.set(bus.arvalid, 1)
+        counts.extend(await ctx.tick().sample(bus.rdata).until(bus.rvalid))
+
+    simulator = Simulator(registers)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    assert counts == [0]

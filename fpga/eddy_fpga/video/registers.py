@@ -62,7 +62,8 @@ class Registers(wiring.Component):
 
         with m.If(self.frame_ends & flips):
             m.d.sync += [self.picture.eq(upcoming), flips.eq(0)]
-        with m.If(self.late_line & ~late_lines.all()):
+        # After a reset in the middle of a frame, the scan misses the rows of the old picture.
+        with m.If(self.late_line & self.picture.height.any() & ~late_lines.all()):
             m.d.sync += late_lines.eq(late_lines + 1)
 
         with m.If(port.write), m.Switch(port.write_address):
