@@ -53,6 +53,7 @@ def test_compile_gives_the_layout_of_the_arguments_and_a_listing(eddy):
     assert "overwrite" in eddy("compile", "k.cu", "-o", "k.cu").err
 
 
+@pytest.mark.slow
 def test_verilog_has_the_axi_ports_and_no_trace(eddy):
     least = ("--set", "lanes=1", "--set", "warps=1", "--set", "fpu=false", "--set", "matrix_dim=0")
     assert eddy("verilog", *TINY, *least, "-o", "gpu.v").status == 0

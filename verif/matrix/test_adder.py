@@ -58,6 +58,7 @@ async def sums_round_as_in_the_model(dut):
         np.testing.assert_array_equal(new[ColumnAdder.latency :], accumulate(old, sums))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dim", "formats"),
     [

@@ -1,6 +1,7 @@
 """What the memory system promises beyond right values, which the rig checks throughout."""
 
 import cocotb
+import pytest
 from cocotb.triggers import ClockCycles
 
 from eddy_arch.memory_map import Space
@@ -273,5 +274,6 @@ async def idle_waits_for_the_answer_to_the_last_write(dut):
     assert await rig.drain() > LATENCY
 
 
+@pytest.mark.slow
 def test_the_memory_system_keeps_its_promises():
     bench.run(MemorySystem(TWO_CORES), __file__, config=TWO_CORES)
