@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from eddy.base.sizes import ceil_div
 from eddy.runtime.arguments import Encoded
 from eddy_arch.raster import TILE
 
@@ -43,7 +44,7 @@ def _edges(rectangle: Rectangle) -> bytes:
 def tiles_of(area: Rectangle) -> Rectangle:
     """Those that it touches."""
     column, row = area.x // TILE, area.y // TILE
-    right, bottom = (-(-end // TILE) for end in (area.x + area.width, area.y + area.height))
+    right, bottom = (ceil_div(end, TILE) for end in (area.x + area.width, area.y + area.height))
     return Rectangle(column, row, right - column, bottom - row)
 
 

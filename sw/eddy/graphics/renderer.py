@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eddy.base.errors import ConfigError, LaunchError
+from eddy.base.sizes import ceil_div
 from eddy.runtime import Device, DeviceArray, Kernel, Run
 from eddy.runtime.arguments import Encoded
 from eddy_arch import Config
@@ -108,7 +109,7 @@ class Renderer:
         packed = b"".join(records.draw_state(part.draw, target) for part in batch)
         states = device.asarray(np.frombuffer(packed, np.uint8))
 
-        words = -(-numbers[-1] // 32)
+        words = ceil_div(numbers[-1], 32)
         bins, self._empty_bins = self._empty_bins, None
         if bins is None or bins.size < words * tiles.width * tiles.height:
             bins = device.zeros(words * tiles.width * tiles.height, np.uint32)
@@ -140,7 +141,8 @@ class Renderer:
     def _launch(self, source: str | Path, name: str, threads: int, given: Sequence[object]) -> Run:
         """A block is one whole warp."""
         lanes = self._device.config.lanes
-        return self._kernel(source, name)(-(-threads // lanes), lanes, given, 0, self._max_cycles)
+        blocks = ceil_div(threads, lanes)
+        return self._kernel(source, name)(blocks, lanes, given, 0, self._max_cycles)
 
     def _compile(self, source: str | Path, name: str) -> Kernel:
         """Shaders get the fast forms of the math library, which are what GLSL asks for."""

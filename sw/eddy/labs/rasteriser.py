@@ -10,6 +10,7 @@ from amaranth.sim import Simulator, SimulatorContext
 from numpy.typing import NDArray
 
 from eddy.base.errors import Error
+from eddy.base.sizes import ceil_div
 from eddy_arch import Config
 from eddy_arch.operations import RasterOp
 from eddy_arch.raster import COVERED, QUAD_LANES, SUBPIXEL_BITS, TILE, VERTEX_BITS
@@ -62,7 +63,7 @@ def rasterise(
     async def warp(context: SimulatorContext) -> None:
         """It does what the renderer's warps do, for each triangle in each tile."""
         context.set(unit.result.ready, 1)
-        tiles = range(-(-side // TILE))
+        tiles = range(ceil_div(side, TILE))
         for (number, (xs, ys)), row, column in product(enumerate(operands), tiles, tiles):
             await execute(context, RasterOp.BEGIN, a=xs, b=ys, c=[column | row << 16] * QUAD_LANES)
             for _ in range((await execute(context, RasterOp.LEFT))[0]):

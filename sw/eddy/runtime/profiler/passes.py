@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from eddy.base.sizes import ceil_div
+
 from . import tables
 from .tables import Table
 
@@ -51,7 +53,7 @@ class Overdraw:
     @classmethod
     def of(cls, counts: Table) -> Self:
         """From a count for each pixel, by row and column."""
-        step = -(-max(counts.shape) // MAX_SIDE)
+        step = ceil_div(max(counts.shape), MAX_SIDE)
         squares = counts
         for axis, side in enumerate(counts.shape):
             squares = np.maximum.reduceat(squares, range(0, side, step), axis)
@@ -119,8 +121,8 @@ class PassProfile:
             return False
         if not (found := self.overdraw):
             return True
-        step = -(-max(self.width, self.height) // MAX_SIDE)
-        shape = -(-self.height // step), -(-self.width // step)
+        step = ceil_div(max(self.width, self.height), MAX_SIDE)
+        shape = ceil_div(self.height, step), ceil_div(self.width, step)
         has_levels = (len(found.levels), sum(found.levels)) == (
             len(LEVELS),
             self.width * self.height,
